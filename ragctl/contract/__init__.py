@@ -1,0 +1,1 @@
+"""What every layer agrees on: requests, events, results and errors. Standard library only."""
