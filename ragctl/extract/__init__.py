@@ -1,0 +1,7 @@
+"""Files in, blocks out. A format's library is imported only when a file needs it."""
+
+from ragctl.extract.extractor import Extractor
+from ragctl.extract.limits import FailedError, Limits, SkippedError
+from ragctl.extract.ocr import require_ocr
+
+__all__ = ["Extractor", "FailedError", "Limits", "SkippedError", "require_ocr"]
