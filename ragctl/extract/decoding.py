@@ -13,8 +13,10 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
-# Commonest first. Given all that it knows, the detector reads short files as rare code pages.
-_COMMON = ("cp1252", "cp932", "gb18030", "cp1251", "cp1250", "cp949", "big5", "euc_jp", "koi8_r")
+# Given all that it knows, the detector reads short files as rare code pages.
+_COMMON = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5 euc-jp
+    iso8859-2 koi8-r cp866"""
+_WESTERN_HEAD_START = 0.015  # in confidence: decides only where a few accents are all there is to go on
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 
@@ -59,16 +61,30 @@ def _wide_or_marked(head: bytes) -> str | None:
 
 def _first_stretch_not_in_utf8(file: IO[bytes]) -> bytes | None:
     decoder = codecs.getincrementaldecoder("utf-8")()
+    last = b""  # the line that the previous stretch left unfinished
     while stretch := file.read(_SAMPLE_BYTES):
         try:
             decoder.decode(stretch)
         except UnicodeDecodeError:
-            return stretch
-    return None
+            return last + stretch + file.readline(_SAMPLE_BYTES)
+        last = stretch[stretch.rfind(b"\n") + 1 :]
+    # Input that stops inside a character is either cut UTF-8, or ends with its only accent.
+    return last if decoder.getstate()[0] and last[:-1].isascii() else None
 
 
 def _detect(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
+    as_utf8 = sample.decode("utf-8", "replace")
+    broken = as_utf8.count("\ufffd")
+    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 4 * broken:
+        return "utf-8"  # with a few stray bytes, as in a log that two programs wrote
 
-    best = from_bytes(sample, cp_isolation=list(_COMMON)).best()
-    return best.encoding if best else "cp1252"
+    import chardet
+
+    # ASCII says nothing about the encoding, and a lot of it drowns out the words that do.
+    words = b" ".join(word for word in sample.split() if not word.isascii())
+    scores = {"cp1252": _WESTERN_HEAD_START}
+    for guess in chardet.detect_all(words, ignore_threshold=True, include_encodings=_COMMON.split()):
+        if guess["encoding"]:
+            name = codecs.lookup(guess["encoding"]).name
+            scores[name] = guess["confidence"] * (1.25 if name == "cp1252" else 1) + scores.get(name, 0)
+    return max(scores, key=scores.__getitem__)

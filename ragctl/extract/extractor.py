@@ -1,35 +1,45 @@
 """The way in: checks a file against the limits and sends it to the reader of its format."""
 
 import stat
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.formats import HEAD_BYTES, identify
+from ragctl.extract.formats import HEAD_BYTES, Format, identify
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
+from ragctl.extract.ocr import require_ocr
 from ragctl.extract.plain import PARSERS, read_plain
+from ragctl.extract.readers import Options, unread_scan
 from ragctl.extract.sizing import tidy
+
+if TYPE_CHECKING:
+    from ragctl.extract.supervisor import Worker
 
 _DEFAULT_LIMITS = Limits()
 
 
 class Extractor:
-    """Reads one file at a time."""
+    """Reads files for one thread. Leaving the context ends its worker process."""
 
     def __init__(self, limits: Limits = _DEFAULT_LIMITS) -> None:
         self.limits = limits
+        self._workers: list[Worker] = []  # more than one only while several iterators are open
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        pass
+        while self._workers:
+            self._workers.pop().stop()
 
     def blocks(
         self, path: Path, *, ocr: bool = False, encoding: str | None = None
     ) -> Generator[Block, None, None]:
-        """Streams a file's blocks. `SkippedError`, `FailedError` or `OSError` may come at any point."""
+        """Streams a file's blocks. `SkippedError`, `FailedError` or `OSError` may come at any point.
+
+        `encoding` is for text that has no byte order mark and is not valid UTF-8.
+        """
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a FIFO would wait for ever
             raise SkippedError("not a regular file")
@@ -37,6 +47,21 @@ class Extractor:
             form = identify(path.name, file.read(HEAD_BYTES))
             if status.st_size > self.limits.max_bytes:
                 raise SkippedError(f"larger than the limit of {size_in_words(self.limits.max_bytes)}")
-            if form not in PARSERS:
-                raise SkippedError(f"no reader for {form}")
-            yield from tidy(read_plain(file, form, encoding))
+            if form in PARSERS:
+                yield from tidy(read_plain(file, form, encoding))
+                return
+        if form is Format.IMAGE and not ocr:
+            yield unread_scan(1)
+            return
+        if ocr:
+            require_ocr()
+        yield from self._in_worker(path, form, Options(ocr, encoding, self.limits.max_inflated_bytes))
+
+    def _in_worker(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
+        from ragctl.extract.supervisor import Worker
+
+        self._workers = [worker for worker in self._workers if worker.busy or worker.alive]
+        worker = next((worker for worker in self._workers if not worker.busy), None)
+        if worker is None:
+            self._workers.append(worker := Worker(self.limits))
+        return worker.read(path, form, options)

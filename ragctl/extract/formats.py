@@ -58,6 +58,7 @@ _SIGNATURE = re.compile(
     b"|".join(b"(?P<%b>%b)" % (form.encode(), pattern) for form, pattern in _SIGNATURES.items()), re.DOTALL
 )
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
+_MAIL = re.compile(rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|[ \t].*\n){3}")
 
 
 def format_named(name: str) -> Format | None:
@@ -81,6 +82,8 @@ def identify(name: str, head: bytes) -> Format:
         return claimed
     if _HTML.match(head):
         return Format.HTML
+    if _MAIL.match(head):  # a Maildir message has no suffix
+        return Format.EMAIL
     if claimed is Format.OLE:  # many programs' "export to Excel" writes tab-separated text
         return Format.CSV
     return Format.SOURCE if head.startswith(b"#!") else Format.TEXT

@@ -1,0 +1,28 @@
+"""Image files, which only OCR can read. Each page of a TIFF counts."""
+
+from collections.abc import Iterator
+from typing import IO
+
+from PIL import Image, ImageOps, ImageSequence
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.limits import FailedError, SkippedError
+from ragctl.extract.ocr import recognise
+from ragctl.extract.readers import Options, unread_scan
+
+
+def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
+    if not options.ocr:
+        yield unread_scan(1)
+        return
+    try:
+        image = Image.open(file)
+    except Image.DecompressionBombError:
+        raise SkippedError("an image with too many pixels") from None
+    except Image.UnidentifiedImageError:
+        raise FailedError("truncated or damaged") from None
+    for page, frame in enumerate(ImageSequence.Iterator(image) if image.format == "TIFF" else [image], 1):
+        yield Block(Kind.PROSE, "", page=page)  # restarts the clock, even if the page is blank
+        upright = ImageOps.exif_transpose(frame).convert("RGBA")
+        # Without paper behind it, black text on a transparent ground is black on black.
+        yield from recognise(Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright), page)

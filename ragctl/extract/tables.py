@@ -1,0 +1,68 @@
+"""Grids of cells as records: finds the header, and gives every row its column names."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from ragctl.contract.blocks import Block, Kind
+
+_SAMPLE_ROWS = 50
+_MAX_NAME_CHARS = 200
+_NUMBER = re.compile(r"[-+$£€]?\d[\d.,:/ -]*%?")
+_PERIOD = re.compile(r"(?:19|20)\d\d(?:[-/]\d\d|-\d\d-01)?")  # years and months do head columns
+
+
+class Row(NamedTuple):
+    cells: Sequence[str]
+    lines: tuple[int, int] | None = None
+
+
+def table_blocks(rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+    """For a grid that does not say where its header is. Rows above the header, such as a title, are prose."""
+    filled = _filled(rows)
+    sample = list(islice(filled, _SAMPLE_ROWS))
+    at = _first_full_row(sample)
+    for row in sample[:at]:
+        yield Block(Kind.PROSE, " ".join(filter(None, row.cells)), row.lines, page)
+    names: Sequence[str] = ()
+    if len(sample) > at + 1 and _could_be_names(sample[at].cells):
+        names, at = sample[at].cells, at + 1
+    yield from records(names, chain(sample[at:], filled), page)
+
+
+def records(names: Sequence[str], rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+    for row in rows:
+        pairs = zip_longest(names, row.cells, fillvalue="")
+        text = "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value)
+        yield Block(Kind.ROW, text, row.lines, page)
+
+
+def _filled(rows: Iterable[Row]) -> Iterator[Row]:
+    for row in rows:
+        cells = [" ".join(cell.split()) for cell in row.cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(cells, row.lines)
+
+
+def _first_full_row(sample: list[Row]) -> int:
+    """The first row that reaches as far right as most do, and is not mostly gaps as a title is."""
+    counts = [sum(map(bool, row.cells)) for row in sample]
+    widths = Counter(len(row.cells) for row, count in zip(sample, counts, strict=True) if count > 1)
+    if not widths:
+        return 0
+    usual = max(widths, key=lambda width: (widths[width], width))
+    for at, (row, count) in enumerate(zip(sample, counts, strict=True)):
+        if count > 1 and len(row.cells) >= usual - (count > 3) and 2 * count >= max(counts):
+            return at
+    return 0
+
+
+def _could_be_names(cells: Sequence[str]) -> bool:
+    names = [cell for cell in cells if cell]
+    numbers = sum(1 for name in names if _NUMBER.fullmatch(name) and not _PERIOD.fullmatch(name))
+    is_form = len(names) == 2 and names[0].endswith(":") and not names[1].endswith(":")
+    return 3 * numbers < len(names) and not is_form and max(map(len, names)) <= _MAX_NAME_CHARS
