@@ -1,0 +1,95 @@
+"""Reading a Hugging Face checkpoint folder: its settings, and its tensors one at a time."""
+
+import hashlib
+import json
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes  # noqa: F401  (teaches numpy bfloat16)
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from ragctl.contract.errors import InputError
+from ragctl.models import file_sha256
+
+Floats = NDArray[np.float32]
+
+
+class Checkpoint:
+    def __init__(self, folder: Path, label: str) -> None:
+        self.folder = folder
+        self.label = label  # what the user called it
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        self.require("config.json")
+        return dict(self.settings("config.json"))
+
+    @cached_property
+    def weight_files(self) -> list[Path]:
+        single = self.folder / "model.safetensors"
+        files = [single] if single.is_file() else sorted(self.folder.glob("model-*.safetensors"))
+        if not files:
+            raise self.unusable("it has no model.safetensors", "Save it again in the safetensors format.")
+        return files
+
+    @cached_property
+    def weights_sha256(self) -> str:
+        return combined_sha256(self.weight_files)
+
+    @property
+    def licence(self) -> str:
+        card = self.folder / "README.md"
+        text = card.read_text("utf-8", "replace") if card.is_file() else ""
+        declared = re.search(r"^license:\s*(?:- )?['\"]?([\w.-]+)", text, re.MULTILINE)
+        return declared[1] if declared else "unknown"
+
+    def settings(self, name: str) -> Any:
+        """The content of one of its JSON files, or an empty dict if it has no such file."""
+        try:
+            return json.loads((self.folder / name).read_bytes())
+        except FileNotFoundError:
+            return {}
+        except ValueError as error:
+            raise self.unusable(f"{name} is not valid JSON ({error})") from error
+
+    def require(self, name: str) -> Path:
+        if not (self.folder / name).is_file():
+            raise self.unusable(f"it has no {name}")
+        return self.folder / name
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._file_of
+
+    def tensor(self, name: str, rows: slice = slice(None)) -> Floats:
+        if name not in self:
+            raise self.unusable(f"it lacks the tensor {name}")
+        # Opened for each tensor, as a mapping that stayed open would keep every page read resident.
+        with safe_open(self._file_of[name], "numpy") as file:
+            return np.asarray(file.get_slice(name)[rows], np.float32)
+
+    def unusable(self, reason: str, hint: str = "") -> InputError:
+        return InputError(
+            "bad_checkpoint",
+            f"Cannot build {self.label}: {reason}.",
+            hint or "Check that it is a complete Hugging Face checkpoint, or pick from `build-model --list`.",
+        )
+
+    @cached_property
+    def _file_of(self) -> dict[str, Path]:
+        index: dict[str, Path] = {}
+        for path in self.weight_files:
+            try:
+                with safe_open(path, "numpy") as file:
+                    index |= dict.fromkeys(file.keys(), path)
+            except SafetensorError as error:
+                raise self.unusable(f"{path.name} is damaged ({error})") from error
+        return index
+
+
+def combined_sha256(files: list[Path]) -> str:
+    digests = [file_sha256(path) for path in files]
+    return digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()

@@ -1,0 +1,66 @@
+"""Deciding what a checkpoint is, and which builder writes it."""
+
+from collections.abc import Generator
+from pathlib import Path
+
+from ragctl.build.bert import FAMILIES
+from ragctl.build.checkpoint import Checkpoint
+from ragctl.build.encoders import write_encoder
+from ragctl.contract.events import Notice, Progress
+from ragctl.models import Manifest, Role
+
+_ROLE_OF_HEAD = {
+    "ForCausalLM": Role.GENERATOR,
+    "ForConditionalGeneration": Role.GENERATOR,
+    "ForSequenceClassification": Role.RERANKER,
+    "ForQuestionAnswering": Role.READER,
+}
+
+
+def default_precision(role: Role) -> str:
+    return "int4" if role is Role.GENERATOR else "int8"
+
+
+def write_model(
+    checkpoint: Checkpoint,
+    folder: Path,
+    *,
+    name: str,
+    source: str,
+    revision: str,
+    role: Role | None,
+    precision: str | None,
+    provider: str,
+) -> Generator[Progress | Notice, None, Manifest]:
+    """Fill `folder` with everything but the manifest, and return that without its file hashes."""
+    role = _role(checkpoint, role)
+    manifest = Manifest(
+        name=name,
+        role=role,
+        source=source,
+        revision=revision,
+        licence=checkpoint.licence,
+        precision=precision or default_precision(role),
+        provider=provider,
+        max_tokens=0,
+        weights_sha256=checkpoint.weights_sha256,
+    )
+    yield Notice(f"Building {name} ({role}, {manifest.precision}).")
+    try:
+        return (yield from write_encoder(checkpoint, manifest, folder))
+    except KeyError as error:
+        raise checkpoint.unusable(f"its configuration lacks {error}") from error
+
+
+def _role(checkpoint: Checkpoint, asked: Role | None) -> Role:
+    architecture = (checkpoint.config.get("architectures") or [""])[0]
+    own = next((role for head, role in _ROLE_OF_HEAD.items() if architecture.endswith(head)), Role.EMBEDDER)
+    role = asked or own
+    # Any encoder can embed, since that needs no head.
+    if architecture and role is not own and (role is not Role.EMBEDDER or own is Role.GENERATOR):
+        raise checkpoint.unusable(f"{architecture} cannot serve as the {role}", f"Use --role {own}.")
+    family = checkpoint.config.get("model_type")
+    if role is not Role.GENERATOR and family not in FAMILIES:
+        hint = "Choose a BERT or DistilBERT checkpoint; `ragctl build-model --list` has some."
+        raise checkpoint.unusable(f"the architecture {family!r} is not supported for the {role}", hint)
+    return role
