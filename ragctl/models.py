@@ -28,6 +28,13 @@ class Builder(StrEnum):
     READY_MADE = "ready-made"
 
 
+class Kernel(StrEnum):
+    FLOAT = "float"
+    INT8_ROWS = "int8 rows"
+    INT4_BLOCKS = "int4 blocks"
+    INT4_WITH_INT8_PREFILL = "int4 blocks, int8 rows for prompts"
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str
@@ -142,6 +149,7 @@ class Manifest:
     max_tokens: int
     weights_sha256: str  # of the checkpoint, before any quantization
     builder: Builder = Builder.RAGCTL
+    kernel: str = ""  # how a generator that ragctl wrote multiplies
     pooling: str = ""
     query_prefix: str = ""
     document_prefix: str = ""

@@ -155,7 +155,7 @@ class BertWriter:
         if self._precision == "int8":
             return dynamic_int8_linear(self._graph, x, weight, bias)
         if self._precision == "int4":
-            y = block_linear(self._graph, x, round_blocks(weight, bits=4, block_size=32), weight.shape[1])
+            y = block_linear(self._graph, x, round_blocks(weight, block_size=32), weight.shape[1])
         else:
             y = float_linear(self._graph, x, weight, self._precision)
         return y if bias is None else self._graph.op("Add", y, bias)

@@ -69,7 +69,9 @@ class Checkpoint:
             raise self.unusable(f"it lacks the tensor {name}")
         # Opened for each tensor, as a mapping that stayed open would keep every page read resident.
         with safe_open(self._file_of[name], "numpy") as file:
-            return np.asarray(file.get_slice(name)[rows], np.float32)
+            stored = file.get_slice(name)
+            start, stop, _ = rows.indices(stored.get_shape()[0])
+            return np.asarray(stored[start:stop], np.float32)
 
     def unusable(self, reason: str, hint: str = "") -> InputError:
         return InputError(

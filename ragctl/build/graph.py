@@ -1,5 +1,7 @@
 """Writing an ONNX graph whose weights go to disk as they are added, so a build holds one layer at a time."""
 
+from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
@@ -23,6 +25,7 @@ class Graph:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._proto = onnx.GraphProto(name="ragctl")
+        self._serial = count()
         self._weights = (folder / WEIGHTS_FILE).open("wb")
 
     def __enter__(self) -> Self:
@@ -43,11 +46,15 @@ class Graph:
         self._proto.input.append(helper.make_tensor_value_info(name, onnx_type(dtype), shape))
         return name
 
+    def optional_input(self, name: str, default: NDArray[Any]) -> str:
+        self._proto.initializer.append(numpy_helper.from_array(default, name))
+        return self.input(name, default.dtype.type, list(default.shape))
+
     def output(self, name: str, shape: list[int | str]) -> None:
         self._proto.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
 
     def constant(self, array: NDArray[Any]) -> str:
-        name = f"w{len(self._proto.initializer)}"
+        name = f"w{next(self._serial)}"
         if array.nbytes < _INLINE_BYTES:
             self._proto.initializer.append(numpy_helper.from_array(array, name))
             return name
@@ -68,7 +75,7 @@ class Graph:
         self, kind: str, *inputs: str | NDArray[Any], outputs: list[str | None], **attributes: Any
     ) -> list[str]:
         """Add an operator. An output given as None gets a fresh name, and one given as "" is left out."""
-        node = f"{kind}_{len(self._proto.node)}"
+        node = f"{kind}_{next(self._serial)}"
         sources = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         results = [f"{node}:{i}" if output is None else output for i, output in enumerate(outputs)]
         domain = _CONTRIB if kind.startswith("ms.") else ""
@@ -76,6 +83,24 @@ class Graph:
             helper.make_node(kind.removeprefix("ms."), sources, results, node, domain=domain, **attributes)
         )
         return results
+
+    def choose(
+        self, condition: str, if_true: Callable[[], list[str]], if_false: Callable[[], list[str]]
+    ) -> list[str]:
+        """Add both functions' operators. At run time, only those that `condition` selects will run."""
+        then_branch, else_branch = self._branch(if_true), self._branch(if_false)
+        outputs: list[str | None] = [None] * len(then_branch.output)
+        return self.multi_op(
+            "If", condition, outputs=outputs, then_branch=then_branch, else_branch=else_branch
+        )
+
+    def _branch(self, write: Callable[[], list[str]]) -> onnx.GraphProto:
+        outer, branch = self._proto, onnx.GraphProto(name=f"branch{next(self._serial)}")
+        self._proto = branch
+        for result in write():
+            branch.output.append(helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, None))
+        self._proto = outer
+        return branch
 
 
 def onnx_type(dtype: Any) -> int:

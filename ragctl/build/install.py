@@ -10,8 +10,10 @@ from numpy.typing import ArrayLike
 
 from ragctl.contract.errors import RagctlError, RefusedError
 from ragctl.models import MANIFEST_FILE, Manifest, Model, Role, file_sha256
+from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.embedder import Embedder
+from ragctl.runtime.generator import load_generator
 from ragctl.runtime.reader import SpanReader
 from ragctl.runtime.reranker import Reranker
 
@@ -63,9 +65,6 @@ def _trial_output(model: Model, compute: Compute) -> ArrayLike:
             span = SpanReader(model, compute).read(_QUESTION, _PASSAGE)
             return span.logit if span else np.nan
         case Role.GENERATOR:
-            from ragctl.runtime.chat import ChatTokenizer
-            from ragctl.runtime.generator import load_generator
-
             chat = ChatTokenizer(model)
             before, after = chat.frame(_PASSAGE)
             prompt = before + chat.encode(_QUESTION) + after

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ragctl.build.checkpoint import Floats
-from ragctl.build.graph import Graph, onnx_type
+from ragctl.build.graph import Graph, int64s, onnx_type
 from ragctl.build.quantize import Blocks, round_rows
 
 _INT8_ARITHMETIC = 4  # MatMulNBits' accuracy level
+_ZERO_POINT = np.array(128, np.uint8)
 
 
 def float_linear(graph: Graph, x: str, weight: Floats, precision: str) -> str:
@@ -22,16 +23,30 @@ def dynamic_int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | Non
     return graph.op("ms.DynamicQuantizeMatMul", x, codes.T, scales, *([] if bias is None else ["", bias]))
 
 
+def bounded_int8_linear(graph: Graph, x: str, weight: Floats, bound: float) -> str:
+    """For an input known to lie within +-bound. A fixed scale keeps each token independent of the rest."""
+    codes, scales = round_rows(weight)
+    step = np.array(bound / 127, np.float32)
+    quantized = graph.op("QuantizeLinear", x, step, _ZERO_POINT)
+    return graph.op("ms.MatMulIntegerToFloat", quantized, codes.T, step, scales, _ZERO_POINT)
+
+
+def per_token_int8_linear(graph: Graph, x: str, weight: Floats) -> str:
+    peak = graph.op("ReduceMax", graph.op("Abs", x), int64s(-1))
+    peak = graph.op("Add", peak, np.array(1e-20, np.float32))
+    return graph.op("Mul", bounded_int8_linear(graph, graph.op("Div", x, peak), weight, 1.0), peak)
+
+
 def block_linear(graph: Graph, x: str, blocks: Blocks, inputs: int) -> str:
-    codes = blocks.codes
+    codes = (blocks.codes + 8).astype(np.uint8)
     return graph.op(
         "ms.MatMulNBits",
         x,
-        codes[..., 0::2] | codes[..., 1::2] << 4 if blocks.bits == 4 else codes,
+        codes[..., 0::2] | codes[..., 1::2] << 4,
         blocks.scales,
         K=inputs,
         N=len(codes),
-        bits=blocks.bits,
+        bits=4,
         block_size=codes.shape[-1],
         accuracy_level=_INT8_ARITHMETIC,
     )

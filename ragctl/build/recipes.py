@@ -6,8 +6,11 @@ from pathlib import Path
 from ragctl.build.bert import FAMILIES
 from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.encoders import write_encoder
+from ragctl.build.generators import copy_ready_made, run_genai_builder, write_llama
+from ragctl.build.llama_weights import is_plain_llama
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Manifest, Role
+from ragctl.runtime.genai_config import CONFIG_FILE
 
 _ROLE_OF_HEAD = {
     "ForCausalLM": Role.GENERATOR,
@@ -33,7 +36,8 @@ def write_model(
     provider: str,
 ) -> Generator[Progress | Notice, None, Manifest]:
     """Fill `folder` with everything but the manifest, and return that without its file hashes."""
-    role = _role(checkpoint, role)
+    ready_made = (checkpoint.folder / CONFIG_FILE).is_file()
+    role = _role(checkpoint, role, ready_made)
     manifest = Manifest(
         name=name,
         role=role,
@@ -43,16 +47,26 @@ def write_model(
         precision=precision or default_precision(role),
         provider=provider,
         max_tokens=0,
-        weights_sha256=checkpoint.weights_sha256,
+        weights_sha256="" if ready_made else checkpoint.weights_sha256,
     )
-    yield Notice(f"Building {name} ({role}, {manifest.precision}).")
     try:
-        return (yield from write_encoder(checkpoint, manifest, folder))
+        if ready_made:
+            return (yield from copy_ready_made(checkpoint, manifest, folder))
+        yield Notice(f"Building {name} ({role}, {manifest.precision}).")
+        if role is not Role.GENERATOR:
+            return (yield from write_encoder(checkpoint, manifest, folder))
+        if provider == "cpu" and is_plain_llama(checkpoint.config):
+            return (yield from write_llama(checkpoint, manifest, folder))
+        return (yield from run_genai_builder(checkpoint, manifest, folder))
     except KeyError as error:
         raise checkpoint.unusable(f"its configuration lacks {error}") from error
 
 
-def _role(checkpoint: Checkpoint, asked: Role | None) -> Role:
+def _role(checkpoint: Checkpoint, asked: Role | None, ready_made: bool) -> Role:
+    if ready_made:
+        if asked not in (None, Role.GENERATOR):
+            raise checkpoint.unusable(f"a GenAI folder cannot serve as the {asked}", "Use --role generator.")
+        return Role.GENERATOR
     architecture = (checkpoint.config.get("architectures") or [""])[0]
     own = next((role for head, role in _ROLE_OF_HEAD.items() if architecture.endswith(head)), Role.EMBEDDER)
     role = asked or own

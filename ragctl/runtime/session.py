@@ -1,5 +1,7 @@
 """The one place where an onnxruntime session is configured and opened."""
 
+from pathlib import Path
+
 import onnxruntime as ort
 
 from ragctl.contract.errors import RefusedError
@@ -8,7 +10,7 @@ from ragctl.runtime.compute import Compute
 
 GRAPH_FILE = "model.onnx"
 _PROVIDERS = {"cpu": "CPUExecutionProvider"}
-_FATAL_ONLY = 4
+FATAL_ONLY = 4
 
 # Workers spin between the operators of one run, where waking them would cost more than the operator,
 # and sleep as soon as the run ends.
@@ -16,19 +18,23 @@ THREADING = {"session.force_spinning_stop": "1", "session.intra_op.spin_duration
 
 
 def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
+    return open_graph(model.path, compute)
+
+
+def open_graph(folder: Path, compute: Compute) -> ort.InferenceSession:
     if compute.provider not in _PROVIDERS:
         raise RefusedError(
             "provider_unavailable",
-            f"ragctl cannot run {model.manifest.name} on the provider {compute.provider!r}.",
+            f"ragctl cannot run {folder.name} on the provider {compute.provider!r}.",
             f"Choose one of: {', '.join(_PROVIDERS)}.",
         )
     options = ort.SessionOptions()
     options.intra_op_num_threads = compute.threads
-    options.log_severity_level = _FATAL_ONLY  # every error also arrives as an exception
+    options.log_severity_level = FATAL_ONLY  # every error also arrives as an exception
     options.enable_mem_pattern = False  # it keeps a plan for each input length, and lengths rarely repeat
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
-        return ort.InferenceSession(model.path / GRAPH_FILE, options, [_PROVIDERS[compute.provider]])
+        return ort.InferenceSession(folder / GRAPH_FILE, options, [_PROVIDERS[compute.provider]])
     except Exception as error:  # onnxruntime's exceptions share no narrower base
-        raise damaged(model.path, error) from error
+        raise damaged(folder, error) from error

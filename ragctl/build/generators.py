@@ -1,0 +1,173 @@
+"""Making a generator's onnxruntime-genai folder: our own Llama graph, GenAI's builder, or a ready copy."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Generator
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import onnx
+from google.protobuf.message import DecodeError
+
+from ragctl.build.calibration import sample_conversations
+from ragctl.build.checkpoint import Checkpoint, combined_sha256
+from ragctl.build.graph import Graph
+from ragctl.build.kernel_choice import choose_kernel
+from ragctl.build.llama import LlamaWriter
+from ragctl.build.llama_weights import LlamaWeights
+from ragctl.contract.errors import RefusedError, missing_extra
+from ragctl.contract.events import Notice, Progress
+from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model
+from ragctl.runtime.chat import CHAT_FILES, ChatTokenizer
+from ragctl.runtime.genai_config import CONFIG_FILE, PAST, PRESENT
+from ragctl.runtime.session import GRAPH_FILE
+from ragctl.runtime.tokens import TOKENIZER_FILE
+
+
+def write_llama(
+    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+) -> Generator[Progress, None, Manifest]:
+    weights = LlamaWeights(checkpoint, rotated=manifest.precision in ("int4", "int8"))
+    kernel = choose_kernel(manifest.precision, weights.layer_parameters)
+    manifest = replace(manifest, max_tokens=weights.context_length, kernel=kernel)
+    _copy_chat_files(checkpoint, folder)
+    (folder / CONFIG_FILE).write_text(json.dumps(_genai_config(checkpoint, weights), indent=2), "utf-8")
+    try:
+        conversations = sample_conversations(ChatTokenizer(Model(folder, manifest)))
+    except RefusedError as error:
+        raise checkpoint.unusable(f"its tokenizer or chat template fails ({error.__cause__})") from error
+    with Graph(folder) as graph:
+        yield from LlamaWriter(graph, weights, manifest.precision, kernel).write(conversations)
+    return manifest
+
+
+def run_genai_builder(
+    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+) -> Generator[Progress, None, Manifest]:
+    if not all(find_spec(package) for package in ("torch", "transformers", "onnx_ir")):
+        architecture = checkpoint.config.get("model_type")
+        raise missing_extra("build", f"Building this {architecture} model for {manifest.provider}")
+    _copy_chat_files(checkpoint, folder)
+    # Its own process: it prints freely, and its many gigabytes go back to the system when it ends.
+    with tempfile.TemporaryDirectory(dir=folder.parent) as cache, tempfile.TemporaryFile() as log:
+        command = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
+        command += ["-i", str(checkpoint.folder), "-o", str(folder), "-c", cache]
+        command += ["-p", manifest.precision, "-e", manifest.provider]
+        command += ["--extra_options", "prune_lm_head=true", "hf_remote=false", "hf_token=false"]
+        offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        with subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | offline) as process:
+            try:
+                while not _has_ended(process):
+                    yield Progress("build", 0, None, "layers")
+            finally:
+                process.kill()
+        if process.returncode:
+            log.seek(0)
+            lines = log.read().decode("utf-8", "replace").strip().splitlines() or ["no message"]
+            hint = "Check that onnxruntime-genai supports this architecture, and that there is enough memory."
+            raise checkpoint.unusable(f"onnxruntime-genai's builder failed ({lines[-1]})", hint)
+    context_length = json.loads((folder / CONFIG_FILE).read_bytes())["model"]["context_length"]
+    return replace(manifest, builder=Builder.GENAI, max_tokens=context_length)
+
+
+def copy_ready_made(
+    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+) -> Generator[Progress | Notice, None, Manifest]:
+    config = checkpoint.settings(CONFIG_FILE)["model"]
+    precision = _graph_precision(checkpoint, config["decoder"]["filename"])
+    yield Notice(f"Registering {manifest.name} as it is (ready-made, {precision}).")
+    _require_chat_files(checkpoint)
+    paths = sorted(
+        path for path in checkpoint.folder.iterdir() if path.is_file() and path.name != MANIFEST_FILE
+    )
+    for done, path in enumerate(paths):
+        yield Progress("copy", done, len(paths), "files")
+        shutil.copyfile(path, folder / path.name)
+    return replace(
+        manifest,
+        builder=Builder.READY_MADE,
+        precision=precision,
+        max_tokens=config["context_length"],
+        weights_sha256=combined_sha256([path for path in paths if ".onnx" in path.name]),
+    )
+
+
+def _has_ended(process: "subprocess.Popen[bytes]") -> bool:
+    try:
+        process.wait(timeout=0.5)
+    except subprocess.TimeoutExpired:
+        return False
+    return True
+
+
+def _require_chat_files(checkpoint: Checkpoint) -> None:
+    checkpoint.require(TOKENIZER_FILE)
+    in_config = checkpoint.settings("tokenizer_config.json").get("chat_template")
+    if not in_config and not (checkpoint.folder / "chat_template.jinja").is_file():
+        raise checkpoint.unusable("it has no chat template", "Choose the model's instruction-tuned variant.")
+
+
+def _copy_chat_files(checkpoint: Checkpoint, folder: Path) -> None:
+    _require_chat_files(checkpoint)
+    for name in (TOKENIZER_FILE, *CHAT_FILES):
+        if (checkpoint.folder / name).is_file():
+            shutil.copyfile(checkpoint.folder / name, folder / name)
+
+
+def _graph_precision(checkpoint: Checkpoint, name: str) -> str:
+    """What most of the graph's products use. A folder's name is no evidence."""
+    try:
+        graph = onnx.load(checkpoint.require(name), load_external_data=False).graph
+    except DecodeError as error:
+        raise checkpoint.unusable(f"{name} is not an ONNX graph") from error
+    nodes = [*graph.node, *(inner for node in graph.node for a in node.attribute for inner in a.g.node)]
+    quantized = [node for node in nodes if node.op_type == "MatMulNBits"]
+    if quantized:
+        bits = Counter(next((a.i for a in node.attribute if a.name == "bits"), 4) for node in quantized)
+        return f"int{bits.most_common(1)[0][0]}"
+    stored = {tensor.data_type for tensor in graph.initializer}
+    return (
+        "int8"
+        if onnx.TensorProto.INT8 in stored
+        else "fp16"
+        if onnx.TensorProto.FLOAT16 in stored
+        else "fp32"
+    )
+
+
+def _genai_config(checkpoint: Checkpoint, weights: LlamaWeights) -> dict[str, object]:
+    tokens = checkpoint.config | checkpoint.settings("generation_config.json")
+    ends = tokens["eos_token_id"] if isinstance(tokens["eos_token_id"], list) else [tokens["eos_token_id"]]
+    inputs = {"input_ids": "input_ids", "attention_mask": "attention_mask"}
+    return {
+        "model": {
+            "type": "llama",
+            "vocab_size": weights.vocabulary,
+            "context_length": weights.context_length,
+            "bos_token_id": tokens.get("bos_token_id") or 0,
+            "eos_token_id": ends,
+            "pad_token_id": ends[0],
+            "decoder": {
+                "filename": GRAPH_FILE,
+                "hidden_size": weights.width,
+                "head_size": weights.head_size,
+                "num_attention_heads": weights.heads,
+                "num_key_value_heads": weights.kv_heads,
+                "num_hidden_layers": weights.layers,
+                "inputs": inputs | {"past_key_names": PAST[0], "past_value_names": PAST[1]},
+                "outputs": {
+                    "logits": "logits",
+                    "present_key_names": PRESENT[0],
+                    "present_value_names": PRESENT[1],
+                },
+                "session_options": {"provider_options": []},
+            },
+        },
+        "search": {"max_length": weights.context_length, "past_present_share_buffer": True},
+    }

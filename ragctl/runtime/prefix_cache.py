@@ -1,0 +1,68 @@
+"""The keys and values of fixed prompt prefixes, kept in memory and, if given a folder, between processes.
+
+Files are not encrypted: a prefix holds instructions, never a user's documents or question.
+"""
+
+import contextlib
+import hashlib
+import os
+import threading
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from ragctl.models import Model
+
+_KEPT = 8
+
+
+class PrefixCache:
+    def __init__(self, model: Model, folder: Path | None) -> None:
+        self._folder = folder
+        # Another build or runtime rounds differently, and warm answers must equal cold ones.
+        self._identity = (sorted(model.manifest.files.items()), ort.__version__)
+        self._recent: dict[str, NDArray[np.float32]] = {}
+        self._lock = threading.Lock()
+
+    def get(self, prefix: Sequence[int], shape: tuple[int, ...]) -> NDArray[np.float32] | None:
+        key = self._key(prefix)
+        state = self._recent.get(key)
+        if state is None and self._folder:
+            # A zip carries a checksum, so a torn or damaged file is a miss.
+            with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+                with (self._folder / f"{key}.kv").open("rb") as file, np.load(file) as archive:
+                    state = archive["state"]
+                self._remember(key, state)
+        return state if state is not None and state.shape == shape else None
+
+    def put(self, prefix: Sequence[int], state: NDArray[np.float32]) -> None:
+        key = self._key(prefix)
+        self._remember(key, state)
+        if self._folder:
+            with contextlib.suppress(OSError):  # a full or read-only disk costs only speed
+                _save(self._folder / f"{key}.kv", state)
+
+    def _key(self, prefix: Sequence[int]) -> str:
+        return hashlib.sha256(repr((self._identity, [int(token) for token in prefix])).encode()).hexdigest()[
+            :32
+        ]
+
+    def _remember(self, key: str, state: NDArray[np.float32]) -> None:
+        with self._lock:
+            self._recent[key] = state
+            if len(self._recent) > _KEPT:
+                del self._recent[next(iter(self._recent))]
+
+
+def _save(path: Path, state: NDArray[np.float32]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.kv")
+    with draft.open("wb") as file:
+        np.savez(file, state=state)
+    draft.replace(path)
+    for stale in sorted(path.parent.glob("*.kv"), key=lambda other: other.stat().st_mtime)[:-_KEPT]:
+        stale.unlink()
