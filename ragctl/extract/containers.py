@@ -1,5 +1,6 @@
 """Zip and OLE files: finds which document one holds, and turns down bombs and locked files."""
 
+import struct
 from collections.abc import Iterator
 from typing import IO
 from zipfile import BadZipFile, ZipFile
@@ -16,6 +17,7 @@ _MEDIA_TYPES = {
     b"opendocument.text": "opendocument",
     b"opendocument.presentation": "opendocument",
 }
+_FILEPASS = 0x2F
 _OLDER_FORMATS = {
     "WordDocument": "an old word file: save it as docx",
     "PowerPoint Document": "an old powerpoint file: save it as pptx",
@@ -56,12 +58,24 @@ def read_ole(file: IO[bytes], options: Options) -> Iterator[Block]:
         raise FailedError("truncated or damaged") from None
     if storage.exists("EncryptedPackage"):
         raise FailedError("needs a password")
-    if storage.exists("Workbook") or storage.exists("Book"):
+    for stream in filter(storage.exists, ("Workbook", "Book")):
         from ragctl.extract.sheets import read_workbook
 
+        if _has_password_record(storage.openstream(stream)):
+            raise FailedError("needs a password")
         return read_workbook(file)
     reasons = (reason for stream, reason in _OLDER_FORMATS.items() if storage.exists(stream))
     raise SkippedError(next(reasons, "not a document"))
+
+
+def _has_password_record(workbook: IO[bytes]) -> bool:
+    """calamine reports a locked XLS as being of unknown format. The record is among the first three."""
+    for _ in range(3):
+        kind, size = struct.unpack("<HH", workbook.read(4))
+        if kind == _FILEPASS:
+            return True
+        workbook.read(size)
+    return False
 
 
 def _named_as(file: IO[bytes], form: Format) -> bool:

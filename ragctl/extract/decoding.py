@@ -5,6 +5,8 @@ import io
 import re
 from typing import IO
 
+from ragctl.contract.errors import InputError
+
 _SAMPLE_BYTES = 1 << 16
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
@@ -15,9 +17,10 @@ _MARKS = (
 )
 # Given all that it knows, the detector reads short files as rare code pages.
 _COMMON = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5 euc-jp
-    iso8859-2 koi8-r cp866"""
+    iso8859-2 koi8-r"""
 _WESTERN_HEAD_START = 0.015  # in confidence: decides only where a few accents are all there is to go on
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_EAST_ASIAN_PUNCTUATION = re.compile("[、。，]")
 
 
 def open_text(file: IO[bytes], encoding: str | None) -> IO[str]:
@@ -31,9 +34,18 @@ def decode(data: bytes, encoding: str | None) -> str:
     return open_text(io.BytesIO(data), encoding).read()
 
 
+def require_encoding(name: str) -> None:
+    try:
+        "".encode(name)
+    except LookupError:
+        hint = "Give a name such as cp1252 or shift_jis."
+        raise InputError("unknown_encoding", f"{name!r} is not a text encoding.", hint) from None
+
+
 def is_text(head: bytes) -> bool:
-    text = head.decode(_wide_or_marked(head) or "latin-1", "replace").rstrip("\0")
-    return bool(text) and len(_CONTROL.findall(text)) <= max(1, len(text) // 100)
+    text = head.decode(_wide_or_marked(head) or "latin-1", "replace")
+    # About one random byte in eleven is such a control character.
+    return len(_CONTROL.findall(text)) <= max(1, len(text) // 50)
 
 
 def _encoding_of(file: IO[bytes], chosen: str | None) -> str:
@@ -51,11 +63,16 @@ def _wide_or_marked(head: bytes) -> str | None:
     for mark, name in _MARKS:
         if head.startswith(mark):
             return name
-    if b"\0" not in head:
+    if not _CONTROL.search(head.decode("latin-1")):
         return None
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > max(3 * min(even, odd), len(head) // 100):
         return "utf-16-le" if odd > even else "utf-16-be"
+    if "\ufffd" in head.decode("utf-8", "replace")[:-1]:  # East Asian UTF-16 has few zero bytes or none
+        for name in ("utf-16-le", "utf-16-be"):
+            text = head.decode(name, "replace")
+            if "".join(text.split()).isprintable() and _EAST_ASIAN_PUNCTUATION.search(text):
+                return name
     return None
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ragctl.contract.blocks import Block
+from ragctl.extract.decoding import require_encoding
 from ragctl.extract.formats import HEAD_BYTES, Format, identify
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
 from ragctl.extract.ocr import require_ocr
@@ -40,6 +41,8 @@ class Extractor:
 
         `encoding` is for text that has no byte order mark and is not valid UTF-8.
         """
+        if encoding is not None:
+            require_encoding(encoding)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a FIFO would wait for ever
             raise SkippedError("not a regular file")

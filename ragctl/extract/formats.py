@@ -47,6 +47,7 @@ _SUFFIXES = {
 }
 _BY_SUFFIX = {suffix: form for form, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BINARY = (Format.PDF, Format.ZIP, Format.OLE)
+_DRAWINGS = (".svg", ".eps", ".ps")  # text, but of coordinates
 _SIGNATURES = {
     Format.PDF: rb"\s*%PDF-\d",
     Format.ZIP: rb"PK\x03\x04",
@@ -63,7 +64,9 @@ _MAIL = re.compile(rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|
 
 def format_named(name: str) -> Format | None:
     """The format that a name claims. One without a suffix, such as Makefile, is its own suffix."""
-    return _BY_SUFFIX.get(name.lower().rpartition(".")[2])
+    _, dot, suffix = name.lower().rpartition(".")
+    form = _BY_SUFFIX.get(suffix)
+    return form if dot or form is Format.SOURCE else None
 
 
 def identify(name: str, head: bytes) -> Format:
@@ -72,12 +75,10 @@ def identify(name: str, head: bytes) -> Format:
         return Format(str(signature.lastgroup))
     if claimed is Format.PDF and b"%PDF-" in head[:1024]:  # the standard allows a preamble
         return Format.PDF
-    if not head or not is_text(head):
-        if claimed in _BINARY:
-            raise FailedError("damaged: its contents do not match its name" if head else "truncated: empty")
-        if head:
-            raise SkippedError("not a document")
-        return Format.TEXT
+    if claimed in _BINARY and not (head and is_text(head)):
+        raise FailedError("damaged: its contents do not match its name" if head else "truncated: empty")
+    if not is_text(head) or name.lower().endswith(_DRAWINGS):
+        raise SkippedError("not a document")
     if claimed is not None and claimed not in _BINARY:
         return claimed
     if _HTML.match(head):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.limits import FailedError, SkippedError
@@ -19,7 +19,7 @@ def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
         image = Image.open(file)
     except Image.DecompressionBombError:
         raise SkippedError("an image with too many pixels") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise FailedError("truncated or damaged") from None
     for page, frame in enumerate(ImageSequence.Iterator(image) if image.format == "TIFF" else [image], 1):
         yield Block(Kind.PROSE, "", page=page)  # restarts the clock, even if the page is blank

@@ -31,6 +31,8 @@ class Line(NamedTuple):
 
 def page_blocks(lines: list[Line], page: int, *, exact_sizes: bool = True) -> Iterator[Block]:
     lines = [line._replace(text=text) for line in lines if (text := _plain(line.text))]
+    if len(lines) > 1 and lines[-1].text == str(page):
+        lines.pop()
     if not lines:
         return
     sizes: Counter[float] = Counter()
@@ -87,7 +89,7 @@ def _starts_paragraph(above: Line, below: Line, margin: float, leading: float) -
         return True
     if step < 0:  # the top of the next column
         return ends_sentence or not below.text[0].islower()
-    if step > 1.25 * leading:
+    if step > 1.25 * leading or (_is_table_row(above) and _is_table_row(below)):
         return True
     first_word = (below.right - below.left) * len(below.text.split()[0]) / len(below.text)
     if UNSPACED.match(below.text):
@@ -95,11 +97,16 @@ def _starts_paragraph(above: Line, below: Line, margin: float, leading: float) -
     stops_short = above.right + first_word + 2 * size < margin
     if _ITEM.match(below.text):
         return ends_sentence or stops_short or not below.text[0].isalnum() or bool(_ITEM.match(above.text))
-    if below.text[0].islower():
+    if below.text[0].islower() or above.text.endswith("-"):
         return False
     return stops_short or (
         ends_sentence and below.left > above.left + 0.7 * size and not _ITEM.match(above.text)
     )
+
+
+def _is_table_row(line: Line) -> bool:
+    """Gaps between cells make a line wider than its characters, even fixed-width ones, account for."""
+    return line.right - line.left > 0.7 * line.size * len(line.text) and not UNSPACED.search(line.text)
 
 
 def _joined(paragraph: list[Line], everything: str) -> str:

@@ -31,10 +31,12 @@ def read_lines(stream: IO[str], parse: Parser) -> Iterator[Block]:
         cut = cut_point(text, 0, len(text)) if more else len(text)
         lines = text[:cut].split("\n")
         spans = list(parse(lines))
-        # The window's last block may go on in the next, so it is parsed again there.
         done = len(lines) - 1
         if more and len(spans) > 1:
-            done = spans.pop().start
+            # What follows the last gap may go on in the next window, so it is parsed again there.
+            after_gaps = (span.start for span in reversed(spans[1:]) if not lines[span.start - 1].strip())
+            done = next(after_gaps, spans[-1].start)
+            spans = [span for span in spans if span.start < done]
             cut = sum(map(len, lines[:done])) + done
         for kind, start, stop, level, title in spans:
             cited = (first + start, first + stop - 1)

@@ -4,20 +4,16 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import IO
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.limits import FailedError
 from ragctl.extract.readers import heading
 from ragctl.extract.tables import Row, table_blocks
 
 
 def read_workbook(file: IO[bytes]) -> Iterator[Block]:
     file.seek(0)
-    try:
-        workbook = CalamineWorkbook.from_filelike(file)
-    except PasswordError:
-        raise FailedError("needs a password") from None
+    workbook = CalamineWorkbook.from_filelike(file)
     for page, about in enumerate(workbook.sheets_metadata, 1):
         if about.typ != SheetTypeEnum.WorkSheet:
             continue

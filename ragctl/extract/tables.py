@@ -26,17 +26,22 @@ def table_blocks(rows: Iterable[Row], page: int | None = None) -> Iterator[Block
     at = _first_full_row(sample)
     for row in sample[:at]:
         yield Block(Kind.PROSE, " ".join(filter(None, row.cells)), row.lines, page)
-    names: Sequence[str] = ()
+    header = Row(())
     if len(sample) > at + 1 and _could_be_names(sample[at].cells):
-        names, at = sample[at].cells, at + 1
-    yield from records(names, chain(sample[at:], filled), page)
+        header, at = sample[at], at + 1
+    yield from records(header, chain(sample[at:], filled), page)
 
 
-def records(names: Sequence[str], rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+def records(header: Row, rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+    names = header.cells
+    unused = set(range(len(names)))
     for row in rows:
+        unused = {at for at in unused if at >= len(row.cells) or not row.cells[at]}
         pairs = zip_longest(names, row.cells, fillvalue="")
         text = "; ".join(f"{name}: {value}" if name else value for name, value in pairs if value)
         yield Block(Kind.ROW, text, row.lines, page)
+    # An empty column's name may be a value that was taken for a name, and no word may be lost.
+    yield Block(Kind.ROW, "; ".join(names[at] for at in sorted(unused) if names[at]), header.lines, page)
 
 
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
@@ -52,7 +57,7 @@ def _first_full_row(sample: list[Row]) -> int:
     """The first row that reaches as far right as most do, and is not mostly gaps as a title is."""
     counts = [sum(map(bool, row.cells)) for row in sample]
     widths = Counter(len(row.cells) for row, count in zip(sample, counts, strict=True) if count > 1)
-    if not widths:
+    if 4 * widths.total() <= len(sample):  # one column, with a stray separator here and there
         return 0
     usual = max(widths, key=lambda width: (widths[width], width))
     for at, (row, count) in enumerate(zip(sample, counts, strict=True)):

@@ -19,7 +19,7 @@ _NOT_CONTENT = """
     [hidden]:not([role=tabpanel], [hidden=until-found]),
     [role=navigation], [role=search], [role=contentinfo], button:not(:is(h1, h2, h3, h4, h5, h6, dt) *),
     .navheader, .navfooter, .navbar, .navbox, .breadcrumb, .breadcrumbs, div.toc, div#toc, div#footer,
-    a.headerlink, a.id_link, .mw-editsection, sup.reference"""
+    a.headerlink, a.id_link, .mw-editsection, .mw-portlet, sup.reference"""
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _CONTAINERS = frozenset(
     """address article aside blockquote body caption center dd details dialog div dl fieldset figcaption
@@ -154,7 +154,7 @@ def _table(table: LexborNode) -> list[Block]:
     if depth and any(len(row) > 1 for row in rows[:depth]):
         columns = zip(*_grid(rows[:depth], repeat_across=True), strict=False)
         names = [" ".join(dict.fromkeys(column)).strip() for column in columns]
-        return [*blocks, *records(names, map(Row, _grid(rows[depth:])))]
+        return [*blocks, *records(Row(names), map(Row, _grid(rows[depth:])))]
     grid = _grid(rows)
     if any([cell.tag for cell in row] == ["th", "td"] for row in rows):  # labels down the side
         return [*blocks, *(Block(Kind.ROW, ": ".join(filter(None, cells))) for cells in grid)]

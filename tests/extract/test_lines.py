@@ -1,0 +1,175 @@
+"""Formats cited by line: text, Markdown, reStructuredText and source."""
+
+import io
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ragctl.extract import lines
+from ragctl.extract.plain import PARSERS
+from ragctl.extract.sizing import MAX_BLOCK_CHARS
+
+GUIDE = """\
+---
+title: "Field guide"
+---
+## The `run_all` *command* [here](x.md) ##
+It wraps before
+1998. Then ends.
+```sh
+# not a heading
+
+ls
+```
+1. First
+
+   ```
+   # nor this
+   ```
+2. Second
+wrapped
+
+Older style
+-----------
+| Name | Port |
+| :--- | ---: |
+| web | 80 |
+
+***
+    indented
+
+#hashtag
+"""
+MANUAL = """\
+=====
+Title
+=====
+
+Use ``x``
+---------
+
+Like so::
+
+    # comment
+
+    run
+
+- one
+
+- two
+  more
+
+.. code-block:: sh
+
+   ls
+
++---+---+
+| a | b |
+| c |   |
++---+---+
+| 1 | 2 |
++---+---+
+
+Next
+----
+"""
+
+
+def test_markdown_structure(read):
+    blocks = read("guide.md", GUIDE)
+    assert [(block.kind, *block.lines) for block in blocks] == [
+        ("heading", 2, 2),
+        ("code", 3, 3),
+        ("heading", 4, 4),
+        ("prose", 5, 6),
+        ("code", 7, 11),
+        ("list", 12, 18),
+        ("heading", 20, 21),
+        ("row", 22, 22),
+        ("row", 24, 24),
+        ("code", 27, 27),
+        ("prose", 29, 29),
+    ]
+    titles = [(block.level, block.title) for block in blocks if block.level]
+    assert titles == [(1, "Field guide"), (2, "The run_all command here"), (2, "Older style")]
+
+
+def test_a_leading_rule_is_not_front_matter(outline):
+    assert outline("a.md", "---\n# One\n\nWords here.\n\n---\n") == [
+        ("heading", "# One"),
+        ("prose", "Words here."),
+    ]
+
+
+def test_rst_structure(read):
+    blocks = read("manual.rst", MANUAL)
+    assert [(block.kind, *block.lines) for block in blocks] == [
+        ("heading", 1, 3),
+        ("heading", 5, 6),
+        ("prose", 8, 8),
+        ("code", 10, 12),
+        ("list", 14, 17),
+        ("code", 19, 21),
+        ("row", 24, 25),
+        ("row", 27, 27),
+        ("heading", 30, 31),
+    ]
+    assert [(b.level, b.title) for b in blocks if b.level] == [(1, "Title"), (2, "Use x"), (2, "Next")]
+
+
+@pytest.mark.parametrize("name", ["tool.py", "Makefile", "script"])
+def test_source_is_code_split_at_blank_lines(outline, name):
+    assert outline(name, "#!/bin/sh\n# Setup\n\nx = 1\n") == [
+        ("code", "#!/bin/sh\n# Setup"),
+        ("code", "x = 1"),
+    ]
+
+
+def test_only_real_line_ends_count(read):
+    blocks = read("a.txt", "a\u2028b\x0cc\x85d\r\n\re\rf\n")
+    assert [(b.text, b.lines) for b in blocks] == [("a\u2028b\x0cc\x85d", (1, 1)), ("e\nf", (3, 4))]
+
+
+@pytest.mark.parametrize("content", ["", "\n \n", "\ufeff"])
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.csv", "a.json", "a.html"])
+def test_an_empty_text_file_is_no_failure(read, name, content):
+    assert read(name, content) == []
+
+
+@pytest.mark.parametrize("form", PARSERS)
+@settings(deadline=None, derandomize=True, database=None)
+@given(source=st.lists(st.sampled_from([*GUIDE.split("\n"), *MANUAL.split("\n")]), max_size=25))
+def test_blocks_are_the_sources_own_lines_and_lose_no_word(form, source):
+    cited = []
+    for block in lines.read_lines(io.StringIO("\n".join(source)), PARSERS[form]()):
+        first, last = block.lines
+        assert block.text == "\n".join(source[first - 1 : last])
+        cited += range(first, last + 1)
+    assert cited == sorted(set(cited))
+    assert set(cited) >= {number for number, line in enumerate(source, 1) if re.search(r"\w", line)}
+
+
+def test_a_block_across_two_windows_stays_whole(read, monkeypatch):
+    text = "# Part\n\n```\n# one\n\n# two\n```\n\n- a\n\n- b\n\nWords.\n\n| a |\n|---|\n| 1 |\n| 2 |\n\n" * 40
+    whole = read("a.md", text)
+    monkeypatch.setattr(lines, "WINDOW_CHARS", 101)
+    assert read("a.md", text) == whole
+
+
+def test_a_5_mb_line_is_cut_at_spaces_and_keeps_its_number(read):
+    line = "lorem ipsum " * 440_000 + "omega"
+    first, *pieces, last = read("a.txt", f"top\n\n{line}\n\nend")
+    assert "".join(piece.text for piece in pieces) == line
+    assert all(len(piece.text) <= MAX_BLOCK_CHARS and piece.lines == (3, 3) for piece in pieces)
+    assert all(piece.text.endswith(" ") for piece in pieces[:-1])
+    assert (first.lines, last.lines) == ((1, 1), (5, 5))
+
+
+def test_pieces_of_a_huge_paragraph_cite_their_own_lines(read):
+    blocks = read("a.log", "\n".join(f"entry {number}" for number in range(1, 400_001)))
+    assert len(blocks) > 4
+    assert sum(block.text.count("\n") + 1 for block in blocks) == 400_000
+    for block in blocks:
+        assert (int(block.text.split()[1]), int(block.text.split()[-1])) == block.lines

@@ -1,0 +1,87 @@
+"""PDF, scans and images."""
+
+import sys
+from importlib.util import find_spec
+
+import pytest
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.errors import RefusedError
+from ragctl.extract import require_ocr
+from tests.documents import drawn_pdf, pdf, picture, printed
+
+
+def test_pages_are_cited_and_blank_ones_are_not_scans(read):
+    blocks = read("GUIDE.PDF", pdf(["£5 café", "", "Third"]))
+    assert [(block.text, block.page, block.lines) for block in blocks] == [
+        ("£5 café", 1, None),
+        ("Third", 3, None),
+    ]
+
+
+def test_lines_become_paragraphs_with_hyphens_mended(texts):
+    page = "A well-known valve needs mainte-\nnance, as is well-\nknown in Baden-\nWürttemberg.\n\nNext."
+    assert texts("a.pdf", pdf([page])) == [
+        "A well-known valve needs maintenance, as is well-known in Baden-Württemberg.",
+        "Next.",
+    ]
+
+
+def test_ligatures_are_spelled_out(texts):
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Times-Roman/Encoding<</Differences[35/fi]>>>>"
+    assert texts("a.pdf", drawn_pdf([printed("a #ne day")], font=font)) == ["a fine day"]
+
+
+def test_headings_lists_and_columns(outline):
+    page = printed("Pumps", size=20) + printed(
+        "The left column runs down and\nthen it carries on at the top of", y=700
+    )
+    page += printed("the right one, where it stops:\n1. Open the lid\n2. Lift the pump", x=320, y=700)
+    assert outline("a.pdf", drawn_pdf([page])) == [
+        ("heading", "Pumps"),
+        (
+            "prose",
+            "The left column runs down and then it carries on at the top of the right one, where it stops:",
+        ),
+        ("list", "1. Open the lid\n2. Lift the pump"),
+    ]
+
+
+def test_table_rows_stay_apart(texts):
+    rows = [(700, "Austria", "Vienna"), (688, "Belgium", "Brussels")]
+    page = "".join(printed(country, y=y) + printed(capital, x=300, y=y) for y, country, capital in rows)
+    assert texts("a.pdf", drawn_pdf([page])) == ["Austria Vienna", "Belgium Brussels"]
+
+
+def test_vertical_japanese_reads_from_the_right(texts):
+    glyphs = "/Subtype/CIDFontType0/BaseFont/Ryumin/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)>>"
+    font = f"<</Type/Font/Subtype/Type0/Encoding/UniJIS-UCS2-V/DescendantFonts[<<{glyphs}>>]>>"
+    columns = [(500, "これはたてにかいた"), (485, "にほんごのぶんです")]
+    page = "".join(f"BT /F 10 Tf {x} 700 Td <{text.encode('utf-16-be').hex()}> Tj ET " for x, text in columns)
+    assert texts("a.pdf", drawn_pdf([page], font=font)) == ["これはたてにかいたにほんごのぶんです"]
+
+
+def test_3000_pages_are_read_to_the_last_word(read):
+    blocks = read("a.pdf", pdf([f"Page number {number}." for number in range(1, 3001)]))
+    assert [(block.page, block.text) for block in blocks] == [
+        (n, f"Page number {n}.") for n in range(1, 3001)
+    ]
+
+
+@pytest.mark.parametrize("form", ["PDF", "PNG", "JPEG", "TIFF", "WEBP", "BMP"])
+def test_without_ocr_a_picture_is_a_scan(read, form):
+    assert read("scan", picture("Invoice", form)) == [Block(Kind.SCAN, "", page=1)]
+
+
+@pytest.mark.skipif(find_spec("rapidocr") is None, reason="needs the ocr extra")
+@pytest.mark.parametrize("form", ["PDF", "PNG"])
+def test_ocr_reads_a_picture(read, form):
+    assert read("scan", picture("The boiler is in the attic", form), ocr=True) == [
+        Block(Kind.PROSE, "The boiler is in the attic", page=1)
+    ]
+
+
+def test_ocr_without_its_extra_names_the_remedy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
+    with pytest.raises(RefusedError, match=r"\[ocr\]"):
+        require_ocr()
