@@ -1,3 +1,55 @@
 """Cited answers from a folder of documents, entirely on your machine."""
 
+from ragctl.api import Ragctl
+from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
+from ragctl.contract.events import Notice, Progress, drain
+from ragctl.contract.requests import (
+    AskRequest,
+    BuildRequest,
+    IndexRequest,
+    Mode,
+    QueryRequest,
+    Retrieval,
+    StatusRequest,
+)
+from ragctl.contract.results import (
+    AskResult,
+    Citation,
+    FileStatus,
+    Hit,
+    IndexResult,
+    IndexStatus,
+    ModelsResult,
+    QueryResult,
+    Statement,
+)
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "AskRequest",
+    "AskResult",
+    "BuildRequest",
+    "BusyError",
+    "Citation",
+    "FileStatus",
+    "Hit",
+    "IndexRequest",
+    "IndexResult",
+    "IndexStatus",
+    "InputError",
+    "Mode",
+    "ModelsResult",
+    "Notice",
+    "PartialError",
+    "Progress",
+    "QueryRequest",
+    "QueryResult",
+    "Ragctl",
+    "RagctlError",
+    "RefusedError",
+    "Retrieval",
+    "Statement",
+    "StatusRequest",
+    "drain",
+]

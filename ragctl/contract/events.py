@@ -1,6 +1,11 @@
 """What a running request reports before its result."""
 
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
+from typing import TypeVar, cast
+
+from ragctl.contract.results import Statement
 
 
 @dataclass(frozen=True)
@@ -17,3 +22,23 @@ class Notice:
 
     message: str
     warning: bool = False
+
+
+Event = Progress | Notice | Statement
+
+_Result = TypeVar("_Result")
+
+# Work in progress: it yields events and returns its result. Closing it cancels the work.
+Stream = Generator[Event, None, _Result]
+
+
+def drain(stream: Stream[_Result], on_event: Callable[[Event], object] | None = None) -> _Result:
+    """Run a stream to its result. If `on_event` raises, the work is cancelled."""
+    with closing(stream):
+        while True:
+            try:
+                event = next(stream)
+            except StopIteration as end:
+                return cast(_Result, end.value)
+            if on_event:
+                on_event(event)

@@ -1,0 +1,143 @@
+"""Reads benchmark data in its public layouts: BEIR folders, SQuAD files, and a user's own JSON lines."""
+
+import csv
+import json
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ragctl.contract.encoding import encoding_of
+from ragctl.contract.errors import InputError
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    answers: tuple[str, ...] = ()
+    relevant: Mapping[str, int] = field(default_factory=dict)  # document id -> grade
+    unanswerable: bool = False
+
+
+@dataclass(frozen=True)
+class Dataset:
+    name: str
+    documents: dict[str, str] | None  # id -> Markdown; None means the user's own index
+    questions: list[Question]
+
+
+def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bool = False) -> Dataset:
+    if path.is_dir():
+        return _beir(path, qrels)
+    if path.suffix.lower() in (".jsonl", ".ndjson"):
+        return _own_questions(path)
+    return _squad(path, hold_out, by_paragraph)
+
+
+def sample(questions: list[Question], half: str, limit: int | None) -> list[Question]:
+    """A fixed pseudo-random sample. The `tune` and `report` halves never share a question."""
+    if half != "all":
+        questions = [q for q in questions if zlib.crc32(q.id.encode()) % 2 == ("tune", "report").index(half)]
+    return sorted(questions, key=lambda q: zlib.crc32(q.text.encode()))[:limit]
+
+
+def _beir(folder: Path, split: str) -> Dataset:
+    judged: dict[str, dict[str, int]] = {}
+    qrels = folder / "qrels" / f"{split}.tsv"
+    for number, row in enumerate(csv.reader(_read(qrels).splitlines(), delimiter="\t"), 1):
+        if any(row) and not (number == 1 and not row[-1].strip().lstrip("-").isdigit()):
+            with _understood(
+                f"{qrels}, line {number}", "a query id, a document id and a grade, tab-separated"
+            ):
+                judged.setdefault(row[0].strip(), {})[row[1].strip()] = int(row[2])
+    documents, questions = {}, []
+    for place, record in _json_lines(folder / "corpus.jsonl"):
+        with _understood(place, 'an object with "_id" and "text"'):
+            documents[str(record["_id"])] = _markdown(record.get("title"), record["text"])
+    for place, record in _json_lines(folder / "queries.jsonl"):
+        with _understood(place, 'an object with "_id" and "text"'):
+            if relevant := judged.get(str(record["_id"])):
+                questions.append(Question(str(record["_id"]), record["text"], _answers(record), relevant))
+    return Dataset(folder.name, documents, questions)
+
+
+def _squad(path: Path, hold_out: int, by_paragraph: bool) -> Dataset:
+    """Every `hold_out`th article is left out of the documents, which makes its questions unanswerable."""
+    documents, questions = {}, []
+    with _understood(str(path), "SQuAD-format JSON"):
+        for number, article in enumerate(json.loads(_read(path))["data"], 1):
+            left_out = bool(hold_out) and number % hold_out == 0
+            title = article.get("title", "").replace("_", " ")
+            paragraphs = {f"{number}.{i}": paragraph for i, paragraph in enumerate(article["paragraphs"])}
+            if by_paragraph:
+                documents |= {
+                    key: _markdown(None, paragraph["context"]) for key, paragraph in paragraphs.items()
+                }
+            elif not left_out:
+                documents[str(number)] = _markdown(
+                    title, "\n\n".join(p["context"] for p in paragraphs.values())
+                )
+            for key, paragraph in paragraphs.items():
+                for entry in paragraph["qas"]:
+                    answers = tuple(answer["text"] for answer in entry["answers"])
+                    relevant = {key if by_paragraph else str(number): 1}
+                    unanswerable = left_out or not answers
+                    questions.append(
+                        Question(str(entry["id"]), entry["question"], answers, relevant, unanswerable)
+                    )
+    return Dataset(path.stem, documents, questions)
+
+
+def _own_questions(path: Path) -> Dataset:
+    questions = []
+    for place, record in _json_lines(path):
+        with _understood(
+            place, 'an object with "question", and "answer" as text, a list, or null if there is none'
+        ):
+            text, answers = record["question"].strip(), _answers(record)
+            if not {"answer", "answers"} & record.keys():
+                raise KeyError("answer")
+            questions.append(Question(str(record.get("id", text)), text, answers, unanswerable=not answers))
+    return Dataset(path.stem, None, questions)
+
+
+def _answers(record: dict[str, Any]) -> tuple[str, ...]:
+    given = record.get("answers", record.get("answer"))
+    return tuple(
+        str(answer) for answer in (given if isinstance(given, list) else [given]) if answer not in (None, "")
+    )
+
+
+def _markdown(title: str | None, text: str) -> str:
+    return f"# {' '.join(title.split())}\n\n{text.strip()}\n" if title else f"{text.strip()}\n"
+
+
+def _json_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    for number, line in enumerate(_read(path).split("\n"), 1):
+        if line.strip():
+            with _understood(f"{path}, line {number}", "one JSON object a line"):
+                record = json.loads(line)
+            yield f"{path}, line {number}", record
+
+
+def _read(path: Path) -> str:
+    try:
+        raw = path.read_bytes()
+    except OSError as error:
+        raise InputError("bad_path", f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
+    with _understood(str(path), "UTF-8 text"):
+        return raw.decode(encoding_of(raw))
+
+
+@contextmanager
+def _understood(place: str, expected: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            "bad_dataset", f"Cannot read {place}: {cause}.", f"It should be {expected}."
+        ) from error

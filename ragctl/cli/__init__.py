@@ -1,0 +1,21 @@
+"""The command line. Commands turn flags into a request and render what comes back; they hold no logic."""
+
+import io
+import os
+import sys
+
+
+def main() -> None:
+    # Output is UTF-8 whatever the locale. A file name that is not valid UTF-8 comes out escaped.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        from ragctl.cli.app import run
+
+        code = run(sys.argv[1:])
+    except KeyboardInterrupt:  # during the imports, or a second one during the clean-up
+        code = 130
+    # Everything is committed and flushed by now. An orderly exit would wait for a model that is still
+    # loading in the pool, and then spend a tenth of a second freeing the others.
+    os._exit(code)

@@ -1,0 +1,101 @@
+"""`ragctl ask`."""
+
+import os
+import textwrap
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragctl.cli import inputs, options
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.query import place_of, say_hits
+from ragctl.cli.session import Session
+from ragctl.cli.stats import tell_stats
+from ragctl.cli.terminal import paint, safe, say
+from ragctl.config import load_settings
+from ragctl.contract.requests import AskRequest, Retrieval
+from ragctl.contract.results import AskResult, Statement
+
+
+def ask(
+    question: Annotated[
+        str | None, Argument(metavar="[QUESTION]", help="What to ask; - reads stdin.")
+    ] = None,
+    source: Annotated[
+        str | None, Option("--from", metavar="PATH", help="Bring PATH up to date, then answer from it alone.")
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The generator.")] = None,
+    max_tokens: Annotated[
+        int, Option(metavar="N", help="The most tokens to generate.")
+    ] = AskRequest.max_tokens,
+    context_tokens: Annotated[
+        int | None, Option(metavar="N", help="The most tokens of evidence; otherwise set by --budget.")
+    ] = None,
+    path: options.PathFilter = None,
+    retrieval: Annotated[
+        Retrieval, Option(help="Whether and how to retrieve during the answer.")
+    ] = AskRequest.retrieval,
+    interval: Annotated[
+        int | None, Option(metavar="N", help="Tokens between retrievals; otherwise measured.")
+    ] = None,
+    staleness: Annotated[
+        int | None,
+        Option(metavar="N", help="Tokens decoded while a retrieval runs; the interval by default."),
+    ] = None,
+    budget: Annotated[
+        float, Option(metavar="SECONDS", help="The time to aim for, for a short answer.")
+    ] = AskRequest.budget,
+    extractive: Annotated[bool, Option("--extractive", help="Quote the answer; load no generator.")] = False,
+    stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
+    batch: options.Batch = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    index: options.Index = None,
+    threads: options.Threads = None,
+    provider: options.Provider = None,
+    offline: options.Offline = None,
+) -> ExitCode:
+    """Answer QUESTION from the documents, with citations, or say that they do not answer it."""
+    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
+    session = Session(settings, as_json=as_json, quiet=quiet)
+
+    def request_for(question: str) -> AskRequest:
+        return AskRequest(
+            question,
+            source=source and os.path.abspath(os.path.expanduser(source)),
+            model=model,
+            max_tokens=max_tokens,
+            context_tokens=context_tokens,
+            path=options.path_filter(path),
+            retrieval=retrieval,
+            interval=interval,
+            staleness=staleness,
+            budget=budget,
+            extractive=extractive,
+        )
+
+    if batch:
+        return inputs.run_batch(session, batch, question, request_for)
+    result = session.run(request_for(inputs.single(question)), _say_statement)
+    code = session.finish(result, _render)
+    if stats:
+        tell_stats(result)
+    return code
+
+
+def _say_statement(statement: Statement) -> None:
+    marks = "".join(f"[{n}]" for n in statement.citations)
+    # After a block the mark gets its own line, where it cannot be copied as part of a command.
+    gap = "\n" if "\n" in statement.text.strip() else " "
+    say(safe(statement.text) + gap + paint(marks, fg="cyan"), end="")
+
+
+def _render(result: AskResult) -> None:
+    if result.abstained:
+        say("The documents do not answer this." + " The nearest passages:\n" * bool(result.nearest))
+        say_hits(result.nearest)
+        return
+    say("\n")
+    for citation in result.citations:
+        say(f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation)}")
+        say(paint(textwrap.indent(safe(citation.quote), "    "), dim=True))

@@ -1,0 +1,52 @@
+"""`ragctl build-model`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragctl.cli import options
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.session import Session
+from ragctl.cli.terminal import say_table
+from ragctl.config import load_settings
+from ragctl.contract.requests import BuildRequest
+from ragctl.contract.results import ModelsResult
+
+
+def build_model(
+    models: Annotated[
+        list[str] | None,
+        Argument(metavar="[MODEL]...", help="A catalogue name, a Hugging Face id or a folder."),
+    ] = None,
+    role: Annotated[
+        str | None, Option(metavar="R", help="embedder, reranker, reader or generator; inferred by default.")
+    ] = None,
+    precision: Annotated[
+        str | None,
+        Option(metavar="int4|int8|fp16|fp32", help="By default int4 for a generator, otherwise int8."),
+    ] = None,
+    name: Annotated[str | None, Option("--as", metavar="NAME", help="The name to install it under.")] = None,
+    list_only: Annotated[bool, Option("--list", help="List the catalogue and what is built.")] = False,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    threads: options.Threads = None,
+    provider: options.Provider = None,
+    offline: options.Offline = None,
+) -> ExitCode:
+    """Download and quantize models. With no MODEL, prepare the defaults."""
+    from ragctl.service.shelf import list_models
+
+    settings = load_settings(threads=threads, provider=provider, offline=offline)
+    session = Session(settings, as_json=as_json, quiet=quiet)
+    if list_only:
+        return session.finish(list_models(settings), _render)
+    result = session.run(BuildRequest(tuple(models or ()), role, precision, name))
+    return session.finish(result, (lambda _: None) if quiet else _render)
+
+
+def _render(result: ModelsResult) -> None:
+    rows = [
+        [model.name, model.role + " (default)" * model.default, model.precision or "no", model.source]
+        for model in result.models
+    ]
+    say_table([["model", "role", "built", "source"], *rows])

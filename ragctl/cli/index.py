@@ -1,0 +1,106 @@
+"""`ragctl index`."""
+
+from collections import Counter
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragctl.cli import options
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.session import Session
+from ragctl.cli.terminal import counted, one_line, say, tell
+from ragctl.config import load_settings
+from ragctl.contract.requests import IndexRequest
+from ragctl.contract.results import IndexResult
+
+_MAX_LISTED_SKIPS = 10
+
+
+def index(
+    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Folders or files to add.")] = None,
+    keyword_only: Annotated[
+        bool, Option("--keyword-only", help="Stop before embedding; needs no model.")
+    ] = False,
+    max_time: Annotated[
+        float | None, Option(metavar="SECONDS", help="Stop after this long; the next run resumes.")
+    ] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Only matching files. Remembered; '' clears.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="GLOB", help="Skip matching files. Remembered; '' clears.")
+    ] = None,
+    ocr: Annotated[bool | None, Option("--ocr/--no-ocr", help="Read scans and images. Remembered.")] = None,
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The encoding of text that is not Unicode. Remembered; 'auto' clears."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Count what would change, and change nothing.")
+    ] = False,
+    forget: Annotated[
+        list[str] | None, Option(metavar="PATH", help="Remove a root and its files from the index.")
+    ] = None,
+    allow_mass_delete: Annotated[
+        bool,
+        Option("--allow-mass-delete", help="Go on even if a root is missing or most of it has vanished."),
+    ] = False,
+    wait: Annotated[bool, Option("--wait", help="Wait for another run instead of exiting 4.")] = False,
+    rebuild: Annotated[bool, Option("--rebuild", help="Read and embed everything again.")] = False,
+    embedder: Annotated[
+        str | None, Option(metavar="NAME", help="The embedder; changing it takes --rebuild.")
+    ] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    index: options.Index = None,
+    threads: options.Threads = None,
+    provider: options.Provider = None,
+    offline: options.Offline = None,
+) -> ExitCode:
+    """Bring the index up to date. With no PATH, refresh the folders it remembers."""
+    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
+    session = Session(settings, as_json=as_json, quiet=quiet)
+    request = IndexRequest(
+        paths=tuple(paths or ()),
+        keyword_only=keyword_only,
+        max_time=max_time,
+        include=tuple(include) if include else None,
+        exclude=tuple(exclude) if exclude else None,
+        ocr=ocr,
+        encoding=encoding,
+        dry_run=dry_run,
+        forget=tuple(forget or ()),
+        allow_mass_delete=allow_mass_delete,
+        wait=wait,
+        rebuild=rebuild,
+        embedder=embedder,
+    )
+    return session.finish(session.run(request), lambda result: _render(result, quiet))
+
+
+def _render(result: IndexResult, quiet: bool) -> None:
+    if quiet and not result.partial:
+        return
+    for problem in result.failed:
+        tell(one_line(f"{problem.path}: {problem.reason}"), label="failed", colour="red")
+    if result.deferred or (result.pending and not result.dry_run):
+        tell(
+            f"Left for a later run: {counted(result.deferred, 'file')} to read, "
+            f"{counted(result.pending, 'chunk')} to embed."
+        )
+    if quiet:
+        return
+    if len(result.skipped) <= _MAX_LISTED_SKIPS:
+        for problem in result.skipped:
+            tell(one_line(f"{problem.path}: {problem.reason}"), label="skipped")
+    else:
+        for reason, count in Counter(problem.reason for problem in result.skipped).most_common(
+            _MAX_LISTED_SKIPS
+        ):
+            tell(one_line(f"{counted(count, 'file')}: {reason}"), label="skipped")
+        tell("--json names them all.")
+    files = f"{result.added} added, {result.updated} updated, {result.removed} removed, {result.unchanged} unchanged"
+    if result.dry_run:
+        say(f"Dry run: {files}.")
+    else:
+        say(f"Files: {files}. Chunks: {result.chunks}, of which {result.embedded} embedded now.")

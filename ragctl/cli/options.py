@@ -1,0 +1,34 @@
+"""The flags that several commands share, defined once."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
+Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
+Threads = Annotated[int | None, Option("--threads", metavar="N", help="Cores to use; all by default.")]
+Provider = Annotated[str | None, Option("--provider", metavar="P", help="The execution provider.")]
+Offline = Annotated[bool | None, Option("--offline", help="Never download a model.")]
+PathFilter = Annotated[
+    list[str] | None,
+    Option(
+        "--path", metavar="GLOB", help="Only files in this folder, or matching this .gitignore-style pattern."
+    ),
+]
+Batch = Annotated[
+    str | None,
+    Option(
+        "--batch",
+        metavar="FILE",
+        help="Take one a line from FILE (- for stdin); print a JSON object for each.",
+    ),
+]
+
+
+def path_filter(given: list[str] | None) -> tuple[str, ...]:
+    """A value that names something on disk selects that, as well as what it matches as a pattern."""
+    values = [os.path.expanduser(value) for value in given or ()]
+    return (*values, *(os.path.abspath(value) for value in values if os.path.exists(value)))

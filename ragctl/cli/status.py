@@ -1,0 +1,63 @@
+"""`ragctl status`."""
+
+import time
+from typing import Annotated
+
+from typer import Argument
+
+from ragctl.cli import options
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.session import Session
+from ragctl.cli.terminal import counted, one_line, say
+from ragctl.config import load_settings
+from ragctl.contract.requests import StatusRequest
+from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
+
+
+def status(
+    file: Annotated[str | None, Argument(metavar="[FILE]", help="A file to ask about.")] = None,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    index: options.Index = None,
+    offline: options.Offline = None,
+) -> ExitCode:
+    """Show what the index holds, or whether FILE is in it and if not, why."""
+    session = Session(load_settings(index=index, offline=offline), as_json=as_json, quiet=quiet)
+    return session.finish(session.run(StatusRequest(file)), _render_index if file is None else _render_file)
+
+
+def _render_index(status: IndexStatus) -> None:
+    last_run = (
+        time.strftime("%Y-%m-%d %H:%M", time.localtime(status.indexed_at))
+        if status.indexed_at
+        else "none finished"
+    )
+    rows = [
+        ("index", f"{status.index} (format {status.format}, {status.bytes / 1e6:,.1f} MB)"),
+        ("last run", last_run),
+        ("embedder", status.embedder or "none yet"),
+        (
+            "files",
+            f"{status.files:,} indexed, {len(status.failed):,} failed, {len(status.skipped):,} skipped",
+        ),
+        ("chunks", f"{status.chunks:,}, {status.pending:,} without a vector"),
+        *(("root", _describe(root)) for root in status.roots),
+        *(("failed", f"{problem.path}: {problem.reason}") for problem in status.failed),
+    ]
+    for label, value in rows:
+        say(f"{label:9} {one_line(value)}")
+
+
+def _describe(root: RootStatus) -> str:
+    flags = [f"--include {pattern}" for pattern in root.include] + [
+        f"--exclude {pattern}" for pattern in root.exclude
+    ]
+    flags += ["--ocr"] * root.ocr + [f"--encoding {root.encoding}"] * bool(root.encoding)
+    return " ".join([root.path, *flags])
+
+
+def _render_file(status: FileStatus) -> None:
+    facts = [f"indexed, {counted(status.chunks, 'chunk')}" if status.indexed else "not indexed"]
+    facts += [f"{status.pending} without a vector"] * bool(status.pending)
+    facts += ["changed since it was indexed"] * status.stale
+    say(one_line(f"{status.path}: {'; '.join(filter(None, [*facts, status.reason]))}"))

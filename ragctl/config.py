@@ -1,0 +1,143 @@
+"""Settings: a flag beats an environment variable, which beats `config.toml`, which beats the default."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ragctl.contract.encoding import encoding_of
+from ragctl.contract.errors import InputError
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    index: Path
+    models: Path
+    threads: int
+    offline: bool = False
+    provider: str = "cpu"
+    engine: str = "auto"
+    # Model names; None means the catalogue's default, or for the embedder the index's own.
+    embedder: str | None = None
+    reranker: str | None = None
+    reader: str | None = None
+    generator: str | None = None
+    refuse: tuple[str, ...] = ()
+    redact: tuple[str, ...] = ()
+    max_file_mb: int | None = None
+    extract_seconds: int | None = None
+    extract_memory_mb: int | None = None
+
+
+_FILE_KEYS: dict[str, type] = {
+    **dict.fromkeys(("index", "models", "provider", "engine"), str),
+    **dict.fromkeys(("embedder", "reranker", "reader", "generator"), str),
+    **dict.fromkeys(("threads", "max_file_mb", "extract_seconds", "extract_memory_mb"), int),
+    **dict.fromkeys(("refuse", "redact"), list),
+    "offline": bool,
+}
+_KIND_NAMES = {
+    str: "a string",
+    int: "a whole number above 0",
+    list: "a list of strings",
+    bool: "true or false",
+}
+
+
+def load_settings(
+    *,
+    home: StrPath | None = None,
+    index: StrPath | None = None,
+    models: StrPath | None = None,
+    threads: int | None = None,
+    provider: str | None = None,
+    offline: bool | None = None,
+) -> Settings:
+    """Resolve the settings. The arguments are the flags; None leaves the choice to the next source."""
+    home = absolute(home or os.environ.get("RAGCTL_HOME") or _platform_home())
+    values = _read_file(home / "config.toml")
+
+    def folder(flag: StrPath | None, key: str, default: str) -> Path:
+        given = flag or os.environ.get(f"RAGCTL_{key.upper()}")
+        return absolute(given or home / os.path.expanduser(values.get(key, default)))
+
+    if threads is not None and threads < 1:
+        raise InputError("bad_option", f"--threads is {threads}.", "It must be 1 or more.")
+    if offline is None:
+        offline = _switch("HF_HUB_OFFLINE") or _switch("RAGCTL_OFFLINE")
+    chosen: dict[str, Any] = {
+        "index": folder(index, "index", "indexes/default"),
+        "models": folder(models, "models", "models"),
+        "threads": threads or values.get("threads") or _usable_cores(),
+        "provider": provider,
+        "offline": offline,
+    }
+    return Settings(home=home, **values | {key: value for key, value in chosen.items() if value is not None})
+
+
+def absolute(path: StrPath) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _platform_home() -> str:
+    import platformdirs
+
+    return platformdirs.user_data_dir("ragctl", appauthor=False)
+
+
+def _switch(variable: str) -> bool | None:
+    value = os.environ.get(variable)
+    return value.lower() in ("1", "true", "yes", "on") if value else None
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if cores <= 2:
+        return cores
+    import psutil
+
+    # Two hardware threads of one core share its vector units, so the second only adds contention.
+    return min(cores, psutil.cpu_count(logical=False) or cores)
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    import tomllib
+
+    try:
+        raw = path.read_bytes()
+        values = tomllib.loads(raw.decode(encoding_of(raw)))
+    except (OSError, ValueError) as error:
+        raise InputError("bad_config", f"Cannot read {path}: {error}.", "Correct it or remove it.") from error
+    return {key: _checked(path, key, value) for key, value in values.items()}
+
+
+def _checked(path: Path, key: str, value: Any) -> Any:
+    kind = _FILE_KEYS.get(key)
+    if kind is None:
+        raise InputError(
+            "bad_config",
+            f"{path} has an unknown key, {key}.",
+            f"The keys are: {', '.join(sorted(_FILE_KEYS))}.",
+        )
+    if (
+        value.__class__ is not kind
+        or (kind is int and value < 1)
+        or (kind is list and not all(isinstance(item, str) for item in value))
+    ):
+        raise InputError("bad_config", f"In {path}, {key} is {value!r}.", f"It must be {_KIND_NAMES[kind]}.")
+    if kind is not list:
+        return value
+    for pattern in value:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise InputError(
+                "bad_config", f"In {path}, the {key} pattern {pattern!r} is invalid: {error}.", "Correct it."
+            ) from error
+    return tuple(value)

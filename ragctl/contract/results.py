@@ -1,0 +1,156 @@
+"""How requests end. Field names are the JSON that scripts read: add freely, rename or remove none."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class FileProblem:
+    path: str
+    reason: str
+
+
+@dataclass
+class IndexResult:
+    added: int = 0
+    updated: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    chunks: int = 0
+    embedded: int = 0
+    pending: int = 0
+    failed: list[FileProblem] = field(default_factory=list)
+    skipped: list[FileProblem] = field(default_factory=list)
+    deferred: int = 0  # files that --max-time left for the next run
+    partial: bool = False  # a new failure, or work that was asked for is still to do
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Hit:
+    rank: int
+    score: float
+    path: str
+    text: str
+    lines: tuple[int, int] | None
+    page: int | None
+    heading: str | None
+    stale: bool
+    highlight: tuple[int, int]  # the best sentence, as offsets into `text`
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    query: str
+    hits: list[Hit]
+    timings: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Citation:
+    n: int
+    path: str
+    quote: str
+    lines: tuple[int, int] | None
+    page: int | None
+    heading: str | None
+    stale: bool
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A checked piece of the answer. The pieces' `text`, joined as they are, make the answer."""
+
+    text: str
+    citations: tuple[int, ...]
+    quoted: bool = False  # the source's words, not the generator's
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+
+
+@dataclass(frozen=True)
+class RetrievalRecord:
+    at_token: int
+    seconds: float
+    waited_s: float
+    new_evidence: int
+    cancelled: bool = False  # the answer ended before its result was due
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A bar of the timeline, in seconds since the request began."""
+
+    name: str
+    start_s: float
+    end_s: float
+    size: float = 0  # what its cost grows with: tokens, passages
+
+
+@dataclass(frozen=True)
+class AskResult:
+    question: str
+    answer: str | None
+    abstained: bool
+    citations: list[Citation]
+    usage: Usage
+    retrievals: list[RetrievalRecord]
+    timings: dict[str, float]
+    statements: list[Statement]
+    evidence: list[Citation]  # all that the answer could draw on, cited or not
+    nearest: list[Hit]  # on abstention, what came closest
+    timeline: list[Stage]
+
+
+@dataclass(frozen=True)
+class RootStatus:
+    path: str
+    include: tuple[str, ...]
+    exclude: tuple[str, ...]
+    ocr: bool
+    encoding: str | None
+
+
+@dataclass(frozen=True)
+class IndexStatus:
+    index: str
+    format: int
+    embedder: str | None
+    files: int
+    chunks: int
+    pending: int
+    bytes: int
+    indexed_at: float | None  # Unix time at which the last run ended
+    roots: list[RootStatus]
+    failed: list[FileProblem]
+    skipped: list[FileProblem]
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    path: str
+    indexed: bool
+    reason: str | None = None
+    chunks: int = 0
+    pending: int = 0
+    stale: bool = False
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    name: str
+    role: str
+    source: str
+    built: bool
+    default: bool
+    precision: str | None = None
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class ModelsResult:
+    models: list[ModelStatus]

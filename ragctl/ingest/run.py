@@ -1,0 +1,144 @@
+"""One index run, from its checks to its summary."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ragctl.contract.errors import RefusedError
+from ragctl.contract.events import Stream
+from ragctl.contract.requests import IndexRequest
+from ragctl.contract.results import FileProblem, IndexResult
+from ragctl.extract import Limits, require_ocr
+from ragctl.ingest.chunker import ROUGH_RULER, Ruler
+from ragctl.ingest.plan import Plan, choose_roots, make_plan, resolve
+from ragctl.ingest.text_pass import TextPass, is_current, list_problem, observe
+from ragctl.ingest.vector_pass import Embed, embed_pending
+from ragctl.ingest.walk import describe
+from ragctl.models import Model
+from ragctl.store.inventory import Inventory
+from ragctl.store.lock import writer_lock
+from ragctl.store.reader import Index
+from ragctl.store.records import EmbedderRecord, State
+from ragctl.store.writer import Writer, writing
+
+
+@dataclass(frozen=True)
+class IndexRun:
+    request: IndexRequest
+    index: Index
+    limits: Limits
+    threads: int
+    own_folders: tuple[Path, ...]  # never walked
+    # Given the index's embedder, finds the one to use; None if the request can do without and there is none.
+    find_embedder: Callable[[EmbedderRecord | None], Stream[Model | None]]
+    load_embedder: Callable[[Model], Embed]
+
+    def stream(self) -> Stream[IndexResult]:
+        request = self.request
+        deadline = math.inf if request.max_time is None else time.monotonic() + request.max_time
+        model = yield from self._prepare()
+        if request.dry_run:
+            with self.index.inventory_or_blank() as inventory:
+                return self._rehearse(inventory, model)
+        with (
+            writer_lock(self.index.folder, wait=request.wait),
+            writing(self.index.folder, replace_damaged=request.rebuild) as writer,
+        ):
+            return (yield from self._update(writer, model, deadline))
+
+    def _prepare(self) -> Stream[Model | None]:
+        """Check all that can refuse the run, before anything is created."""
+        roots, recorded = [], None
+        try:
+            with self.index.inventory_or_blank() as inventory:
+                roots, recorded = inventory.roots(), inventory.embedder()
+        except RefusedError as error:
+            if not (self.request.rebuild and self.request.paths and error.code == "index_damaged"):
+                raise
+        _, refreshed = choose_roots(self.request, roots)
+        if any(root.ocr for root in refreshed):
+            require_ocr()
+        return (yield from self.find_embedder(recorded))
+
+    def _plan(self, inventory: Inventory, model: Model | None) -> Plan:
+        recorded = inventory.embedder()
+        if model and recorded and not self.request.rebuild and inventory.has_vectors():
+            recorded.require_match(model.manifest.name, model.manifest.fingerprint)
+        own_folders = [resolve(str(folder)) for folder in self.own_folders]
+        return make_plan(self.request, inventory, own_folders, _chunked_for(model))
+
+    def _update(self, writer: Writer, model: Model | None, deadline: float) -> Stream[IndexResult]:
+        plan = self._plan(writer, model)
+        result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
+        with writer.transaction():
+            if self.request.rebuild:
+                writer.start_over()
+            if model:
+                manifest = model.manifest
+                writer.set_embedder(EmbedderRecord(manifest.name, manifest.fingerprint, manifest.dimensions))
+            for root in plan.roots:
+                writer.put_root(root)
+        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _ruler(model))
+        yield from text_pass.run(plan, deadline)
+
+        result.pending = writer.count_pending()
+        wants_vectors = model is not None and not self.request.keyword_only
+        has_progressed = bool(result.added or result.updated)
+        if (
+            model
+            and wants_vectors
+            and result.pending
+            and not (has_progressed and time.monotonic() > deadline)
+        ):
+            yield from embed_pending(writer, self.load_embedder(model), result.pending, deadline)
+            before, result.pending = result.pending, writer.count_pending()
+            result.embedded = before - result.pending
+        if not result.pending:
+            writer.note_all_embedded()
+        if not result.deferred:
+            writer.reclaim()
+        yield from writer.publish_graph(self.threads, deadline)
+        writer.note_run_ended()
+        result.chunks = writer.count_chunks()
+        result.partial |= bool(result.deferred or (wants_vectors and result.pending))
+        return result
+
+    def _rehearse(self, inventory: Inventory, model: Model | None) -> IndexResult:
+        """What a run would do, as far as can be told without extracting any text."""
+        plan = self._plan(inventory, model)
+        result = IndexResult(
+            unchanged=plan.unchanged, skipped=plan.skipped, failed=plan.unreadable, dry_run=True
+        )
+        for visit in plan.visits:
+            known = inventory.file(visit.path)
+            try:
+                seen = observe(visit, self.limits)
+            except OSError as error:
+                result.failed.append(FileProblem(visit.path, describe(error)))
+                continue
+            if known and not self.request.rebuild and is_current(known, seen, visit, _chunked_for(model)):
+                result.unchanged += known.state is State.INDEXED
+                list_problem(known, result)
+            elif known and known.state is State.INDEXED:
+                result.updated += 1
+            else:
+                result.added += 1
+        records = map(inventory.file, plan.removals)
+        result.removed = sum(record is not None and record.state is State.INDEXED for record in records)
+        result.chunks, result.pending = inventory.count_chunks(), inventory.count_pending()
+        return result
+
+
+def _chunked_for(model: Model | None) -> str | None:
+    return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None
+
+
+def _ruler(model: Model | None) -> Ruler:
+    if model is None:
+        return ROUGH_RULER
+    from ragctl.runtime.tokens import TokenCounter
+
+    counter = TokenCounter(model)
+    return Ruler(counter.count, counter.limit)

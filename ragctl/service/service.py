@@ -1,0 +1,158 @@
+"""The one operation: a request goes in, events come out, and it ends in a result or an error."""
+
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ragctl import models
+from ragctl.config import Settings
+from ragctl.contract.errors import RefusedError
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.passages import Effort
+from ragctl.contract.requests import (
+    AskRequest,
+    BuildRequest,
+    IndexRequest,
+    Mode,
+    QueryRequest,
+    Request,
+    StatusRequest,
+)
+from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, QueryResult
+from ragctl.contract.timeline import Timeline
+from ragctl.models import DEFAULTS, Model, Role
+from ragctl.search.retriever import Retriever
+from ragctl.service.runners import Runners
+from ragctl.service.shelf import Shelf, build_models, require
+from ragctl.store.reader import Index, Snapshot
+from ragctl.store.records import EmbedderRecord
+from ragctl.store.scope import Scope
+from ragctl.text.highlight import to_hits
+
+# Its threads load models and prefetch. How many cores they may keep busy is decided by the models they call.
+_POOL_THREADS = 32
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.pool = ThreadPoolExecutor(_POOL_THREADS, "ragctl")
+        self._shelf = Shelf()
+
+    def under(self, settings: Settings) -> "Service":
+        """This service as seen with other settings. The two share their threads and whatever is loaded."""
+        other = copy(self)
+        other.settings = settings
+        return other
+
+    def close(self) -> None:
+        self.pool.shutdown(cancel_futures=True)
+        self._shelf.clear()
+
+    @property
+    def runners(self) -> Runners:
+        return Runners(self.settings, self._shelf)
+
+    @property
+    def store(self) -> Index:
+        return self._shelf.get(self.settings.index, lambda: Index(self.settings.index))
+
+    def run(self, request: Request) -> Stream[Any]:
+        match request:
+            case IndexRequest():
+                return self.index(request)
+            case QueryRequest():
+                return self.query(request)
+            case AskRequest():
+                return self.ask(request)
+            case StatusRequest():
+                return self.status(request)
+            case BuildRequest():
+                return build_models(self.settings, request)
+
+    def model(self, role: Role, name: str | None = None) -> Stream[Model]:
+        return require(self.settings, role, name or getattr(self.settings, role))
+
+    def index(self, request: IndexRequest) -> Stream[IndexResult]:
+        from ragctl.extract import Limits
+        from ragctl.ingest.run import IndexRun
+
+        settings = self.settings
+        limits = {
+            "max_bytes": settings.max_file_mb and settings.max_file_mb << 20,
+            "seconds": settings.extract_seconds,
+            "memory_bytes": settings.extract_memory_mb and settings.extract_memory_mb << 20,
+        }
+        return IndexRun(
+            request,
+            self.store,
+            Limits(**{name: value for name, value in limits.items() if value}),
+            settings.threads,
+            own_folders=(settings.index, settings.home, settings.models),
+            find_embedder=partial(self._embedder_for_indexing, request),
+            load_embedder=lambda model: self.runners.embedder(model).embed_documents,
+        ).stream()
+
+    def query(self, request: QueryRequest) -> Stream[QueryResult]:
+        timeline = Timeline()
+        with self.store.snapshot(Scope(request.path)) as snapshot:
+            retriever = yield from self.retriever(snapshot, request.mode, request.rerank, timeline)
+            passages = retriever.search(request.text, request.k, Effort(), timeline)
+            yield from (Notice(warning, warning=True) for warning in snapshot.warnings)
+        return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())
+
+    def ask(self, request: AskRequest) -> Stream[AskResult]:
+        from ragctl.service.asking import ask
+
+        return ask(self, request)
+
+    def status(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]:
+        from ragctl.ingest.status import file_status, index_status
+
+        settings = self.settings
+        yield from ()
+        with self.store.snapshot() as snapshot:
+            if request.file is None:
+                return index_status(snapshot, settings.index)
+            return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
+
+    def retriever(
+        self, snapshot: Snapshot, mode: Mode, rerank: bool, timeline: Timeline
+    ) -> Stream[Retriever]:
+        embedder = reranker = None
+        recorded = snapshot.embedder()
+        if mode is not Mode.KEYWORD and recorded and snapshot.has_vectors():
+            embedder = yield from self.model(Role.EMBEDDER, self.settings.embedder or recorded.name)
+            recorded.require_match(embedder.manifest.name, embedder.manifest.fingerprint)
+        if mode is not Mode.KEYWORD and snapshot.may_have_pending():
+            if mode is Mode.VECTOR and embedder is None:
+                raise RefusedError(
+                    "no_vectors", "The index has no vectors yet.", "Add them with: ragctl index"
+                )
+            yield Notice(
+                "Some text has no vectors yet and is found by keyword only. `ragctl index` adds them."
+            )
+        if mode is Mode.HYBRID and rerank:
+            reranker = yield from self.model(Role.RERANKER)
+        with timeline.stage("load"):
+            embed = self.runners.embedder(embedder).embed_query if embedder else None
+            score = self.runners.reranker(reranker).score if reranker else None
+        return Retriever(snapshot, mode is not Mode.VECTOR, embed, score)
+
+    def _embedder_for_indexing(
+        self, request: IndexRequest, recorded: EmbedderRecord | None
+    ) -> Stream[Model | None]:
+        name = (
+            request.embedder
+            or self.settings.embedder
+            or (recorded and recorded.name)
+            or DEFAULTS[Role.EMBEDDER]
+        )
+        only_forgets = request.forget and not request.paths
+        if request.keyword_only or request.dry_run or only_forgets:
+            if request.embedder:
+                return (yield from require(replace(self.settings, offline=True), Role.EMBEDDER, name))
+            return models.find(self.settings.models, name)
+        return (yield from self.model(Role.EMBEDDER, name))

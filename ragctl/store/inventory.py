@@ -1,0 +1,101 @@
+"""Reads what an index holds: its roots, files and counts. Readers and the writer share these questions."""
+
+import json
+import os
+from typing import Any
+
+from sqlite_utils import Database
+
+from ragctl.store.records import (
+    FILE_COLUMNS,
+    EmbedderRecord,
+    FileRecord,
+    GraphRecord,
+    Root,
+    Signature,
+    file_from_row,
+)
+
+WITHOUT_VECTOR = "NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.input_hash = chunks.input_hash)"
+_UNTROUBLED = "state = 'indexed' AND read_error IS NULL AND scans = 0"
+
+
+class Inventory:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def roots(self) -> list[Root]:
+        roots = []
+        for path, options in self._db.execute("SELECT path, options FROM roots ORDER BY path"):
+            values: dict[str, Any] = json.loads(options)
+            values |= {key: tuple(values[key]) for key in ("include", "exclude")}
+            roots.append(Root(os.fsdecode(path), **values))
+        return roots
+
+    def embedder(self) -> EmbedderRecord | None:
+        value = self._meta("embedder")
+        return EmbedderRecord(**value) if value else None
+
+    def graph(self) -> GraphRecord | None:
+        value = self._meta("graph")
+        return GraphRecord(**value) if value else None
+
+    def indexed_at(self) -> float | None:
+        value: float | None = self._meta("indexed_at")
+        return value
+
+    def file(self, path: str) -> FileRecord | None:
+        return next(iter(self._files("path = ?", os.fsencode(path))), None)
+
+    def files_with_digest(self, digest: bytes) -> list[FileRecord]:
+        return self._files(f"digest = ? AND {_UNTROUBLED} LIMIT 8", digest)
+
+    def troubled_files(self) -> list[FileRecord]:
+        return self._files(f"NOT ({_UNTROUBLED}) ORDER BY path")
+
+    def signatures(self, root: Root, chunked_for: str | None) -> dict[str, Signature | None]:
+        """The files in `root`. Those with a signature need no second look while it holds; the rest map to None."""
+        path = os.fsencode(root.path)
+        folder = os.fsencode(os.path.join(root.path, ""))
+        after_folder = folder[:-1] + bytes([folder[-1] + 1])
+        rows = self._db.execute(
+            f"""SELECT path, size, mtime_ns, ctime_ns,
+                       settled AND {_UNTROUBLED} AND encoding IS ? AND chunked_for = coalesce(?, chunked_for)
+                FROM files WHERE path = ? OR (path > ? AND path < ?)""",
+            (root.encoding, chunked_for, path, folder, after_folder),
+        )
+        return {os.fsdecode(row[0]): row[1:4] if row[4] else None for row in rows}
+
+    def count_files(self) -> int:
+        return self._count("files WHERE state = 'indexed'")
+
+    def count_chunks(self) -> int:
+        return self._count("chunks")
+
+    def count_pending(self) -> int:
+        return self._count(f"chunks WHERE {WITHOUT_VECTOR}") if self.may_have_pending() else 0
+
+    def count_file_chunks(self, path: str) -> tuple[int, int]:
+        """How many chunks a file has, and how many of them lack a vector."""
+        of_file = "chunks WHERE file_id = (SELECT id FROM files WHERE path = ?)"
+        key = os.fsencode(path)
+        return self._count(of_file, key), self._count(f"{of_file} AND {WITHOUT_VECTOR}", key)
+
+    def has_vectors(self) -> bool:
+        return self._db.execute("SELECT 1 FROM vectors LIMIT 1").fetchone() is not None
+
+    def may_have_pending(self) -> bool:
+        """False once every chunk is known to have a vector. It spares queries a pass over all chunks."""
+        return bool(self._meta("may_have_pending"))
+
+    def _files(self, condition: str, *parameters: object) -> list[FileRecord]:
+        rows = self._db.execute(f"SELECT {FILE_COLUMNS} FROM files WHERE {condition}", parameters)
+        return [file_from_row(row) for row in rows]
+
+    def _count(self, source: str, *parameters: object) -> int:
+        count: int = self._db.execute(f"SELECT count(*) FROM {source}", parameters).fetchone()[0]
+        return count
+
+    def _meta(self, key: str) -> Any:
+        row = self._db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return json.loads(row[0]) if row else None

@@ -1,0 +1,50 @@
+"""Which files a search may see."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from ragctl.contract.errors import InputError
+
+
+class Scope(NamedTuple):
+    patterns: tuple[str, ...] = ()  # gitignore-style patterns, or absolute paths; any one may match
+    within: str | None = None  # a file or folder that the file must also lie in
+
+    def matcher(self, roots: Sequence[str]) -> Callable[[str], bool]:
+        places = [os.path.realpath(pattern) for pattern in self.patterns if os.path.isabs(pattern)]
+        relative = compile_patterns(self.patterns)
+        # Only a pattern that asks to may match the folders above a root.
+        anywhere = compile_patterns([p for p in self.patterns if os.path.isabs(p) or p.startswith("**")])
+        # A pattern may start inside a root, or with the root's own name.
+        bases = [os.path.join(base, "") for root in roots for base in (root, os.path.dirname(root))]
+
+        def matches(path: str) -> bool:
+            if self.within and not lies_in(path, self.within):
+                return False
+            return (
+                not self.patterns
+                or any(lies_in(path, place) for place in places)
+                or any(path.startswith(base) and relative.match_file(path[len(base) :]) for base in bases)
+                or anywhere.match_file(path)
+            )
+
+        return matches
+
+
+def lies_in(path: str, place: str) -> bool:
+    """Whether `path` is `place` or is under it. Both are absolute and resolved."""
+    return path == place or path.startswith(place if place.endswith(os.sep) else place + os.sep)
+
+
+def compile_patterns(patterns: Sequence[str]) -> GitIgnoreSpec:
+    try:
+        return GitIgnoreSpec.from_lines(
+            PurePath(pattern).as_posix() if os.sep == "\\" and os.sep in pattern else pattern
+            for pattern in patterns
+        )
+    except ValueError as error:
+        raise InputError("bad_pattern", f"{error}.", "Patterns are written as in .gitignore.") from error

@@ -1,0 +1,39 @@
+"""Vectors as they are stored, a byte a dimension, and the exact search over them."""
+
+import sqlite3
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.int8]
+Ids = NDArray[np.int64]
+
+_BATCH_ROWS = 8192
+
+
+def quantize(vectors: NDArray[np.float32]) -> Vectors:
+    """Stretch each vector over the whole int8 range. Cosine ignores length, so no scale need be kept."""
+    peak = np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-12)
+    return np.asarray(np.rint(vectors * (127 / peak)), dtype=np.int8)
+
+
+def batches(rows: sqlite3.Cursor) -> Iterator[tuple[Ids, Vectors]]:
+    """Rows of (id, vector) as arrays, a bounded number at a time."""
+    while batch := rows.fetchmany(_BATCH_ROWS):
+        ids, blobs = zip(*batch, strict=True)
+        yield np.array(ids, np.int64), np.frombuffer(b"".join(blobs), np.int8).reshape(len(ids), -1)
+
+
+def scan(rows: sqlite3.Cursor, query: NDArray[np.float32], count: int) -> dict[int, float]:
+    """The `count` rows nearest to the unit vector `query`, as id -> cosine."""
+    best_ids, best = np.empty(0, np.int64), np.empty(0, np.float32)
+    for ids, stored in batches(rows):
+        vectors = stored.astype(np.float32)
+        # einsum, not @: BLAS would wake a thread pool that then spins beside the models.
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        cosines = np.einsum("ij,j->i", vectors, query) / np.maximum(lengths, 1)
+        best_ids, best = np.concatenate([best_ids, ids]), np.concatenate([best, cosines])
+        keep = np.argsort(-best, kind="stable")[:count]
+        best_ids, best = best_ids[keep], best[keep]
+    return dict(zip(best_ids.tolist(), best.tolist(), strict=True))

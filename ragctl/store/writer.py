@@ -1,0 +1,207 @@
+"""The one writer of an index: files and their chunks, then vectors, then the graph."""
+
+import json
+import os
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlite_utils import Database
+
+from ragctl.contract.errors import RefusedError
+from ragctl.contract.events import Progress
+from ragctl.contract.passages import Chunk
+from ragctl.store import database, graph, vectors
+from ragctl.store.inventory import WITHOUT_VECTOR, Inventory
+from ragctl.store.records import (
+    CHUNK_COLUMNS,
+    FILE_COLUMNS,
+    EmbedderRecord,
+    FileRecord,
+    Root,
+    State,
+    chunk_from_row,
+    chunk_to_row,
+    file_to_row,
+)
+
+_ALL_CHUNK_COLUMNS = f"input_hash, {CHUNK_COLUMNS}, text_terms, context_terms"
+# Readers scan the vectors that the graph lacks. Up to this many, that is cheaper than rewriting a large file.
+_MAX_UNGRAPHED = 4096
+_UNGRAPHED_SHARE = 0.1
+# Dead entries in the graph or the keyword index are tolerated up to this share.
+_DEAD_SHARE = 0.25
+
+
+@contextmanager
+def writing(folder: Path, *, replace_damaged: bool = False) -> Iterator["Writer"]:
+    """Open the index for writing. The caller holds its lock."""
+    try:
+        with database.explained(folder):
+            db = database.open_for_writing(folder, verify=replace_damaged)
+    except RefusedError as error:
+        if not (replace_damaged and error.code == "index_damaged"):
+            raise
+        database.set_aside(folder)
+        db = database.open_for_writing(folder)
+    with database.explained(folder), closing(db):
+        yield Writer(db, folder)
+
+
+class Writer(Inventory):
+    def __init__(self, db: Database, folder: Path) -> None:
+        super().__init__(db)
+        self._folder = folder
+        self._keyworded = 0  # the last chunk id that FTS5 holds
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Transactions nest, so many files can share one commit and still fail alone."""
+        outermost = not self._db.conn.in_transaction
+        with self._db.atomic():
+            if outermost:
+                self._keyworded = self._db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()[0]
+            yield
+            # FTS5 writes a segment at every savepoint, so new chunks reach it together, just before the commit.
+            if outermost:
+                self._db.execute(
+                    """INSERT INTO chunks_fts (rowid, context, text)
+                       SELECT id, context, text FROM chunk_terms WHERE id > ?""",
+                    (self._keyworded,),
+                )
+
+    def put_root(self, root: Root) -> None:
+        options = {key: value for key, value in root._asdict().items() if key != "path"}
+        self._db.execute("REPLACE INTO roots VALUES (?, ?)", (os.fsencode(root.path), json.dumps(options)))
+
+    def remove_root(self, path: str) -> None:
+        self._db.execute("DELETE FROM roots WHERE path = ?", (os.fsencode(path),))
+
+    def set_embedder(self, embedder: EmbedderRecord) -> None:
+        self._set_meta("embedder", embedder._asdict())
+
+    def put_file(self, record: FileRecord) -> int:
+        """Write a file's record and leave its chunks as they are."""
+        row = file_to_row(record)
+        slots = ", ".join("?" * len(row))
+        self._db.execute(
+            f"""INSERT INTO files ({FILE_COLUMNS}) VALUES ({slots})
+                ON CONFLICT (path) DO UPDATE SET ({FILE_COLUMNS}) = ({slots})""",
+            row + row,
+        )
+        file_id: int = self._db.execute("SELECT id FROM files WHERE path = ?", row[:1]).fetchone()[0]
+        return file_id
+
+    def replace_chunks(self, record: FileRecord, chunks: Iterable[Chunk]) -> int:
+        """Write a file's record and its chunks, and count them. If `chunks` raises, the old ones stay."""
+        with self.transaction():
+            file_id = self.put_file(record)
+            self._remove_chunks(file_id)
+            count = self._db.conn.executemany(
+                f"INSERT INTO chunks (file_id, {_ALL_CHUNK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                ((file_id, *chunk_to_row(chunk)) for chunk in chunks),
+            ).rowcount
+            if count > 0:
+                self._set_meta("may_have_pending", True)
+        return max(count, 0)
+
+    def chunks_of(self, path: str) -> list[Chunk]:
+        rows = self._db.execute(
+            f"SELECT {CHUNK_COLUMNS} FROM chunks JOIN files ON files.id = file_id WHERE path = ? ORDER BY chunks.id",
+            (os.fsencode(path),),
+        )
+        return [chunk_from_row(row) for row in rows]
+
+    def remove_file(self, path: str) -> bool:
+        """Forget a file, and say whether it had been indexed."""
+        with self.transaction():
+            file_id, state = self._db.execute(
+                "SELECT id, state FROM files WHERE path = ?", (os.fsencode(path),)
+            ).fetchone()
+            self._remove_chunks(file_id)
+            self._db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+        return State(state) is State.INDEXED
+
+    def start_over(self) -> None:
+        """Drop the vectors and mark every file for reading again. The old text stays searchable meanwhile."""
+        with self.transaction():
+            self._db.execute("DELETE FROM vectors")
+            self._db.execute("DELETE FROM meta WHERE key IN ('graph', 'embedder')")
+            self._db.execute("UPDATE files SET settled = 0, digest = NULL")
+            self._set_meta("may_have_pending", True)
+
+    def pending(self, after: int, count: int) -> list[tuple[int, bytes, str]]:
+        """Chunks past id `after` that lack a vector, as (id, input hash, the embedder's input)."""
+        rows = self._db.execute(
+            f"SELECT id, input_hash, {CHUNK_COLUMNS} FROM chunks WHERE id > ? AND {WITHOUT_VECTOR} ORDER BY id LIMIT ?",
+            (after, count),
+        )
+        return [(row[0], row[1], chunk_from_row(row[2:]).in_context) for row in rows]
+
+    def put_vectors(self, input_hashes: Sequence[bytes], embeddings: NDArray[np.float32]) -> None:
+        rows = zip(input_hashes, map(bytes, vectors.quantize(embeddings)), strict=True)
+        with self.transaction():
+            self._db.conn.executemany("INSERT INTO vectors (input_hash, vector) VALUES (?, ?)", rows)
+
+    def note_all_embedded(self) -> None:
+        self._set_meta("may_have_pending", False)
+
+    def note_run_ended(self) -> None:
+        self._set_meta("indexed_at", time.time())
+
+    def reclaim(self) -> None:
+        """Give back what deletions left. Call it once all files are read: a renamed file reuses its vectors."""
+        with self.transaction():
+            if self._meta("may_have_orphans"):
+                self._db.execute(
+                    "DELETE FROM vectors WHERE input_hash NOT IN (SELECT input_hash FROM chunks)"
+                )
+                self._set_meta("may_have_orphans", False)
+            dead = self._meta("dead_keyword_rows") or 0
+            if dead and dead > _DEAD_SHARE * self.count_chunks():
+                self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")
+                self._set_meta("dead_keyword_rows", 0)
+        self._db.conn.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page and stop
+
+    def publish_graph(self, threads: int, deadline: float) -> Generator[Progress, None, None]:
+        """Extend, rebuild or leave the graph, whichever is due. At the deadline it covers what it has reached."""
+        embedder, base = self.embedder(), self.graph()
+        covered = self._count("vectors") - self._count("vectors WHERE id > ?", base.watermark) if base else 0
+        if base and (covered < (1 - _DEAD_SHARE) * base.entries or not graph.is_intact(self._folder, base)):
+            base, covered = None, 0
+        watermark = base.watermark if base else 0
+        total = self._count("vectors WHERE id > ?", watermark)
+        if embedder and total > min(_MAX_UNGRAPHED, _UNGRAPHED_SHARE * covered):
+            dimensions = embedder.dimensions
+            growing = graph.Graph.load(self._folder, base, dimensions) if base else graph.Graph(dimensions)
+            done = 0
+            with closing(
+                self._db.execute("SELECT id, vector FROM vectors WHERE id > ? ORDER BY id", (watermark,))
+            ) as rows:
+                for ids, batch in vectors.batches(rows):
+                    growing.add(ids, batch, threads)
+                    watermark, done = int(ids[-1]), done + len(ids)
+                    yield Progress("linking", done, total, "vectors")
+                    if time.monotonic() > deadline:
+                        break
+            base = growing.write(self._folder, watermark)
+        self._set_meta("graph", base._asdict() if base else None)
+        graph.remove_unpublished(self._folder, base)
+
+    def _remove_chunks(self, file_id: int) -> None:
+        if not self._db.execute("SELECT 1 FROM chunks WHERE file_id = ?", (file_id,)).fetchone():
+            return
+        self._db.execute(
+            """INSERT INTO chunks_fts (chunks_fts, rowid, context, text)
+               SELECT 'delete', id, context, text FROM chunk_terms WHERE file_id = ? AND id <= ?""",
+            (file_id, self._keyworded),
+        )
+        removed = self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,)).rowcount
+        self._set_meta("may_have_orphans", True)
+        self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + removed)
+
+    def _set_meta(self, key: str, value: object) -> None:
+        self._db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))

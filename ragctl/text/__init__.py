@@ -1,0 +1,1 @@
+"""Plain text: its sentences, its words and their offsets."""

@@ -1,0 +1,45 @@
+"""Cuts text into sentences, list items, lines and words, as offsets so that quotes stay the source's own."""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+
+import sentencex
+
+Span = tuple[int, int]
+
+_ITEM = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+", re.MULTILINE)
+_LINE_END = re.compile(r"\n")
+_GAP = re.compile(r"\s+")
+
+
+def sentences(text: str) -> list[Span]:
+    # A hard-wrapped line does not end a sentence.
+    found = sentencex.get_sentence_boundaries("en", text.replace("\n", " "))
+    return _between(text, (sentence["start_index"] for sentence in found))
+
+
+def items(text: str) -> list[Span]:
+    """A list's outermost items, each with what is nested in it."""
+    markers = [(match.start(), len(match[0]) - len(match[0].lstrip())) for match in _ITEM.finditer(text)]
+    outermost = min((indent for _, indent in markers), default=0)
+    return _between(text, (start for start, indent in markers if indent == outermost))
+
+
+def lines(text: str) -> list[Span]:
+    return _between(text, (match.end() for match in _LINE_END.finditer(text)), keep_indent=True)
+
+
+def words(text: str) -> list[Span]:
+    return _between(text, (match.end() for match in _GAP.finditer(text)))
+
+
+def _between(text: str, cuts: Iterable[int], *, keep_indent: bool = False) -> list[Span]:
+    """The stretches between cuts, trimmed. Together they cover every character but whitespace."""
+    spans = []
+    for start, end in pairwise([0, *cuts, len(text)]):
+        piece = text[start:end].rstrip()
+        if piece:
+            indent = 0 if keep_indent else len(piece) - len(piece.lstrip())
+            spans.append((start + indent, start + len(piece)))
+    return spans

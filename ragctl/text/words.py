@@ -1,0 +1,50 @@
+"""The words that keyword search and the answer checks compare."""
+
+import re
+import unicodedata
+
+# Thai, kana, Han and Hangul: scripts that do not put a space after every word.
+_UNSPACED = r"\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_WORD = re.compile(r"[^\W_]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|(?<!s)s|e|y)$")
+
+STOP_WORDS = frozenset(
+    """a about also am an and any are as at be because been being but by can could did do does for from had has
+    have he her him his how i if in into is it its me my of on or our s she should so such t than that the their
+    them then there these they this those to was we were what when where which while who whom whose why will
+    with would you your""".split()  # noqa: SIM905
+)
+
+
+def searchable(text: str, *, run_ends: bool = True) -> str:
+    """`text` in one Unicode form, with unspaced scripts cut into overlapping pairs of characters.
+
+    A run's last character also stands alone, so that every character starts some term.
+    """
+    if text.isascii():
+        return text
+
+    def pairs(match: re.Match[str]) -> str:
+        run = match[0]
+        count = len(run) if run_ends else max(len(run) - 1, 1)
+        return f" {' '.join(run[i : i + 2] for i in range(count))} "
+
+    return _UNSPACED_RUN.sub(pairs, unicodedata.normalize("NFKC", text))
+
+
+def is_unspaced(word: str) -> bool:
+    return _UNSPACED_RUN.match(word) is not None
+
+
+def all_words(text: str) -> list[str]:
+    return _WORD.findall(searchable(text, run_ends=False).lower())
+
+
+def content_words(text: str) -> list[str]:
+    return [word for word in all_words(text) if word not in STOP_WORDS]
+
+
+def stems(text: str) -> set[str]:
+    """Content words without their commonest English endings, for judging how far two texts overlap."""
+    return {_ENDING.sub("", word) for word in content_words(text)}
