@@ -19,7 +19,7 @@ from ragctl.build.llama_weights import Layer, LlamaWeights, hadamard
 from ragctl.build.quantize import Blocks
 from ragctl.contract.events import Progress
 from ragctl.models import Kernel
-from ragctl.runtime.genai_config import LOGIT_COUNT, PAST, PRESENT
+from ragctl.runtime.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT
 
 BLOCK_SIZE = 64
 _HADAMARD_SIZE = 64
@@ -152,7 +152,9 @@ class LlamaWriter:
             # What all rows share moves every logit alike, and would only use up the integers' range.
             head -= head.mean(axis=0)
             logits = per_token_int8_linear(self._graph, normed, head)
-        self._graph.op("Identity", logits, name="logits")
+        self._graph.op("Identity", logits, name=COUNTED_LOGITS)
+        self._graph.output(COUNTED_LOGITS, ["batch", "count", self._weights.vocabulary])
+        self._graph.op("Gather", logits, int64s(-1), axis=1, name="logits")
         self._graph.output("logits", ["batch", 1, self._weights.vocabulary])
 
     def _float(self, x: str, layer: _Prepared, name: str) -> str:

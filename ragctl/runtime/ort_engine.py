@@ -13,7 +13,7 @@ import onnxruntime as ort
 from ragctl.models import Kernel, Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import BaseDecoder, Decoder, Logits
-from ragctl.runtime.genai_config import LOGIT_COUNT, PAST, PRESENT, read_genai_config
+from ragctl.runtime.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT, read_genai_config
 from ragctl.runtime.prefix_cache import PrefixCache
 from ragctl.runtime.session import open_session
 
@@ -82,6 +82,8 @@ class OrtDecoder(BaseDecoder):
         for name, array in inputs.items():
             self._binding.bind_input(name, "cpu", 0, np.int64, array.shape, array.ctypes.data)
         logits = np.empty((logit_count, self._vocabulary), np.float32)
-        self._binding.bind_output("logits", "cpu", 0, np.float32, (1, *logits.shape), logits.ctypes.data)
+        self._binding.bind_output(
+            COUNTED_LOGITS, "cpu", 0, np.float32, (1, *logits.shape), logits.ctypes.data
+        )
         self._session.run_with_iobinding(self._binding, self._options)
         return logits
