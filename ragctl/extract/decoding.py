@@ -16,11 +16,14 @@ _MARKS = (
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
 # Given all that it knows, the detector reads short files as rare code pages.
-_COMMON = """cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp874 cp932 cp949 gb18030 big5 euc-jp
-    iso8859-2 koi8-r"""
-_WESTERN_HEAD_START = 0.015  # in confidence: decides only where a few accents are all there is to go on
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2")
+_EAST_ASIAN = ("cp932", "euc-jp", "gb18030", "big5", "cp949")
+_OTHER_ALPHABETS = ("cp1251", "koi8-r", "cp1253", "cp1255", "cp1256", "cp874")
+# cp1252 is by far the commonest, so it wins unless another fits clearly better.
+_WESTERN_HEAD_START = 0.01
+_WESTERN_WEIGHT = 1.2
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_EAST_ASIAN_PUNCTUATION = re.compile("[、。，]")
+_EAST_ASIAN_STOP = re.compile("[、。，]")
 
 
 def open_text(file: IO[bytes], encoding: str | None) -> IO[str]:
@@ -63,16 +66,21 @@ def _wide_or_marked(head: bytes) -> str | None:
     for mark, name in _MARKS:
         if head.startswith(mark):
             return name
-    if not _CONTROL.search(head.decode("latin-1")):
-        return None
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(3 * min(even, odd), len(head) // 100):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    if "\ufffd" in head.decode("utf-8", "replace")[:-1]:  # East Asian UTF-16 has few zero bytes or none
-        for name in ("utf-16-le", "utf-16-be"):
-            text = head.decode(name, "replace")
-            if "".join(text.split()).isprintable() and _EAST_ASIAN_PUNCTUATION.search(text):
-                return name
+    return _unmarked_utf16(head) if _CONTROL.search(head.decode("latin-1")) else None
+
+
+def _unmarked_utf16(head: bytes) -> str | None:
+    """Spaces, digits and Latin letters each have a zero byte, always on the same side."""
+    fewer, more = sorted((head[::2].count(0), head[1::2].count(0)))
+    narrow = head.replace(b"\0", b"").decode("utf-8", "replace")[:-1]
+    if more < len(head) / 4 and "\ufffd" not in narrow and not _CONTROL.search(narrow):
+        return None  # UTF-8 with a stray NUL
+    if more > max(3 * fewer, 1, len(head) // 50):
+        return "utf-16-le" if more == head[1::2].count(0) else "utf-16-be"
+    for name in ("utf-16-le", "utf-16-be"):  # East Asian text may have no zero byte at all
+        text = head.decode(name, "replace")
+        if "\ufffd" in narrow and "".join(text.split()).isprintable() and _EAST_ASIAN_STOP.search(text):
+            return name
     return None
 
 
@@ -97,11 +105,15 @@ def _detect(sample: bytes) -> str:
 
     import chardet
 
-    # ASCII says nothing about the encoding, and a lot of it drowns out the words that do.
-    words = b" ".join(word for word in sample.split() if not word.isascii())
+    # ASCII says nothing about the encoding, and a lot of it drowns out the lines that do.
+    lines = b"\n".join(line for line in sample.splitlines() if not line.isascii())
+    # Without a whole word in another alphabet, an Italian "è" is not a Russian "и".
+    has_foreign_word = re.search(rb"[\x80-\xff]{3}", lines)
+    candidates = _LATIN + _EAST_ASIAN + (_OTHER_ALPHABETS if has_foreign_word else ())
     scores = {"cp1252": _WESTERN_HEAD_START}
-    for guess in chardet.detect_all(words, ignore_threshold=True, include_encodings=_COMMON.split()):
+    for guess in chardet.detect_all(lines, ignore_threshold=True, include_encodings=candidates):
         if guess["encoding"]:
             name = codecs.lookup(guess["encoding"]).name
-            scores[name] = guess["confidence"] * (1.25 if name == "cp1252" else 1) + scores.get(name, 0)
+            weight = _WESTERN_WEIGHT if name == "cp1252" else 1
+            scores[name] = scores.get(name, 0) + weight * guess["confidence"]
     return max(scores, key=scores.__getitem__)

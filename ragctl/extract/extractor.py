@@ -63,7 +63,9 @@ class Extractor:
     def _in_worker(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
         from ragctl.extract.supervisor import Worker
 
-        self._workers = [worker for worker in self._workers if worker.busy or worker.alive]
+        for ended in [worker for worker in self._workers if not (worker.busy or worker.alive)]:
+            self._workers.remove(ended)
+            ended.stop()
         worker = next((worker for worker in self._workers if not worker.busy), None)
         if worker is None:
             self._workers.append(worker := Worker(self.limits))

@@ -69,7 +69,8 @@ def next_blank(lines: list[str], at: int) -> int:
 
 
 def indent_of(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
+    width = len(line) - len(line.lstrip(" \t"))
+    return width and len(line[:width].expandtabs(4))
 
 
 def end_of_indented(lines: list[str], stop: int, depth: int) -> int:

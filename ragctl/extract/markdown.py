@@ -134,8 +134,9 @@ def _table(lines: list[str], header: int) -> Generator[Span, None, int]:
 
 
 def _bare(words: str) -> str:
-    def inner(markup: re.Match[str]) -> str:
-        return markup[1] or markup[2] or _bare(markup[3] or markup[4] or "")
-
     # The pattern backtracks, so it is given no more than a title's worth.
-    return " ".join(html.unescape(_INLINE_MARKUP.sub(inner, words[:300])).split())
+    return " ".join(html.unescape(_INLINE_MARKUP.sub(_unmarked, words[:300])).split())
+
+
+def _unmarked(markup: re.Match[str]) -> str:
+    return markup[1] or markup[2] or _bare(markup[3] or markup[4] or "")

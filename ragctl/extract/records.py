@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
@@ -23,7 +23,16 @@ class _Record(NamedTuple):
 
 
 def read_json_lines(file: IO[bytes], options: Options) -> Iterator[Block]:
-    for number, line in enumerate(open_text(file, options.encoding), 1):
+    stream = open_text(file, options.encoding)
+    if stream.readline(80).strip() in ("[", "{"):  # one indented value, whatever the file's name
+        yield from read_json(file, options)
+    else:
+        stream.seek(0)
+        yield from _line_records(stream)
+
+
+def _line_records(lines: Iterable[str]) -> Iterator[Block]:
+    for number, line in enumerate(lines, 1):
         try:
             yield Block(Kind.ROW, "; ".join(_fields("", _DECODER.decode(line))), (number, number))
         except json.JSONDecodeError:
@@ -31,6 +40,7 @@ def read_json_lines(file: IO[bytes], options: Options) -> Iterator[Block]:
 
 
 def read_json(file: IO[bytes], options: Options) -> Iterator[Block]:
+    file.seek(0)
     text = decode(file.read(), options.encoding)
     start = _skip(text, 0)
     try:
@@ -38,7 +48,7 @@ def read_json(file: IO[bytes], options: Options) -> Iterator[Block]:
         structured = text[start] in "[{"
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
-            yield from read_json_lines(io.BytesIO(text.encode()), options)
+            yield from _line_records(io.StringIO(text))
             return
         structured = False  # settings files have comments and trailing commas
     if not structured:

@@ -25,4 +25,4 @@ def read_rtf(file: IO[bytes], options: Options) -> Iterator[Block]:
         if in_table:
             yield from table_blocks(Row(line.split("|")) for line in lines)
         else:
-            yield from (Block(Kind.PROSE, line.strip()) for line in lines)
+            yield from (Block(Kind.PROSE, " ".join(line.split())) for line in lines)

@@ -13,7 +13,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def tidy(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         text = _storable(block.text)
-        if block.title or text is not block.text:
+        if text is not block.text or len(block.title) > _MAX_TITLE_CHARS:
             block = block._replace(text=text, title=_storable(block.title[:_MAX_TITLE_CHARS]))
         if len(text) > MAX_BLOCK_CHARS:
             yield from _pieces(block)

@@ -62,8 +62,17 @@ def _first_full_row(sample: list[Row]) -> int:
     usual = max(widths, key=lambda width: (widths[width], width))
     for at, (row, count) in enumerate(zip(sample, counts, strict=True)):
         if count > 1 and len(row.cells) >= usual - (count > 3) and 2 * count >= max(counts):
-            return at
+            return at + _groups_columns(sample[at : at + 3])
     return 0
+
+
+def _groups_columns(rows: list[Row]) -> bool:
+    """Whether the first row is merged cells over the real header: gaps, then only words, then numbers."""
+    if len(rows) < 3:
+        return False
+    top, names, values = ([cell for cell in row.cells if cell] for row in rows)
+    has_gaps = "" in rows[0].cells[1:] and len(top) < len(names)
+    return has_gaps and not any(map(_NUMBER.fullmatch, names)) and any(map(_NUMBER.fullmatch, values))
 
 
 def _could_be_names(cells: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ JAPANESE = "これは日本語の文書です。"
         ),
         *((name, JAPANESE) for name in ("shift_jis", "euc_jp", "utf-16-le", "utf-16-be")),
         *((name, "Это документ на русском языке.") for name in ("cp1251", "koi8_r", "utf-16-le")),
+        ("cp1252", "Questo non è un errore, ma il file è già aperto."),
         ("shift_jis", "東京都の天気"),
         ("gbk", "这是一个中文文件，用于测试。"),
         ("big5", "這是一個中文檔案，用於測試。"),

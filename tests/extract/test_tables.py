@@ -44,6 +44,7 @@ def test_a_title_above_the_header_is_prose_and_rows_cite_their_lines(read):
         ("Town,2023,2024\nAyr,1,2\n", ["Town: Ayr; 2023: 1; 2024: 2"]),
         ("a,b\n1,2,extra\n3,4\n5,6\n", ["a: 1; b: 2; extra", "a: 3; b: 4", "a: 5; b: 6"]),
         ("a,b,c\n1,2,\n", ["a: 1; b: 2", "c"]),
+        ("Who,,Size\nName,Town,Age\nAl,Ayr,9\n", ["Who Size", "Name: Al; Town: Ayr; Age: 9"]),
         ("only,header\n", ["only; header"]),
         ("Name\nSmith, Ann\nLee\nKim\n", ["Name: Smith; Ann", "Name: Lee", "Name: Kim"]),
     ],
@@ -71,13 +72,14 @@ def test_xls_and_ods(texts):
     assert texts("a.ods", ods) == texts("a.xls", documents.xls("Shed", grid)) == ["Shed", *ROWS]
 
 
-def test_json_records_cite_their_lines(read):
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_json_records_cite_their_lines(read, name):
     value = {
         "name": "shop",
         "open": True,
         "staff": [{"who": "Zoë", "at": {"floor": 2}}, {"who": "Al", "can": ["a", "b"]}],
     }
-    assert [(block.text, block.lines) for block in read("a.json", json.dumps(value, indent=1))] == [
+    assert [(block.text, block.lines) for block in read(name, json.dumps(value, indent=1))] == [
         ("name: shop; open: true", (2, 3)),
         ("staff.who: Zoë; staff.at.floor: 2", (5, 10)),
         ("staff.who: Al; staff.can: a, b", (11, 17)),
