@@ -25,6 +25,7 @@ class Graph:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._proto = onnx.GraphProto(name="ragctl")
+        self._nodes = self._proto.node  # of the branch being written, if any
         self._serial = count()
         self._weights = (folder / WEIGHTS_FILE).open("wb")
 
@@ -79,7 +80,7 @@ class Graph:
         sources = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         results = [f"{node}:{i}" if output is None else output for i, output in enumerate(outputs)]
         domain = _CONTRIB if kind.startswith("ms.") else ""
-        self._proto.node.append(
+        self._nodes.append(
             helper.make_node(kind.removeprefix("ms."), sources, results, node, domain=domain, **attributes)
         )
         return results
@@ -95,11 +96,13 @@ class Graph:
         )
 
     def _branch(self, write: Callable[[], list[str]]) -> onnx.GraphProto:
-        outer, branch = self._proto, onnx.GraphProto(name=f"branch{next(self._serial)}")
-        self._proto = branch
+        # Constants stay in the main graph. onnxruntime would keep a branch's own in memory twice, as
+        # stored and as packed for its kernels.
+        outer, branch = self._nodes, onnx.GraphProto(name=f"branch{next(self._serial)}")
+        self._nodes = branch.node
         for result in write():
             branch.output.append(helper.make_tensor_value_info(result, onnx.TensorProto.FLOAT, None))
-        self._proto = outer
+        self._nodes = outer
         return branch
 
 

@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from ragctl.build.checkpoint import Floats
 
-# Without VNNI, x86 adds two byte products in 16 bits and saturates. Weights within 7 bits cannot overflow.
-ROW_LIMIT = 63
 _LOWEST, _HIGHEST = -8, 7
 _TINY = np.float32(1e-12)
 _SCALE_FACTORS = (1.0, 1.08, 0.95, 0.9, 0.84)
@@ -27,7 +25,14 @@ class Blocks:
 
 
 def round_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
-    scales = np.maximum(np.abs(weight).max(axis=1), _TINY) / np.float32(ROW_LIMIT)
+    """Codes, and a scale for each row.
+
+    Without VNNI, x86 adds the products of two neighbouring weights in 16 bits, and saturates. The usual cure
+    is 7-bit weights. Keeping each pair's sum within 128 is as safe, and halves the squared error.
+    """
+    pair_sums = weight[:, :-1:2] + weight[:, 1::2]
+    peaks = np.maximum(np.abs(weight).max(axis=1), np.abs(pair_sums).max(axis=1))
+    scales = np.maximum(peaks, _TINY) / np.float32(127)
     return np.rint(weight / scales[:, None]).astype(np.int8), scales
 
 

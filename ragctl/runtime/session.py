@@ -18,10 +18,12 @@ THREADING = {"session.force_spinning_stop": "1", "session.intra_op.spin_duration
 
 
 def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
-    return open_graph(model.path, compute)
+    # Our graphs are fused as they are written, so the optimizer would only slow the load. The exception is
+    # fp16, whose weights it widens once.
+    return open_graph(model.path, compute, optimize=model.manifest.precision == "fp16")
 
 
-def open_graph(folder: Path, compute: Compute) -> ort.InferenceSession:
+def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort.InferenceSession:
     if compute.provider not in _PROVIDERS:
         raise RefusedError(
             "provider_unavailable",
@@ -32,6 +34,8 @@ def open_graph(folder: Path, compute: Compute) -> ort.InferenceSession:
     options.intra_op_num_threads = compute.threads
     options.log_severity_level = FATAL_ONLY  # every error also arrives as an exception
     options.enable_mem_pattern = False  # it keeps a plan for each input length, and lengths rarely repeat
+    if not optimize:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
