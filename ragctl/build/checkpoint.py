@@ -14,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from ragctl.contract.errors import InputError
 from ragctl.models import file_sha256
+from ragctl.runtime.tokens import TOKENIZER_FILE
 
 Floats = NDArray[np.float32]
 
@@ -27,6 +28,13 @@ class Checkpoint:
     def config(self) -> dict[str, Any]:
         self.require("config.json")
         return dict(self.settings("config.json"))
+
+    @cached_property
+    def tokenizer_file(self) -> Path:
+        path = self.require(TOKENIZER_FILE)
+        if "model" not in self.settings(TOKENIZER_FILE):
+            raise self.unusable(f"{TOKENIZER_FILE} is not a tokenizer")
+        return path
 
     @cached_property
     def weight_files(self) -> list[Path]:
@@ -47,14 +55,17 @@ class Checkpoint:
         declared = re.search(r"^license:\s*(?:- )?['\"]?([\w.-]+)", text, re.MULTILINE)
         return declared[1] if declared else "unknown"
 
-    def settings(self, name: str) -> Any:
-        """The content of one of its JSON files, or an empty dict if it has no such file."""
+    def settings(self, name: str, kind: type = dict) -> Any:
+        """The content of one of its JSON files; empty if it has no such file."""
         try:
-            return json.loads((self.folder / name).read_bytes())
+            content = json.loads((self.folder / name).read_bytes())
         except FileNotFoundError:
-            return {}
+            return kind()
         except ValueError as error:
             raise self.unusable(f"{name} is not valid JSON ({error})") from error
+        if not isinstance(content, kind):
+            raise self.unusable(f"{name} does not hold a {kind.__name__}")
+        return content
 
     def require(self, name: str) -> Path:
         if not (self.folder / name).is_file():

@@ -38,7 +38,7 @@ def write_encoder(
             document_prefix=document_prefix,
             dimensions=checkpoint.config.get("hidden_size") or checkpoint.config["dim"],
         )
-    shutil.copyfile(checkpoint.require(TOKENIZER_FILE), folder / TOKENIZER_FILE)
+    shutil.copyfile(checkpoint.tokenizer_file, folder / TOKENIZER_FILE)
     with Graph(folder) as graph:
         yield from BertWriter(graph, checkpoint, manifest.precision).write(manifest.role, manifest.pooling)
     return manifest
@@ -55,7 +55,7 @@ def _max_tokens(checkpoint: Checkpoint) -> int:
 
 def _pooling(checkpoint: Checkpoint) -> str:
     modes = ["mean"]
-    for module in checkpoint.settings("modules.json"):
+    for module in checkpoint.settings("modules.json", list):
         kind = module["type"].rpartition(".")[2]
         if kind == "Pooling":
             settings = checkpoint.settings(f"{module['path']}/config.json")

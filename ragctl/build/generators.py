@@ -13,7 +13,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import onnx
-from google.protobuf.message import DecodeError
 
 from ragctl.build.calibration import sample_conversations
 from ragctl.build.checkpoint import Checkpoint, combined_sha256
@@ -82,7 +81,7 @@ def copy_ready_made(
     config = checkpoint.settings(CONFIG_FILE)["model"]
     precision = _graph_precision(checkpoint, config["decoder"]["filename"])
     yield Notice(f"Registering {manifest.name} as it is (ready-made, {precision}).")
-    _require_chat_files(checkpoint)
+    _copy_chat_files(checkpoint, folder)
     paths = sorted(
         path for path in checkpoint.folder.iterdir() if path.is_file() and path.name != MANIFEST_FILE
     )
@@ -106,25 +105,22 @@ def _has_ended(process: "subprocess.Popen[bytes]") -> bool:
     return True
 
 
-def _require_chat_files(checkpoint: Checkpoint) -> None:
-    checkpoint.require(TOKENIZER_FILE)
+def _copy_chat_files(checkpoint: Checkpoint, folder: Path) -> None:
     in_config = checkpoint.settings("tokenizer_config.json").get("chat_template")
     if not in_config and not (checkpoint.folder / "chat_template.jinja").is_file():
         raise checkpoint.unusable("it has no chat template", "Choose the model's instruction-tuned variant.")
-
-
-def _copy_chat_files(checkpoint: Checkpoint, folder: Path) -> None:
-    _require_chat_files(checkpoint)
-    for name in (TOKENIZER_FILE, *CHAT_FILES):
+    shutil.copyfile(checkpoint.tokenizer_file, folder / TOKENIZER_FILE)
+    for name in CHAT_FILES:
         if (checkpoint.folder / name).is_file():
             shutil.copyfile(checkpoint.folder / name, folder / name)
 
 
 def _graph_precision(checkpoint: Checkpoint, name: str) -> str:
     """What most of the graph's products use. A folder's name is no evidence."""
+    path = checkpoint.require(name)
     try:
-        graph = onnx.load(checkpoint.require(name), load_external_data=False).graph
-    except DecodeError as error:
+        graph = onnx.load(path, load_external_data=False).graph
+    except Exception as error:  # protobuf's own, which onnx does not export
         raise checkpoint.unusable(f"{name} is not an ONNX graph") from error
     nodes = [*graph.node, *(inner for node in graph.node for a in node.attribute for inner in a.g.node)]
     quantized = [node for node in nodes if node.op_type == "MatMulNBits"]

@@ -20,7 +20,7 @@ def float_linear(graph: Graph, x: str, weight: Floats, precision: str) -> str:
 def dynamic_int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
     """Quantizes its input with one scale for all tokens."""
     codes, scales = round_rows(weight)
-    return graph.op("ms.DynamicQuantizeMatMul", x, codes.T, scales, *([] if bias is None else ["", bias]))
+    return graph.op("ms.DynamicQuantizeMatMul", x, codes.T, scales, "", "" if bias is None else bias)
 
 
 def bounded_int8_linear(graph: Graph, x: str, weight: Floats, bound: float) -> str:

@@ -44,8 +44,8 @@ class Encoder:
         ids = np.array([sequence.ids], np.int64)
         segments = np.zeros_like(ids)
         segments[:, sequence.second_starts :] = 1
-        output: NDArray[np.float32] = self._session.run(None, {"input_ids": ids, "segments": segments})[0]
-        return output[0]
+        (output,) = self._session.run(None, {"input_ids": ids, "segments": segments})
+        return np.asarray(output[0])
 
     def run_many(self, sequences: Sequence[EncoderInput]) -> list[NDArray[np.float32]]:
         # Longest first, so that no worker is left alone with a long text at the end.

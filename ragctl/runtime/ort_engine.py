@@ -71,7 +71,7 @@ class OrtDecoder(BaseDecoder):
         self.cancel()
         self._binding.clear_binding_inputs()
         self._binding.clear_binding_outputs()
-        self._cache = np.empty(0, np.float32)
+        self._cache = self._cache[:0].copy()  # frees it
 
     def _forward(self, tokens: list[int], logit_count: int) -> Logits:
         inputs = {

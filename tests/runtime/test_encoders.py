@@ -1,0 +1,77 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from ragctl import models
+from ragctl.contract.errors import RefusedError
+from ragctl.models import Role
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.embedder import Embedder
+from ragctl.runtime.reader import SpanReader
+from ragctl.runtime.reranker import Reranker
+from tests.tiny_models import build, edit_json, write_checkpoint
+
+TEXTS = ["The pump runs at 40 bar.", "", "Paris is the capital of France. " * 80, "短い文"]
+
+
+def test_a_vector_is_unit_length_and_independent_of_batch_and_threads(tiny):
+    together = Embedder(tiny[Role.EMBEDDER], Compute(2)).embed_documents(TEXTS)
+    alone = Embedder(tiny[Role.EMBEDDER], Compute(1))
+    assert together.dtype == np.float32
+    assert np.allclose(np.linalg.norm(together, axis=1), 1, atol=1e-5)
+    assert np.array_equal(together, [alone.embed_documents([text])[0] for text in TEXTS])
+    assert alone.embed_documents([]).shape == (0, together.shape[1])
+
+
+def test_queries_and_documents_get_their_own_prefixes(tiny, tmp_path):
+    source = write_checkpoint(Role.EMBEDDER, tmp_path / "source")
+    edit_json(source / "config_sentence_transformers.json", prompts={"query": "q: ", "passage": "p: "})
+    prefixed = Embedder(build(source, tmp_path / "models"), Compute(1))
+    plain = Embedder(tiny[Role.EMBEDDER], Compute(1))
+    assert np.array_equal(prefixed.embed_query("pump"), plain.embed_query("q: pump"))
+    assert np.array_equal(prefixed.embed_documents(["pump"])[0], plain.embed_query("p: pump"))
+
+
+def test_a_score_is_independent_of_the_other_passages(tiny):
+    reranker = Reranker(tiny[Role.RERANKER], Compute(2))
+    query = "what pressure? " * 100
+    scores = reranker.score(query, TEXTS)
+    assert scores == [reranker.score(query, [text])[0] for text in TEXTS]
+    assert len(set(scores)) == len(TEXTS)
+
+
+@pytest.mark.parametrize("context", ["naïve pumps run quietly", "alpha beta gamma delta " * 100])
+def test_a_span_is_whole_words(tiny, context):
+    span = SpanReader(tiny[Role.READER], Compute(1)).read("which?", context)
+    assert f" {context[span.start : span.end]} " in f" {context} "
+    assert span.start < span.end
+    assert 0 < span.probability <= 1
+
+
+def test_a_context_without_words_has_no_span(tiny):
+    assert SpanReader(tiny[Role.READER], Compute(1)).read("which?", " \n") is None
+
+
+@pytest.mark.parametrize("name", ["model.onnx", "model.onnx.data", "tokenizer.json"])
+def test_a_truncated_file_is_refused_with_a_remedy(tiny, tmp_path, name):
+    folder = shutil.copytree(tiny[Role.EMBEDDER].path, tmp_path / "copy")
+    (folder / name).write_bytes((folder / name).read_bytes()[:100])
+    with pytest.raises(RefusedError, match="build-model"):
+        Embedder(models.load(folder), Compute(1))
+
+
+@pytest.mark.real_models
+def test_real_encoders_find_the_answer(real_models):
+    question = "What pressure does the pump run at?"
+    passages = ["Paris is the capital of France.", "Once primed, the pump runs at 40 bar."]
+    embedder = Embedder(models.find(real_models, "all-MiniLM-L6-v2"), Compute(1))
+    wrong, right = embedder.embed_documents(passages) @ embedder.embed_query(question)
+    assert wrong < 0.2 < 0.5 < right
+    wrong, right = Reranker(models.find(real_models, "ms-marco-MiniLM-L6-v2"), Compute(1)).score(
+        question, passages
+    )
+    assert wrong < 0 < right
+    context = f"{passages[0]} " * 90 + passages[1]  # beyond the first window
+    span = SpanReader(models.find(real_models, "distilbert-squad"), Compute(1)).read(question, context)
+    assert context[span.start : span.end] == "40 bar"
