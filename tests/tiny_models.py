@@ -8,6 +8,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from ragctl.build import build_model
+from ragctl.contract.events import drain
 from ragctl.models import Model, Role
 
 WIDTH = 64
@@ -37,13 +38,7 @@ def write_checkpoint(role: Role, folder: Path, seed: int = 0) -> Path:
 
 
 def build(source, models_dir: Path, **options) -> Model:
-    """Run `build_model` to its end."""
-    events = build_model(str(source), models_dir, **options)
-    while True:
-        try:
-            next(events)
-        except StopIteration as end:
-            return end.value
+    return drain(build_model(str(source), models_dir, **options))
 
 
 def edit_json(path: Path, **changes) -> None:

@@ -1,0 +1,177 @@
+"""`bench generate`: prefill and decode speed by prompt length, with llama.cpp beside it if asked.
+
+Each contender lives in a process of its own, so that its memory and CPU time are its own, and they take
+turns, so that drift in the machine's speed meets both.
+"""
+
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from typing import Protocol
+
+import psutil
+
+from ragctl.bench.peers import LlamaCppPeer
+from ragctl.bench.report import Report, Value
+from ragctl.build.calibration import sample_conversations
+from ragctl.contract.events import Notice, Progress
+from ragctl.models import Model
+from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.generator import Decoder, Logits, load_generator
+
+PROMPT_LENGTHS = (16, 64, 256, 1024, 2048)
+_QUICK_SECONDS_PER_LENGTH = 5  # a quick run stops repeating a length once it has taken this long
+_MEMORY_POLL_SECONDS = 0.1
+
+
+class _Contender(Protocol):
+    settings: str
+
+    def begin(self, prompt: Sequence[int]) -> Logits: ...
+
+    def step(self, token: int) -> Logits: ...
+
+
+@dataclass(frozen=True)
+class _Timing:
+    first_token_s: float
+    decode_s: float
+    cpu_s: float
+
+    @property
+    def wall_s(self) -> float:
+        return self.first_token_s + self.decode_s
+
+
+def run(
+    model: Model, compute: Compute, *, full: bool = False, peer_gguf: Path | None = None
+) -> Generator[Progress | Notice, None, Report]:
+    repetitions, generated = (5, 256) if full else (3, 32)
+    lengths = [length for length in PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens]
+    text = [token for tokens in sample_conversations(ChatTokenizer(model)) for token in tokens]
+    makers: dict[str, Callable[[], _Contender]] = {"ragctl": partial(_Ragctl, model, compute, generated)}
+    if peer_gguf:
+        makers["llama.cpp"] = partial(LlamaCppPeer, peer_gguf, compute.threads, max(lengths) + generated)
+
+    rows: list[dict[str, Value]] = []
+    with ExitStack() as stack:
+        workers = {name: _Worker(make, stack) for name, make in makers.items()}
+        for worker in workers.values():
+            worker.time(text[: lengths[0]], 8)  # warm-up
+        for done, length in enumerate(lengths):
+            yield Progress("bench", done, len(lengths), "prompt lengths")
+            prompt = list(islice(cycle(text), length))
+            timings: dict[str, list[_Timing]] = {name: [] for name in workers}
+            for _ in range(repetitions):
+                for name, worker in workers.items():
+                    timings[name].append(worker.time(prompt, generated))
+                if not full and sum(t.wall_s for t in timings["ragctl"]) > _QUICK_SECONDS_PER_LENGTH:
+                    break
+            rows += [
+                _row(name, length, generated, timings[name], w.peak_bytes) for name, w in workers.items()
+            ]
+        yield Progress("bench", len(lengths), len(lengths), "prompt lengths")
+
+    conditions: dict[str, Value] = {
+        "model": model.manifest.name,
+        "kernel": model.manifest.kernel or model.manifest.precision,
+        "provider": compute.provider,
+        "threads": compute.threads,
+        "generated_tokens": generated,
+    }
+    conditions |= {name: worker.settings for name, worker in workers.items()}
+    notes = ["Medians. Decoding is greedy, one token a step, with no drafts and no cached prefix."]
+    return Report("generate", rows, conditions, notes + (_ratios(rows) if peer_gguf else []))
+
+
+def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_bytes: int) -> dict[str, Value]:
+    first_token_s = median(t.first_token_s for t in timings)
+    return {
+        "engine": name,
+        "prompt_tokens": length,
+        "runs": len(timings),
+        "first_token_s": round(first_token_s, 4),
+        "prefill_tok_s": round(length / first_token_s, 1),
+        "decode_tok_s": round((generated - 1) / median(t.decode_s for t in timings), 1),
+        "wall_s": round(median(t.wall_s for t in timings), 3),
+        "cpu_percent": round(100 * median(t.cpu_s / t.wall_s for t in timings)),
+        "peak_mb": round(peak_bytes / 1e6),
+    }
+
+
+def _ratios(rows: list[dict[str, Value]]) -> list[str]:
+    def ratios(column: str) -> str:
+        rates = [float(row[column] or 0) for row in rows]
+        return ", ".join(f"{ours / peer:.2f}x" for ours, peer in zip(rates[::2], rates[1::2], strict=True))
+
+    return [
+        f"{phase.title()} against llama.cpp, by prompt length: {ratios(f'{phase}_tok_s')}."
+        for phase in ("prefill", "decode")
+    ]
+
+
+class _Ragctl:
+    def __init__(self, model: Model, compute: Compute, generated: int) -> None:
+        self._engine = load_generator(model, compute)
+        self._generated = generated
+        self._decoder: Decoder | None = None
+        self.settings = f"{self._engine.name} engine"
+
+    def begin(self, prompt: Sequence[int]) -> Logits:
+        if self._decoder:
+            self._decoder.close()
+        self._decoder = self._engine.start(len(prompt) + self._generated)
+        return self._decoder.prefill(prompt)
+
+    def step(self, token: int) -> Logits:
+        assert self._decoder
+        return self._decoder.step(token)
+
+
+class _Worker:
+    """The parent's end of a contender's process, which ends with `stack`."""
+
+    def __init__(self, make: Callable[[], _Contender], stack: ExitStack) -> None:
+        interrupts_go_to_the_parent = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
+        self._pool = stack.enter_context(
+            multiprocessing.get_context("spawn").Pool(1, interrupts_go_to_the_parent)
+        )
+        pid, self.settings = self._pool.apply(_host, (make,))
+        self._process = psutil.Process(pid)
+        self.peak_bytes = 0
+
+    def time(self, prompt: list[int], generated: int) -> _Timing:
+        pending = self._pool.apply_async(_time, (prompt, generated))
+        while not pending.ready():
+            pending.wait(_MEMORY_POLL_SECONDS)
+            self.peak_bytes = max(self.peak_bytes, self._process.memory_info().rss)
+        return pending.get()
+
+
+_hosted: _Contender  # in a worker's process
+
+
+def _host(make: Callable[[], _Contender]) -> tuple[int, str]:
+    global _hosted
+    _hosted = make()
+    return os.getpid(), _hosted.settings
+
+
+def _time(prompt: list[int], generated: int) -> _Timing:
+    cpu_started, started = time.process_time(), time.perf_counter()
+    token = int(_hosted.begin(prompt).argmax())
+    first_token = time.perf_counter()
+    for _ in range(generated - 1):
+        token = int(_hosted.step(token).argmax())
+    return _Timing(
+        first_token - started, time.perf_counter() - first_token, time.process_time() - cpu_started
+    )

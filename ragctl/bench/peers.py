@@ -1,0 +1,117 @@
+"""The programs that ragctl is compared with: llama.cpp and fastembed. Neither is a dependency."""
+
+import importlib
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import ragctl.runtime  # noqa: F401  (fastembed loads onnxruntime, whose telemetry must be off by then)
+from ragctl.contract.errors import InputError, RefusedError
+from ragctl.models import Model
+
+_INSTALL = {
+    "llama_cpp": 'Build it for this CPU: CMAKE_ARGS="-DGGML_NATIVE=ON" pip install llama-cpp-python',
+    "fastembed": "Run: pip install fastembed",
+}
+_FASTEMBED_BATCHES = (1, 8, 32)
+_TUNING_TEXTS = 32
+
+
+class LlamaCppPeer:
+    """llama.cpp on all the threads, with flash attention if a short trial finds it faster here."""
+
+    def __init__(self, gguf: Path, threads: int, context_tokens: int = 2048) -> None:
+        self._library = _import_peer("llama_cpp")
+        self._options = {"n_ctx": context_tokens, "n_threads": threads, "n_threads_batch": threads}
+        self._gguf = gguf
+        flash_attention = min((True, False), key=self._trial_seconds)
+        self._load(flash_attention)
+        self.settings = f"llama-cpp-python {self._library.__version__}, flash_attn={flash_attention}"
+
+    def answer(self, system: str, user: str, max_tokens: int) -> str:
+        """Greedy. Like ragctl, it does not read again a prefix shared with the previous call."""
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        reply = self._llama.create_chat_completion(
+            messages, max_tokens=max_tokens, temperature=0, repeat_penalty=1
+        )
+        return str(reply["choices"][0]["message"]["content"] or "").strip()
+
+    def begin(self, prompt: Sequence[int]) -> NDArray[np.float32]:
+        """Forget everything, read the prompt, and return the next token's logits."""
+        self._llama.reset()
+        return self._evaluate(prompt)
+
+    def step(self, token: int) -> NDArray[np.float32]:
+        return self._evaluate([token])
+
+    def _evaluate(self, tokens: Sequence[int]) -> NDArray[np.float32]:
+        self._llama.eval(tokens)
+        logits = self._library.llama_get_logits_ith(self._llama.ctx, -1)
+        return np.ctypeslib.as_array(logits, (self._llama.n_vocab(),))
+
+    def _load(self, flash_attention: bool) -> None:
+        self._llama: Any = None  # so that two copies never count towards its peak memory
+        try:
+            self._llama = self._library.Llama(
+                str(self._gguf), flash_attn=flash_attention, verbose=False, **self._options
+            )
+        except ValueError as error:
+            hint = "Give a GGUF file of the same weights, quantized to Q4_0."
+            raise InputError("bad_peer", f"llama.cpp cannot load {self._gguf}.", hint) from error
+
+    def _trial_seconds(self, flash_attention: bool) -> float:
+        self._load(flash_attention)
+        self.begin([0, 1])
+        started = time.perf_counter()
+        self.begin(list(range(128)))
+        for token in range(16):
+            self.step(token)
+        return time.perf_counter() - started
+
+
+class FastembedPeer:
+    """fastembed on texts sorted by length, at the batch size that a short trial finds fastest here."""
+
+    def __init__(self, model: Model, threads: int, sample: Sequence[str], folder: Path | None = None) -> None:
+        library = _import_peer("fastembed")
+        self._prefix = model.manifest.document_prefix
+        local = {"specific_model_path": str(folder)} if folder else {}
+        try:
+            self._embedder = library.TextEmbedding(model.manifest.source, threads=threads, **local)
+        except Exception as error:  # it raises ValueError, onnxruntime's errors and its HTTP client's
+            hint = "Benchmark a model that fastembed supports, with a network or a folder of its ONNX export."
+            raise RefusedError(
+                "bad_peer", f"fastembed cannot load {model.manifest.source}: {error}", hint
+            ) from error
+        self._embedder.model.tokenizer.enable_truncation(model.manifest.max_tokens)
+        self._embed(sample[:2], 1)
+        self._batch_size = min(
+            _FASTEMBED_BATCHES, key=lambda size: self._trial_seconds(sample[:_TUNING_TEXTS], size)
+        )
+        self.settings = f"fastembed {library.__version__}, batch_size={self._batch_size}"
+
+    def embed_documents(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._embed(texts, self._batch_size)
+
+    def _embed(self, texts: Sequence[str], batch_size: int) -> NDArray[np.float32]:
+        order = np.argsort([len(text) for text in texts])  # like lengths together need the least padding
+        vectors = self._embedder.embed([self._prefix + texts[i] for i in order], batch_size=batch_size)
+        return np.array(list(vectors), np.float32)[np.argsort(order)]
+
+    def _trial_seconds(self, texts: Sequence[str], batch_size: int) -> float:
+        started = time.perf_counter()
+        self._embed(texts, batch_size)
+        return time.perf_counter() - started
+
+
+def _import_peer(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise RefusedError(
+            "missing_peer", f"The peer {module} is not installed.", _INSTALL[module]
+        ) from error

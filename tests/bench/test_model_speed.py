@@ -1,0 +1,47 @@
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from ragctl.bench import embed, generate
+from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.events import drain
+from ragctl.models import Role
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.embedder import Embedder
+from tests.tiny_models import build, write_checkpoint
+
+
+def tiny(role, folder):
+    return build(write_checkpoint(role, folder / "source"), folder / "models")
+
+
+def test_generate_sweeps_the_lengths_that_fit(tmp_path):
+    report = drain(generate.run(tiny(Role.GENERATOR, tmp_path), Compute(1)))
+    assert [row["prompt_tokens"] for row in report.rows] == [16, 64, 256, 1024]
+    assert all(row["decode_tok_s"] > 0 and row["peak_mb"] > 0 for row in report.rows)
+
+
+def test_a_peer_that_cannot_start_is_reported_from_its_process(tmp_path):
+    with pytest.raises((InputError, RefusedError), match="llama"):
+        drain(generate.run(tiny(Role.GENERATOR, tmp_path), Compute(1), peer_gguf=tmp_path / "absent.gguf"))
+
+
+def test_embed_matches_each_of_the_peers_vectors_to_its_text(tmp_path, monkeypatch):
+    model = tiny(Role.EMBEDDER, tmp_path)
+    twin = SimpleNamespace(
+        embed=lambda texts, batch_size: Embedder(model, Compute(1)).embed_documents(texts),
+        model=SimpleNamespace(tokenizer=SimpleNamespace(enable_truncation=lambda limit: None)),
+    )
+    library = SimpleNamespace(__version__="0", TextEmbedding=lambda name, threads: twin)
+    monkeypatch.setitem(sys.modules, "fastembed", library)
+    report = drain(embed.run(model, Compute(1), texts=["a b c " * 200, "z", "12 34"], peer=True))
+    assert [row["engine"] for row in report.rows] == ["ragctl", "fastembed"]
+    assert report.conditions["tokens"] == 254 + 1 + 4
+    assert report.notes[-1].endswith("1.0000.")
+
+
+def test_a_missing_peer_names_its_remedy(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "fastembed", None)
+    with pytest.raises(RefusedError, match="pip install fastembed"):
+        drain(embed.run(tiny(Role.EMBEDDER, tmp_path), Compute(1), peer=True))
