@@ -162,9 +162,9 @@ class BertWriter:
 
     def _add_and_norm(self, x: str, residual: str, name: str) -> str:
         epsilon = float(self._config.get("layer_norm_eps", 1e-12))
-        return self._graph.op(
-            "ms.SkipLayerNormalization", x, residual, *self._parameters(name), epsilon=epsilon
-        )
+        # The fused SkipLayerNormalization is several times slower on a CPU than these two.
+        total = self._graph.op("Add", x, residual)
+        return self._graph.op("LayerNormalization", total, *self._parameters(name), epsilon=epsilon)
 
     def _parameters(self, module: str) -> tuple[Floats, Floats]:
         return self._tensor(f"{module}.weight"), self._tensor(f"{module}.bias")
