@@ -75,7 +75,7 @@ class Graph:
     def multi_op(
         self, kind: str, *inputs: str | NDArray[Any], outputs: list[str | None], **attributes: Any
     ) -> list[str]:
-        """Add an operator. An output given as None gets a fresh name, and one given as "" is left out."""
+        """Add an operator. An output given as None gets a fresh name."""
         node = f"{kind}_{next(self._serial)}"
         sources = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         results = [f"{node}:{i}" if output is None else output for i, output in enumerate(outputs)]

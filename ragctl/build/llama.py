@@ -79,8 +79,8 @@ class LlamaWriter:
         start = graph.op("Neg", self._logit_count)
         stream, mixed = (graph.op("Slice", x, start, int64s(1 << 62), int64s(1)) for x in (stream, mixed))
         assert previous is not None
-        normed, _ = self._with_kernels(partial(self._finish_layer, stream, mixed, previous))
-        self._head(normed)
+        (stream,) = self._with_kernels(partial(self._finish_layer, stream, mixed, previous))
+        self._head(self._norm(stream))
         yield Progress("build", weights.layers, weights.layers, "layers")
 
     def _with_kernels(self, section: Callable[[_Linear], list[str]]) -> list[str]:
@@ -97,36 +97,25 @@ class LlamaWriter:
                 )
 
     def _first_section(self, stream: str, layer: _Prepared, linear: _Linear) -> list[str]:
-        gain = np.ones(self._weights.width, np.float32)
-        normed = self._graph.op("SimplifiedLayerNormalization", stream, gain, epsilon=self._weights.epsilon)
-        return [linear(normed, layer, "query_key_value")]
+        return [linear(self._norm(stream), layer, "query_key_value")]
 
     def _section(
         self, stream: str, mixed: str, layer: _Prepared, following: _Prepared, linear: _Linear
     ) -> list[str]:
-        normed, stream = self._finish_layer(stream, mixed, layer, linear)
-        return [stream, linear(normed, following, "query_key_value")]
+        (stream,) = self._finish_layer(stream, mixed, layer, linear)
+        return [stream, *self._first_section(stream, following, linear)]
 
     def _finish_layer(self, stream: str, mixed: str, layer: _Prepared, linear: _Linear) -> list[str]:
         graph = self._graph
-        normed, stream = self._add_and_norm(linear(mixed, layer, "attention_out"), stream)
-        gate, up = graph.multi_op(
-            "Split", linear(normed, layer, "gate_up"), outputs=[None] * 2, axis=2, num_outputs=2
-        )
+        stream = graph.op("Add", stream, linear(mixed, layer, "attention_out"))
+        fused = linear(self._norm(stream), layer, "gate_up")
+        gate, up = graph.multi_op("Split", fused, outputs=[None] * 2, axis=2, num_outputs=2)
         hidden = graph.op("Mul", graph.op("ms.QuickGelu", gate, alpha=1.0), up)  # at alpha 1 it is SiLU
-        return self._add_and_norm(linear(hidden, layer, "down"), stream)
+        return [graph.op("Add", stream, linear(hidden, layer, "down"))]
 
-    def _add_and_norm(self, update: str, stream: str) -> list[str]:
-        """The new stream, normalised and as it is."""
-        normed, _, _, stream = self._graph.multi_op(
-            "ms.SkipSimplifiedLayerNormalization",
-            update,
-            stream,
-            np.ones(self._weights.width, np.float32),
-            outputs=[None, "", "", None],
-            epsilon=self._weights.epsilon,
-        )
-        return [normed, stream]
+    def _norm(self, stream: str) -> str:
+        gain = np.ones(self._weights.width, np.float32)  # the real one is folded into the next weight
+        return self._graph.op("SimplifiedLayerNormalization", stream, gain, epsilon=self._weights.epsilon)
 
     def _attention(self, projected: str, index: int) -> str:
         graph, weights = self._graph, self._weights

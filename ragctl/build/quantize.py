@@ -30,10 +30,13 @@ def round_rows(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     Without VNNI, x86 adds the products of two neighbouring weights in 16 bits, and saturates. The usual cure
     is 7-bit weights. Keeping each pair's sum within 128 is as safe, and halves the squared error.
     """
-    pair_sums = weight[:, :-1:2] + weight[:, 1::2]
-    peaks = np.maximum(np.abs(weight).max(axis=1), np.abs(pair_sums).max(axis=1))
-    scales = np.maximum(peaks, _TINY) / np.float32(127)
-    return np.rint(weight / scales[:, None]).astype(np.int8), scales
+    codes, scales = [], []
+    for rows in _a_few_rows_at_a_time(weight):
+        pair_sums = rows[:, :-1:2] + rows[:, 1::2]
+        peaks = np.maximum(np.abs(rows).max(axis=1), np.abs(pair_sums).max(axis=1))
+        scales.append(np.maximum(peaks, _TINY) / np.float32(127))
+        codes.append(np.rint(rows / scales[-1][:, None]).astype(np.int8))
+    return np.concatenate(codes), np.concatenate(scales)
 
 
 def round_blocks(weight: Floats, block_size: int) -> Blocks:
@@ -62,6 +65,11 @@ def fit_blocks(weight: Floats, inputs: Floats, block_size: int) -> Blocks:
     return Blocks(np.ascontiguousarray(codes.T).reshape(len(weight), -1, block_size), scales)
 
 
+def _a_few_rows_at_a_time(weight: Floats) -> list[Floats]:
+    """Temporaries of this size stay in the CPU's cache."""
+    return np.array_split(weight, min(len(weight), -(-weight.size // _WEIGHTS_IN_CACHE)))
+
+
 def _nearest(values: Floats) -> Floats:
     return np.rint(values).clip(_LOWEST, _HIGHEST)
 
@@ -71,7 +79,7 @@ def _search_scales(weight: Floats, importance: Floats, block_size: int) -> Float
     factors = np.array(_SCALE_FACTORS, np.float32)
     importance = importance.reshape(-1, block_size)
     scales = []
-    for rows in np.array_split(weight, min(len(weight), -(-weight.size // _WEIGHTS_IN_CACHE))):
+    for rows in _a_few_rows_at_a_time(weight):
         blocks = rows.reshape(len(rows), -1, block_size)
         extreme = np.take_along_axis(blocks, np.abs(blocks).argmax(-1, keepdims=True), -1)
         usual = np.where(extreme == 0, _TINY, extreme / _LOWEST)
