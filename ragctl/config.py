@@ -125,11 +125,7 @@ def _checked(path: Path, key: str, value: Any) -> Any:
             f"{path} has an unknown key, {key}.",
             f"The keys are: {', '.join(sorted(_FILE_KEYS))}.",
         )
-    if (
-        value.__class__ is not kind
-        or (kind is int and value < 1)
-        or (kind is list and not all(isinstance(item, str) for item in value))
-    ):
+    if not _is_valid(value, kind):
         raise InputError("bad_config", f"In {path}, {key} is {value!r}.", f"It must be {_KIND_NAMES[kind]}.")
     if kind is not list:
         return value
@@ -141,3 +137,9 @@ def _checked(path: Path, key: str, value: Any) -> Any:
                 "bad_config", f"In {path}, the {key} pattern {pattern!r} is invalid: {error}.", "Correct it."
             ) from error
     return tuple(value)
+
+
+def _is_valid(value: object, kind: type) -> bool:
+    if isinstance(value, list):
+        return kind is list and all(isinstance(item, str) for item in value)
+    return type(value) is kind and not (type(value) is int and value < 1)

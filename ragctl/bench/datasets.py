@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,16 @@ class Dataset:
     documents: dict[str, str] | None  # id -> Markdown; None means the user's own index
     questions: list[Question]
 
+    def sample(self, half: str, limit: int | None) -> "Dataset":
+        """Keep a fixed pseudo-random sample of the questions. `tune` and `report` never share one."""
+        halves = ("tune", "report")
+        kept = [q for q in self.questions if half in ("all", halves[zlib.crc32(q.id.encode()) % 2])]
+        if not kept:
+            raise InputError(
+                "bad_dataset", f"{self.name} has no questions to score.", "Check the file and --half."
+            )
+        return replace(self, questions=sorted(kept, key=lambda q: zlib.crc32(q.text.encode()))[:limit])
+
 
 def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bool = False) -> Dataset:
     if path.is_dir():
@@ -35,13 +45,6 @@ def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bo
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         return _own_questions(path)
     return _squad(path, hold_out, by_paragraph)
-
-
-def sample(questions: list[Question], half: str, limit: int | None) -> list[Question]:
-    """A fixed pseudo-random sample. The `tune` and `report` halves never share a question."""
-    if half != "all":
-        questions = [q for q in questions if zlib.crc32(q.id.encode()) % 2 == ("tune", "report").index(half)]
-    return sorted(questions, key=lambda q: zlib.crc32(q.text.encode()))[:limit]
 
 
 def _beir(folder: Path, split: str) -> Dataset:
@@ -66,7 +69,8 @@ def _beir(folder: Path, split: str) -> Dataset:
 
 def _squad(path: Path, hold_out: int, by_paragraph: bool) -> Dataset:
     """Every `hold_out`th article is left out of the documents, which makes its questions unanswerable."""
-    documents, questions = {}, []
+    documents: dict[str, str] = {}
+    questions = []
     with _understood(str(path), "SQuAD-format JSON"):
         for number, article in enumerate(json.loads(_read(path))["data"], 1):
             left_out = bool(hold_out) and number % hold_out == 0

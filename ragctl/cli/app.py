@@ -14,6 +14,7 @@ from typer.core import TyperGroup
 from ragctl import __version__
 from ragctl.cli import terminal
 from ragctl.cli.ask import ask
+from ragctl.cli.bench import bench
 from ragctl.cli.build_model import build_model
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.cli.index import index
@@ -42,6 +43,7 @@ app = typer.Typer(
 )
 for _command in (build_model, index, query, ask, status):
     app.command()(_command)
+app.add_typer(bench, name="bench")
 
 
 def _show_version(wanted: bool) -> None:

@@ -46,6 +46,9 @@ def ask(
         float, Option(metavar="SECONDS", help="The time to aim for, for a short answer.")
     ] = AskRequest.budget,
     extractive: Annotated[bool, Option("--extractive", help="Quote the answer; load no generator.")] = False,
+    hops: Annotated[
+        int, Option(metavar="1|2", help="With 2, search again from the first evidence.")
+    ] = AskRequest.hops,
     stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
     batch: options.Batch = None,
     as_json: options.Json = False,
@@ -72,6 +75,7 @@ def ask(
             staleness=staleness,
             budget=budget,
             extractive=extractive,
+            hops=hops,
         )
 
     if batch:

@@ -18,7 +18,7 @@ class Part(NamedTuple):
 class Chunk(NamedTuple):
     text: str
     heading: str | None
-    context: str  # what a reader would know on arriving here: the headings above, a table's header
+    context: str  # what a reader would know on arriving here: the headings above, a table's header, a term
     page: int | None
     parts: tuple[Part, ...]
 

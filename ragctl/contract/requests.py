@@ -77,6 +77,7 @@ class AskRequest:
     staleness: int | None = None
     budget: float = 5.0
     extractive: bool = False
+    hops: int = 2
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
@@ -84,6 +85,8 @@ class AskRequest:
         _require_at_least("--context-tokens", self.context_tokens, 1)
         _require_at_least("--interval", self.interval, 1)
         _require_at_least("--staleness", self.staleness, 0)
+        if self.hops not in (1, 2):
+            raise InputError("bad_option", f"--hops is {self.hops}.", "It must be 1 or 2.")
         _require_at_least("--budget", self.budget, 0)
 
 

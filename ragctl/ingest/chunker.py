@@ -1,5 +1,6 @@
 """Groups a document's blocks into chunks that follow its structure and fit the embedder."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -13,10 +14,11 @@ from ragctl.text.spans import Span
 # A chunk this full ends at the next paragraph. Boundaries then fall in the same places after an edit
 # further up, so the chunks below keep their vectors.
 _FULL_ENOUGH = 0.35
-# Headings and a table's header may take this share of a chunk; the outermost are dropped first.
+# Headings and labels may take this share of a chunk; the outermost are dropped first.
 _CONTEXT_SHARE = 0.2
 # WordPiece reads any long word as one unknown token, so tokens alone would not bound a chunk's size.
 _MAX_CHARS_A_TOKEN = 12
+_MAX_HEADING_CHARS = 200
 _BLOCKS_A_COUNT = 256
 _ROUGH_TOKEN = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|\S")
 
@@ -42,58 +44,80 @@ ROUGH_RULER = Ruler(lambda texts: [len(_ROUGH_TOKEN.findall(text)) for text in t
 class _Piece(NamedTuple):
     block: Block
     tokens: int
+    heading: str | None
+    context: str
+    context_tokens: int
 
 
 def chunk(blocks: Iterable[Block], ruler: Ruler) -> Iterator[Chunk]:
     """Stream the chunks of a document. Every character but whitespace lands in exactly one."""
-    builder = _Builder(ruler)
+    outline, builder = _Outline(_CONTEXT_SHARE * ruler.limit), _Builder(ruler)
     remaining = iter(blocks)
     while batch := list(islice(remaining, _BLOCKS_A_COUNT)):
         for block, tokens in zip(batch, _measure([block.text for block in batch], ruler), strict=True):
             if block.text.strip():
-                yield from builder.add(_Piece(block, tokens))
+                yield from builder.add(outline.place(block, tokens))
     yield from builder.flush()
+
+
+class _Outline:
+    """Follows a document, to say what a reader knows on arriving at each block."""
+
+    def __init__(self, allowance: float) -> None:
+        self._allowance = allowance
+        self._headings: list[_Piece] = []  # outermost first
+        self._label: _Piece | None = None  # the header of the open Markdown table, or the term being defined
+
+    def place(self, block: Block, tokens: int) -> _Piece:
+        in_table = block.kind is Kind.ROW and block.text.lstrip().startswith("|")
+        if block.kind is Kind.HEADING:
+            self._headings = [above for above in self._headings if above.block.level < block.level]
+        if block.kind in (Kind.HEADING, Kind.TERM) or (
+            self._label and (self._label.block.kind is Kind.ROW) != in_table
+        ):
+            self._label = None
+        context: list[str] = []
+        cost = 0
+        for above in reversed([*self._headings, *filter(None, [self._label])]):
+            if cost + above.tokens + 1 <= self._allowance:
+                context.insert(0, above.block.title or above.block.text)
+                cost += above.tokens + 1
+        heading = (
+            block if block.kind is Kind.HEADING else self._headings[-1].block if self._headings else None
+        )
+        piece = _Piece(
+            block, tokens, heading and heading.title[:_MAX_HEADING_CHARS], " > ".join(context), cost
+        )
+        if block.kind is Kind.HEADING:
+            self._headings.append(piece)
+        elif block.kind is Kind.TERM or (in_table and not self._label):
+            self._label = piece
+        return piece
 
 
 class _Builder:
     def __init__(self, ruler: Ruler) -> None:
         self._ruler = ruler
-        self._headings: list[_Piece] = []  # those in force, outermost first
-        self._table_header: _Piece | None = None
         self._open: list[_Piece] = []
 
     def add(self, piece: _Piece) -> Iterator[Chunk]:
-        block = piece.block
-        if self._open and self._ends_before(block):
+        if self._open and self._ends_before(piece.block):
             yield from self.flush()
-        if block.kind is Kind.HEADING:
-            self._headings = [above for above in self._headings if above.block.level < block.level] + [piece]
-        if block.kind is not Kind.ROW or not block.text.lstrip().startswith("|"):
-            self._table_header = None
-        if self._open and self._used() + piece.tokens > self._room():
+        if self._open and piece.tokens > self._room_for(piece):
             lead_in = self._take_lead_in()
             yield from self.flush()
             self._open = lead_in
-        if self._used() + piece.tokens <= self._room():
+        if piece.tokens <= self._room_for(piece):
             self._open.append(piece)
         else:
             yield from self._add_in_parts(piece)
-        if block.kind is Kind.ROW and block.text.lstrip().startswith("|"):
-            self._table_header = self._table_header or piece
 
     def flush(self) -> Iterator[Chunk]:
-        if not self._open:
-            return
-        text, parts = _join([piece.block for piece in self._open])
-        context = [piece for piece in self._context() if piece not in self._open]
-        yield Chunk(
-            text=text,
-            heading=self._headings[-1].block.title[:200] if self._headings else None,
-            context=" > ".join(piece.block.title or piece.block.text for piece in context),
-            page=self._open[-1].block.page,
-            parts=parts,
-        )
-        self._open = []
+        if self._open:
+            first, last = self._open[0], self._open[-1]
+            text, parts = _join([piece.block for piece in self._open])
+            self._open = []
+            yield Chunk(text, last.heading, first.context, last.block.page, parts)
 
     def _ends_before(self, block: Block) -> bool:
         last = self._open[-1].block
@@ -103,50 +127,39 @@ class _Builder:
             return last.kind is not Kind.HEADING or block.level <= last.level
         if _leads_in(last) or (block.kind in (Kind.LIST, Kind.CODE) and last.kind is Kind.PROSE):
             return False
-        return self._used() >= _FULL_ENOUGH * self._ruler.limit
+        # A new term is a new subject, so even a short definition before it can stand alone.
+        return _tokens(self._open) >= self._ruler.limit * _FULL_ENOUGH / (3 if block.kind is Kind.TERM else 1)
 
     def _take_lead_in(self) -> list[_Piece]:
         """Remove the short blocks that end the open chunk and only introduce what comes next."""
         lead_in: list[_Piece] = []
-        while self._open and _leads_in(self._open[-1].block):
-            if (
-                sum(piece.tokens for piece in lead_in) + self._open[-1].tokens
-                > _FULL_ENOUGH * self._ruler.limit
-            ):
-                break
+        most = _FULL_ENOUGH * self._ruler.limit
+        while self._open and _leads_in(self._open[-1].block) and _tokens([*lead_in, self._open[-1]]) <= most:
             lead_in.insert(0, self._open.pop())
         return lead_in
 
     def _add_in_parts(self, piece: _Piece) -> Iterator[Chunk]:
-        block, room = piece.block, self._room()
-        cutters = _CUTTERS.get(block.kind, _PROSE_CUTTERS)
-        atoms = _atoms(block.text, 0, cutters, room - self._used(), self._ruler)
+        block, room = piece.block, self._ruler.limit - max(p.context_tokens for p in [*self._open, piece])
+        taken = _tokens(self._open)
+        atoms = _atoms(block.text, 0, _CUTTERS.get(block.kind, _PROSE_CUTTERS), room - taken, self._ruler)
         # Parts of even size: filling each to the brim would leave a scrap at the end.
-        total = self._used() + piece.tokens
-        even = total / -(-total // max(int(room * 0.9), 1))
+        even = (taken + piece.tokens) / math.ceil((taken + piece.tokens) / (0.9 * room))
         line, counted = (block.lines or (0, 0))[0], 0
-        for (start, end), tokens in _pack(block.text, atoms, self._used(), even, room):
+        for (start, end), tokens in _pack(block.text, atoms, taken, even, room):
             if counted:
                 yield from self.flush()
-            first = line = line + block.text.count("\n", counted, start)
-            line, counted = line + block.text.count("\n", start, end), end
+            first = line + block.text.count("\n", counted, start)
+            line, counted = first + block.text.count("\n", start, end), end
             lines = block.lines and (min(first, block.lines[1]), min(line, block.lines[1]))
-            self._open.append(_Piece(block._replace(text=block.text[start:end], lines=lines), tokens))
+            part = block._replace(text=block.text[start:end], lines=lines)
+            self._open.append(piece._replace(block=part, tokens=tokens))
 
-    def _context(self) -> list[_Piece]:
-        kept: list[_Piece] = []
-        allowance = _CONTEXT_SHARE * self._ruler.limit
-        for piece in reversed([*self._headings, *filter(None, [self._table_header])]):
-            if piece.tokens + 1 <= allowance:
-                kept.insert(0, piece)
-                allowance -= piece.tokens + 1
-        return kept
+    def _room_for(self, piece: _Piece) -> int:
+        return self._ruler.limit - (self._open or [piece])[0].context_tokens - _tokens(self._open)
 
-    def _room(self) -> int:
-        return self._ruler.limit - sum(piece.tokens + 1 for piece in self._context())
 
-    def _used(self) -> int:
-        return sum(piece.tokens for piece in self._open)
+def _tokens(pieces: Sequence[_Piece]) -> int:
+    return sum(piece.tokens for piece in pieces)
 
 
 def _leads_in(block: Block) -> bool:

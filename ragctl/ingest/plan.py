@@ -1,6 +1,5 @@
 """Decides what an index run will do, and refuses a run that looks like an accident. It changes nothing."""
 
-import codecs
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem
+from ragctl.extract import require_encoding
 from ragctl.ingest.walk import Listing, Walker
 from ragctl.store.inventory import Inventory
 from ragctl.store.records import Root, Signature, digest_of
@@ -125,18 +125,10 @@ def _root_options(request: IndexRequest) -> dict[str, Any]:
     if request.ocr is not None:
         options["ocr"] = request.ocr
     if request.encoding is not None:
-        options["encoding"] = None if request.encoding == "auto" else _text_encoding(request.encoding)
+        options["encoding"] = None if request.encoding == "auto" else request.encoding
+        if options["encoding"]:
+            require_encoding(request.encoding)
     return options
-
-
-def _text_encoding(name: str) -> str:
-    try:
-        b" ".decode(name, "replace")  # unlike a lookup, this also refuses codecs such as base64
-    except LookupError as error:
-        raise InputError(
-            "bad_option", f"{name} is not a text encoding.", "Try cp1252 or shift_jis."
-        ) from error
-    return codecs.lookup(name).name
 
 
 def _guard(

@@ -64,7 +64,7 @@ class IndexRun:
 
     def _plan(self, inventory: Inventory, model: Model | None) -> Plan:
         recorded = inventory.embedder()
-        if model and recorded and not self.request.rebuild and inventory.has_vectors():
+        if model and recorded and not self.request.rebuild and inventory.last_vector_id():
             recorded.require_match(model.manifest.name, model.manifest.fingerprint)
         own_folders = [resolve(str(folder)) for folder in self.own_folders]
         return make_plan(self.request, inventory, own_folders, _chunked_for(model))

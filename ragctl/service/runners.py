@@ -47,8 +47,10 @@ class Runners:
     def engine(self, model: Model) -> "Engine":
         from ragctl.runtime.generator import load_generator
 
-        engine = self._settings.engine
-        return self._get(f"engine {engine}", model, lambda: load_generator(model, self.compute, engine))
+        engine, cache = self._settings.engine, self._settings.home / "cache"
+        return self._get(
+            f"engine {engine}", model, lambda: load_generator(model, self.compute, engine, cache_dir=cache)
+        )
 
     def _get(self, kind: str, model: Model, load: Callable[[], _Loaded]) -> _Loaded:
         return self._shelf.get((kind, model.path, self.compute), load, version=model.manifest.to_json())

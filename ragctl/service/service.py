@@ -23,12 +23,13 @@ from ragctl.contract.requests import (
 from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, QueryResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import DEFAULTS, Model, Role
-from ragctl.search.retriever import Retriever
 from ragctl.service.runners import Runners
+from ragctl.service.searcher import Searcher
 from ragctl.service.shelf import Shelf, build_models, require
-from ragctl.store.reader import Index, Snapshot
+from ragctl.store.reader import Index
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
+from ragctl.text.guard import Guard
 from ragctl.text.highlight import to_hits
 
 # Its threads load models and prefetch. How many cores they may keep busy is decided by the models they call.
@@ -54,6 +55,10 @@ class Service:
     @property
     def runners(self) -> Runners:
         return Runners(self.settings, self._shelf)
+
+    @property
+    def guard(self) -> Guard:
+        return Guard(self.settings.refuse, self.settings.redact)
 
     @property
     def store(self) -> Index:
@@ -97,10 +102,10 @@ class Service:
 
     def query(self, request: QueryRequest) -> Stream[QueryResult]:
         timeline = Timeline()
-        with self.store.snapshot(Scope(request.path)) as snapshot:
-            retriever = yield from self.retriever(snapshot, request.mode, request.rerank, timeline)
-            passages = retriever.search(request.text, request.k, Effort(), timeline)
-            yield from (Notice(warning, warning=True) for warning in snapshot.warnings)
+        searcher = yield from self.searcher(Scope(request.path), request.mode, rerank=request.rerank)
+        searcher.load(timeline)
+        passages = searcher.search(request.text, request.k, Effort(), timeline)
+        yield from searcher.warnings()
         return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())
 
     def ask(self, request: AskRequest) -> Stream[AskResult]:
@@ -118,15 +123,18 @@ class Service:
                 return index_status(snapshot, settings.index)
             return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
 
-    def retriever(
-        self, snapshot: Snapshot, mode: Mode, rerank: bool, timeline: Timeline
-    ) -> Stream[Retriever]:
+    def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
+        with self.store.snapshot() as snapshot:
+            recorded, vectors, pending = (
+                snapshot.embedder(),
+                snapshot.last_vector_id(),
+                snapshot.may_have_pending(),
+            )
         embedder = reranker = None
-        recorded = snapshot.embedder()
-        if mode is not Mode.KEYWORD and recorded and snapshot.has_vectors():
+        if mode is not Mode.KEYWORD and recorded and vectors:
             embedder = yield from self.model(Role.EMBEDDER, self.settings.embedder or recorded.name)
             recorded.require_match(embedder.manifest.name, embedder.manifest.fingerprint)
-        if mode is not Mode.KEYWORD and snapshot.may_have_pending():
+        if mode is not Mode.KEYWORD and pending:
             if mode is Mode.VECTOR and embedder is None:
                 raise RefusedError(
                     "no_vectors", "The index has no vectors yet.", "Add them with: ragctl index"
@@ -136,10 +144,8 @@ class Service:
             )
         if mode is Mode.HYBRID and rerank:
             reranker = yield from self.model(Role.RERANKER)
-        with timeline.stage("load"):
-            embed = self.runners.embedder(embedder).embed_query if embedder else None
-            score = self.runners.reranker(reranker).score if reranker else None
-        return Retriever(snapshot, mode is not Mode.VECTOR, embed, score)
+        by_keyword = mode is not Mode.VECTOR
+        return Searcher(self.store, scope, self.guard, self.runners, by_keyword, embedder, reranker, vectors)
 
     def _embedder_for_indexing(
         self, request: IndexRequest, recorded: EmbedderRecord | None

@@ -81,8 +81,10 @@ class Inventory:
         key = os.fsencode(path)
         return self._count(of_file, key), self._count(f"{of_file} AND {WITHOUT_VECTOR}", key)
 
-    def has_vectors(self) -> bool:
-        return self._db.execute("SELECT 1 FROM vectors LIMIT 1").fetchone() is not None
+    def last_vector_id(self) -> int:
+        """0 if there are no vectors, and otherwise a cheap upper bound on their number."""
+        last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
+        return last
 
     def may_have_pending(self) -> bool:
         """False once every chunk is known to have a vector. It spares queries a pass over all chunks."""

@@ -1,0 +1,1 @@
+"""Decides what the generator reads, and what of its writing is shown."""

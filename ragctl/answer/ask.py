@@ -1,0 +1,136 @@
+"""One question, from retrieval to a cited answer or an abstention."""
+
+from contextlib import closing
+
+from ragctl.answer.composer import Composer, citations_of
+from ragctl.answer.evidence import Finding, Gathered, Gatherer
+from ragctl.answer.generation import Generation
+from ragctl.answer.performance import PerformanceModel
+from ragctl.answer.planning import plan
+from ragctl.answer.prompt import Prompt
+from ragctl.answer.question import is_yes_or_no, needs_explanation
+from ragctl.answer.selection import Size, select
+from ragctl.answer.tools import Generator, Tools
+from ragctl.answer.units import Unit
+from ragctl.answer.waiting import result_of
+from ragctl.answer.writer import Writer
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.requests import AskRequest
+from ragctl.contract.results import AskResult, RetrievalRecord, Usage
+from ragctl.contract.timeline import Timeline
+from ragctl.runtime.decoding import Engine
+from ragctl.text.highlight import to_hits
+
+_NEAREST = 3
+_LATE_EVIDENCE_TOKENS = 288
+_SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
+_CHARS_A_TOKEN = 4
+
+
+class Asking:
+    def __init__(self, request: AskRequest, tools: Tools, timeline: Timeline) -> None:
+        self._request = request
+        self._tools = tools
+        self._timeline = timeline
+        self._explaining = needs_explanation(request.question)
+        self._costs = PerformanceModel.load(tools.fit_file)
+        self._plan = plan(request, self._costs, tools.search.vectors, explaining=self._explaining)
+        self._composer = Composer(request.question, tools.guard)
+        self._evidence: list[Unit] = []
+        self._usage = Usage()
+        self._retrievals: list[RetrievalRecord] = []
+
+    def stream(self) -> Stream[AskResult]:
+        request, tools = self._request, self._tools
+        if tools.generator:
+            prompt = Prompt(tools.generator.chat, request.question, explaining=self._explaining)
+            prompt.room(request.context_tokens or 1, request.max_tokens)
+            # The generator loads, and reads the fixed prefix, while the first retrieval runs.
+            engine = tools.pool.submit(self._warm_up, tools.generator, prompt)
+            gathered = self._gather(prompt.size)
+            if gathered.units:
+                yield from self._generate(prompt, result_of(engine), gathered.finding)
+        else:
+            gathered = self._gather(lambda unit: len(unit.text) // _CHARS_A_TOKEN)
+        if gathered.units:
+            yield from self._quote_what_is_missing(gathered.finding)
+        stages, tokens = list(self._timeline.stages), self._usage.completion_tokens
+        if self._costs.learn(stages, tokens, self._plan.effort, tools.search.vectors):
+            self._costs.save(tools.fit_file)
+        result = self._result(gathered)
+        if not self._explaining and result.timings["total_s"] > request.budget:
+            yield Notice(
+                f"This took {result.timings['total_s']:.1f} s, over the budget of {request.budget:g} s; "
+                "evidence is never cut below what an answer needs."
+            )
+        return result
+
+    def _warm_up(self, generator: Generator, prompt: Prompt) -> Engine:
+        with self._timeline.stage("load_generator"):
+            engine = generator.load_engine()
+            engine.start(len(prompt.prefix) + 1, prompt.prefix).close()
+        return engine
+
+    def _gather(self, size: Size) -> Gathered:
+        request, tools = self._request, self._tools
+        tools.search.load(self._timeline)
+        started = self._timeline.now()
+        wants_span = not (self._explaining or is_yes_or_no(request.question))
+        gatherer = Gatherer(request.question, self._explaining, tools.search)
+        gathered = gatherer.gather(tools.load_reader if wants_span else None, request.hops, self._timeline)
+        if gathered.units:
+            budget = self._plan.evidence_tokens
+            self._evidence = select(request.question, gathered, budget, size, explaining=self._explaining)
+        seconds = round(self._timeline.now() - started, 4)
+        self._retrievals.append(RetrievalRecord(0, seconds, seconds, len(self._evidence)))
+        return gathered
+
+    def _generate(self, prompt: Prompt, engine: Engine, finding: Finding | None) -> Stream[None]:
+        request, tools = self._request, self._tools
+        evidence_tokens = len(prompt.evidence(self._evidence))
+        too_long = request.context_tokens is not None and evidence_tokens > request.context_tokens
+        if too_long or (self._evidence[0].is_block and not self._explaining and not finding):
+            return  # the best unit is never cut, so it is quoted instead
+        room = prompt.room(evidence_tokens, request.max_tokens)
+        if self._plan.schedule:
+            late = (
+                request.context_tokens - evidence_tokens if request.context_tokens else _LATE_EVIDENCE_TOKENS
+            )
+            room = min(room + late, prompt.chat.context_length)
+        aside = Gatherer(request.question, self._explaining, tools.search_aside)
+        with closing(engine.start(room, prompt.prefix)) as decoder:
+            generation = Generation(
+                decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
+            )
+            writer = Writer(generation, prompt, self._plan, aside, tools.pool, self._timeline)
+            self._usage, later = yield from writer.write(
+                self._composer, self._evidence, finding, request.max_tokens
+            )
+        self._retrievals += later
+
+    def _quote_what_is_missing(self, finding: Finding | None) -> Stream[None]:
+        composer, best = self._composer, self._evidence[0]
+        if composer.statements and (not self._explaining or composer.has_conveyed(best)):
+            return
+        is_sure = self._request.extractive and finding is not None and finding.probability >= _SURE_SPAN
+        if statement := composer.quote(best, finding.text if finding and is_sure else None):
+            yield statement
+
+    def _result(self, gathered: Gathered) -> AskResult:
+        question, composer, timeline = self._request.question, self._composer, self._timeline
+        abstained = not composer.statements
+        timings = timeline.totals()
+        first_token = next((stage.end_s for stage in timeline.stages if stage.name == "prefill"), None)
+        return AskResult(
+            question=question,
+            answer=None if abstained else composer.text,
+            abstained=abstained,
+            citations=composer.citations,
+            usage=self._usage,
+            retrievals=self._retrievals,
+            timings={"first_token_s": first_token or timings["total_s"], **timings},
+            statements=composer.statements,
+            evidence=citations_of(self._evidence),
+            nearest=to_hits(question, gathered.passages[:_NEAREST]) if abstained else [],
+            timeline=timeline.merged(),
+        )

@@ -1,0 +1,112 @@
+"""Checks a generated sentence against the evidence, and finds the units that support it."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from ragctl.answer.units import Unit
+from ragctl.text.words import STOP_WORDS, all_words, stems
+
+_SUPPORTED_SHARE = 0.85  # of a sentence's own words, those that neither the question nor grammar supplies
+_MAX_SOURCES = 2
+_NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
+_NUMBER_WORDS = dict(
+    zip(
+        "zero two three four five six seven eight nine ten eleven twelve".split(),  # noqa: SIM905
+        map(str, [0, *range(2, 13)]),
+        strict=True,
+    )
+)
+_LARGE_NUMBER = re.compile(
+    r"\b(?:\w+teen|twenty|thirty|forty|fifty|(?:six|seven|eigh|nine)ty|hundred|thousand|\w+illion)\b"
+)
+_IDENTIFIER = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\w+(?:(?:_|::|\.(?=[a-z]{2}))\w+)+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|neither|nor)\b|n['’]t\b", re.IGNORECASE)
+# Words that frame an answer and claim nothing. The generator may use them whatever the evidence says.
+FRAMING = frozenset(
+    """according additionally after all although answer before besides both called command despite due during
+    each finally first however include includes known like means name named need next no not once one only
+    option order out over run since through under unlike up use used uses using want yes""".split()  # noqa: SIM905
+)
+_FRAMING_STEMS = stems(" ".join(FRAMING))
+
+
+def support(sentence: str, question: str, evidence: Sequence[Unit]) -> list[Unit]:
+    """The units that bear the sentence out, or none if it says something that they do not."""
+    said = stems(_with_digits(sentence)) - _FRAMING_STEMS
+    claimed = said - stems(_with_digits(question))
+    if not claimed:
+        return []
+    sources: list[Unit] = []
+    missing = said
+    while evidence and len(sources) < _MAX_SOURCES:
+        unit = max(
+            evidence, key=lambda unit: (len(claimed & missing & _stems(unit)), len(missing & _stems(unit)))
+        )
+        if not missing & _stems(unit):
+            break
+        sources.append(unit)
+        missing = missing - _stems(unit)
+        text = "\n".join(source.labelled for source in sources)
+        if len(claimed - missing) >= _SUPPORTED_SHARE * len(claimed):
+            # What the question itself names may stand anywhere in the passage: the unit may say only "he".
+            passages = "\n".join(source.passage.chunk.in_context for source in sources)
+            not_granted = unsupported_facts(sentence, question) | unsupported_facts(sentence, passages)
+            if not unsupported_facts(sentence, text) & not_granted:
+                return [] if _negates_differently(sentence, question, text) else sources
+    return []
+
+
+def unsupported_facts(sentence: str, evidence: str) -> set[str]:
+    """The names, numbers and identifiers in `sentence` that `evidence` lacks."""
+    sentence, evidence = (_with_digits(unicodedata.normalize("NFKC", text)) for text in (sentence, evidence))
+    known = stems(evidence) | _FRAMING_STEMS
+    names = {word for word in _LETTERS.findall(sentence) if not word.islower() and not stems(word) <= known}
+    identifiers = set(_IDENTIFIER.findall(sentence)) - set(_IDENTIFIER.findall(evidence))
+    return names | identifiers | (_numbers(sentence) - _numbers(evidence))
+
+
+def states(sentence: str, phrase: str) -> bool:
+    """Whether `sentence` has the words of `phrase`, together and in order."""
+    wanted = [word for word in all_words(phrase) if word not in STOP_WORDS] or all_words(phrase)
+    found = [word for word in all_words(sentence) if word not in STOP_WORDS or word in wanted]
+    return any(found[i : i + len(wanted)] == wanted for i in range(len(found)))
+
+
+def _stems(unit: Unit) -> set[str]:
+    return stems(_with_digits(unit.labelled))
+
+
+def _with_digits(text: str) -> str:
+    return _LETTERS.sub(lambda match: _NUMBER_WORDS.get(match[0].lower(), match[0]), text)
+
+
+def _numbers(text: str) -> set[str]:
+    digits = {re.sub(r",(?=\d{3}\b)", "", number) for number in _NUMBER.findall(text)}
+    return digits | set(_LARGE_NUMBER.findall(text.lower()))
+
+
+def _negates_differently(sentence: str, question: str, evidence: str) -> bool:
+    """A small model may drop or add a "not" and change no other word, which word overlap would pass."""
+    if _NEGATION.search(sentence):
+        return not (_NEGATION.search(evidence) or _NEGATION.search(question))
+    pieces = _NEGATION.split(evidence)
+    negated, affirmed = set(), stems(pieces[0])
+    for piece in pieces[1:]:
+        head, *rest = [word for word in all_words(piece) if word not in STOP_WORDS] or [""]
+        negated |= stems(head)
+        affirmed |= stems(" ".join(rest))
+    return bool(stems(sentence) & (negated - affirmed))
+
+
+def draws_on(sentence: str, question: str, block: Unit) -> bool:
+    """Whether a sentence takes words from a list or code itself, and not only from its lead-in."""
+    lead_in = block.text[: block.core - block.start]
+    return bool((stems(sentence) - stems(f"{question} {block.label} {lead_in}")) & stems(block.own_text))
+
+
+def names_its_subject(answer: str, unit: Unit) -> bool:
+    """Whether the answer gives at least one of the options or identifiers that a unit opens with."""
+    subject = _IDENTIFIER.findall(unit.text[: unit.core - unit.start]) or _IDENTIFIER.findall(unit.text)
+    return not subject or bool(set(subject) & set(_IDENTIFIER.findall(answer)))

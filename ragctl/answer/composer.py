@@ -1,0 +1,101 @@
+"""Builds the answer that is shown, from sentences that passed the check and from quotes, and numbers its sources."""
+
+import re
+from collections.abc import Sequence
+
+from ragctl.answer import check
+from ragctl.answer.evidence import Finding
+from ragctl.answer.units import Unit
+from ragctl.contract.results import Citation, Statement
+from ragctl.text.guard import Guard
+from ragctl.text.words import stems
+
+_CLAUSE_END = re.compile(r"[,;]\s|\s(?:\(|(?:and|but|because|which|when|while)\s)")
+_LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
+_NEW_SHARE = 0.25  # a sentence with fewer new words than this repeats what was said
+
+
+class Composer:
+    def __init__(self, question: str, guard: Guard) -> None:
+        self.statements: list[Statement] = []
+        self._question = question
+        self._guard = guard
+        self._cited: list[Unit] = []
+        self._quoted: list[Unit] = []
+
+    @property
+    def text(self) -> str:
+        return "".join(statement.text for statement in self.statements)
+
+    @property
+    def citations(self) -> list[Citation]:
+        return citations_of(self._cited)
+
+    def short_answer(
+        self, sentence: str, finished: bool, evidence: Sequence[Unit], finding: Finding | None
+    ) -> Statement | None:
+        """The sentence if it gives the reader's span and holds up; failing that, its first clauses if they do."""
+        cuts = [match.start() for match in _CLAUSE_END.finditer(sentence)] if finding else []
+        for candidate in [sentence] * finished + [sentence[:cut].rstrip(",") + "." for cut in reversed(cuts)]:
+            if finding and not check.states(candidate, finding.text):
+                break
+            whole = candidate is sentence or (finding and _ends_cleanly(candidate, finding.text))
+            if whole and (sources := check.support(candidate, self._question, evidence)):
+                return self._add(candidate, sources)
+        return None
+
+    def explanation(self, sentence: str, evidence: Sequence[Unit]) -> Statement | None:
+        """The sentence if it holds up and says something new. One taken from a list or code brings all of it."""
+        marker = _LIST_MARKER.match(sentence)
+        claim = sentence[marker.end() :] if marker else sentence
+        sources = check.support(claim, self._question, evidence)
+        if not sources or len(stems(claim) - stems(self.text)) <= _NEW_SHARE * len(stems(claim)):
+            return None
+        if sources[0].is_block and check.draws_on(claim, self._question, sources[0]):
+            return self.quote(sources[0])
+        # A list of the generator's own making may lose items to the check, so its numbering is not kept.
+        return self._add(claim, sources)
+
+    def quote(self, unit: Unit, words: str | None = None) -> Statement | None:
+        """The unit's own text, or just `words` of it. A unit is never quoted twice."""
+        if any(unit.overlaps(quoted) for quoted in self._quoted):
+            return None
+        self._quoted.append(unit)
+        text = words or (unit.text if unit.is_block or "\n\n" in unit.text else " ".join(unit.text.split()))
+        return self._add(text, [unit], quoted=True)
+
+    def has_conveyed(self, unit: Unit) -> bool:
+        """Whether the answer gives what a user needs of `unit`: its block whole, or its options and commands."""
+        if unit.is_block:
+            return unit in self._quoted
+        return unit in self._cited and check.names_its_subject(self.text, unit)
+
+    def _add(self, text: str, sources: Sequence[Unit], *, quoted: bool = False) -> Statement:
+        self._cited += [unit for unit in sources if unit not in self._cited]
+        text = self._guard.redact(text.strip("\n") if quoted else text.strip())
+        if self.statements:
+            previous = self.statements[-1]
+            text = ("\n\n" if quoted or previous.quoted else " ") + text
+        statement = Statement(text, tuple(sorted(self._cited.index(unit) + 1 for unit in sources)), quoted)
+        self.statements.append(statement)
+        return statement
+
+
+def citations_of(units: Sequence[Unit]) -> list[Citation]:
+    return [
+        Citation(
+            n=n,
+            path=unit.passage.path,
+            quote=unit.text,
+            lines=unit.passage.chunk.lines_of(unit.start, unit.end),
+            page=unit.passage.chunk.page,
+            heading=unit.passage.chunk.heading,
+            stale=unit.passage.stale,
+        )
+        for n, unit in enumerate(units, 1)
+    ]
+
+
+def _ends_cleanly(cut_sentence: str, span: str) -> bool:
+    """A sentence that opens with the span has not reached its verb by the first comma."""
+    return not check.states(" ".join(cut_sentence.split()[: len(span.split()) + 1]), span)

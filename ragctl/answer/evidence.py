@@ -1,0 +1,123 @@
+"""Finds the few sentences that answer a question, and judges whether they do."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ragctl.answer import hop
+from ragctl.answer.tools import Read, Search
+from ragctl.answer.units import Unit, units_of
+from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.timeline import Timeline
+from ragctl.text.words import stems
+
+# Scores below are in the reranker's logits. docs/answers.md says how they were chosen.
+FIRST_EFFORT = Effort(depth=8)
+_HOPELESS = -7.0  # a best passage under this is not worth cutting up
+_PASSAGES, _PASSAGE_MARGIN = 4, 6.0
+_MAX_UNITS = 20
+_SEARCH_WEIGHT = 4.0  # of a passage's search score in the rank of its units
+_UNITS_READ, _READ_MARGIN = 4, 5.0
+_COVERAGE_WEIGHT = 6.0
+_READER_WEIGHT, _USUAL_READER_LOGIT = 0.15, 12.0
+_CONVINCING = 1.0
+
+
+class Finding(NamedTuple):
+    """The words that the span reader takes for the answer."""
+
+    unit: Unit
+    text: str
+    logit: float
+    probability: float
+
+
+class Gathered(NamedTuple):
+    passages: list[Passage]
+    units: list[Unit]  # best first; empty if the documents do not answer the question
+    finding: Finding | None = None
+    bridge: tuple[Unit, ...] = ()  # what the second hop found, with the unit that led to it
+
+
+@dataclass(frozen=True)
+class Gatherer:
+    question: str
+    explaining: bool
+    search: Search
+
+    def gather(self, load_reader: Callable[[], Read] | None, hops: int, timeline: Timeline) -> Gathered:
+        passages = self.search.search(self.question, FIRST_EFFORT.depth, FIRST_EFFORT, timeline)
+        units = self.ranked_units(self.question, passages, timeline)
+        if not units:
+            return Gathered(passages, [])
+        confidence = self._confidence(passages, units)
+        if confidence + _READER_WEIGHT * _USUAL_READER_LOGIT < _CONVINCING:
+            return Gathered(passages, [])
+        bridge: tuple[Unit, ...] = ()
+        if hops > 1 and not self.explaining and hop.open_words(self.question, units[0]):
+            with timeline.stage("hop"):
+                bridge = self._second_hop(units[0], passages, timeline)
+        finding = self._find(load_reader(), units, bridge, timeline) if load_reader else None
+        if finding:
+            confidence += _READER_WEIGHT * (finding.logit - _USUAL_READER_LOGIT)
+        return Gathered(passages, units if confidence >= _CONVINCING else [], finding, bridge)
+
+    def ranked_units(self, query: str, passages: Sequence[Passage], timeline: Timeline) -> list[Unit]:
+        reranked = sorted((p for p in passages if p.relevance is not None), key=_relevance, reverse=True)
+        if not reranked or _relevance(reranked[0]) < _HOPELESS:
+            return []
+        floor = _relevance(reranked[0]) - _PASSAGE_MARGIN
+        units = [
+            unit
+            for passage in reranked[:_PASSAGES]
+            if _relevance(passage) > floor
+            for unit in units_of(passage, paragraphs=self.explaining)
+        ]
+        wanted = stems(query)
+        units = sorted(units, key=lambda unit: -len(wanted & stems(unit.text)))[:_MAX_UNITS]
+        with timeline.stage("select", size=len(units)):
+            scores = self.search.score(query, [unit.labelled for unit in units])
+        return sorted(
+            (replace(unit, score=score) for unit, score in zip(units, scores, strict=True)),
+            key=rank,
+            reverse=True,
+        )
+
+    def _second_hop(self, anchor: Unit, seen: Sequence[Passage], timeline: Timeline) -> tuple[Unit, ...]:
+        found = hop.follow(self.question, anchor, seen, self.search, timeline)
+        reached = self.ranked_units(self.question, [found], timeline) if found else []
+        return (anchor, reached[0]) if reached else ()
+
+    def _confidence(self, passages: Sequence[Passage], units: Sequence[Unit]) -> float:
+        """The reranker can be charmed by a passage on a like subject, so the question's own words count too."""
+        wanted = stems(self.question)
+        covered = max(len(wanted & stems(passage.chunk.in_context)) for passage in passages[:_PASSAGES])
+        relevance = (max(map(_relevance, passages)) + max(unit.score for unit in units)) / 2
+        return relevance + _COVERAGE_WEIGHT * covered / max(len(wanted), 1)
+
+    def _find(
+        self, read: Read, units: Sequence[Unit], bridge: Sequence[Unit], timeline: Timeline
+    ) -> Finding | None:
+        """Each unit is read alone: read together, a wrong one lends its words to the right one."""
+        close = [unit for unit in units[:_UNITS_READ] if rank(unit) > rank(units[0]) - _READ_MARGIN]
+        findings = []
+        candidates = close + [unit for unit in bridge if unit not in close]
+        with timeline.stage("read", size=sum(len(unit.text) for unit in candidates)):
+            for unit in candidates:
+                # A row's cells mean nothing without the header, but the answer must come from the row.
+                context = unit.labelled if unit.is_block else unit.text
+                if (span := read(self.question, context)) and context[span.start : span.end] in unit.text:
+                    findings.append(
+                        Finding(unit, context[span.start : span.end], span.logit, span.probability)
+                    )
+        return max(findings, key=lambda finding: finding.logit + rank(finding.unit), default=None)
+
+
+def rank(unit: Unit) -> float:
+    return unit.score + _SEARCH_WEIGHT * min(
+        unit.passage.score, 2
+    )  # an exact match scores far above the rest
+
+
+def _relevance(passage: Passage) -> float:
+    return _HOPELESS if passage.relevance is None else passage.relevance

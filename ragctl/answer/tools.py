@@ -1,0 +1,40 @@
+"""What an answer is made with. The service supplies these, so that this package knows no index."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.timeline import Timeline
+from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.decoding import Engine
+from ragctl.runtime.reader import Span
+from ragctl.text.guard import Guard
+
+Read = Callable[[str, str], Span | None]
+
+
+class Search(Protocol):
+    @property
+    def vectors(self) -> int: ...
+    def load(self, timeline: Timeline) -> None: ...
+    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]: ...
+    def score(self, query: str, texts: Sequence[str]) -> list[float]: ...
+
+
+class Generator(NamedTuple):
+    chat: ChatTokenizer
+    load_engine: Callable[[], Engine]
+
+
+@dataclass(frozen=True)
+class Tools:
+    search: Search
+    search_aside: Search  # the same, but leaving all cores but one to the generator
+    load_reader: Callable[[], Read]
+    generator: Generator | None  # None for an extractive answer
+    pool: Executor
+    guard: Guard
+    fit_file: Path

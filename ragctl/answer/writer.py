@@ -1,0 +1,99 @@
+"""Has the generator write from the evidence, retrieving as it goes, and yields what passes the check."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+
+from ragctl.answer.composer import Composer
+from ragctl.answer.decode import Sentence, decode
+from ragctl.answer.evidence import Finding, Gatherer
+from ragctl.answer.generation import Generation
+from ragctl.answer.planning import Plan
+from ragctl.answer.prefetch import Prefetcher
+from ragctl.answer.prompt import Prompt
+from ragctl.answer.selection import select_late
+from ragctl.answer.steering import Steering
+from ragctl.answer.units import Unit
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.results import RetrievalRecord, Usage
+from ragctl.contract.timeline import Timeline
+
+_MAX_REJECTED = 2  # sentences in a row; by then the generator has left the evidence for good
+
+
+@dataclass(frozen=True)
+class Writer:
+    generation: Generation
+    prompt: Prompt
+    plan: Plan
+    gatherer: Gatherer  # for the retrievals during the answer
+    pool: Executor
+    timeline: Timeline
+
+    def write(
+        self, composer: Composer, evidence: list[Unit], finding: Finding | None, max_tokens: int
+    ) -> Stream[tuple[Usage, list[RetrievalRecord]]]:
+        """Adds to `evidence` whatever is let in on the way."""
+        steering = Steering(self.prompt.chat, finding and finding.text)
+        steering.allow(self.gatherer.question)
+        prefetcher = Prefetcher(self.plan.schedule, self._retrieve_with, self.pool, self.timeline)
+
+        def tokens_of(units: Sequence[Unit]) -> list[int]:
+            steering.allow(" ".join(unit.labelled for unit in units))
+            return self.prompt.evidence(units)
+
+        def new_evidence() -> list[int]:
+            known = len(evidence)
+
+            def admit(found: list[Unit]) -> int:
+                room = self.generation.spare(max_tokens) - len(self.prompt.evidence(evidence[known:]))
+                unit = select_late(found, evidence, room, self.prompt.size)
+                if unit:
+                    evidence.append(unit)
+                return int(unit is not None)
+
+            prefetcher.offer(admit)
+            return tokens_of(evidence[known:])
+
+        self.generation.read(tokens_of(evidence))
+        sentences = decode(
+            self.generation, steering.choose, self.prompt.chat.decode, prefetcher, new_evidence, max_tokens
+        )
+        with closing(sentences):
+            if self.gatherer.explaining:
+                yield from _explain(sentences, composer, evidence)
+            elif (first := next(sentences, None)) and (
+                statement := composer.short_answer(first.text, first.finished, evidence, finding)
+            ):
+                yield statement
+        for failure in prefetcher.failures[:1]:
+            yield Notice(
+                f"A retrieval during the answer failed, and the answer went on without it: {failure}",
+                warning=True,
+            )
+        generation = self.generation
+        return Usage(
+            generation.prompt_length, len(self.prompt.prefix), len(generation.answer)
+        ), prefetcher.records
+
+    def _retrieve_with(self, window: Sequence[int], timeline: Timeline) -> list[Unit]:
+        """Search with the answer's latest words too, but judge what turns up by the question alone."""
+        gatherer, effort = self.gatherer, self.plan.effort
+        passages = gatherer.search.search(
+            f"{gatherer.question} {self.prompt.chat.decode(window)}", effort.depth, effort, timeline
+        )
+        return gatherer.ranked_units(gatherer.question, passages, timeline)
+
+
+def _explain(
+    sentences: Generator[Sentence, None, None], composer: Composer, evidence: Sequence[Unit]
+) -> Stream[None]:
+    rejected = 0
+    for sentence in sentences:
+        statement = composer.explanation(sentence.text, evidence) if sentence.finished else None
+        rejected = 0 if statement else rejected + 1
+        if statement:
+            yield statement
+        elif rejected == _MAX_REJECTED:
+            return

@@ -1,0 +1,44 @@
+"""The usual recipe, as a baseline: three whole passages in the prompt, and whatever the generator says."""
+
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from ragctl.contract.events import Stream, drain
+from ragctl.contract.requests import AskRequest, QueryRequest
+from ragctl.contract.results import AskResult, Citation, Usage
+from ragctl.models import Role
+from ragctl.service import Service
+
+SYSTEM = "Answer the question in one sentence, using only the text given."
+MAX_TOKENS = 64
+_PASSAGES = 3
+
+Complete = Callable[[str, str, int], str]  # system prompt, user's message, token limit
+
+
+def own_generator(service: Service, name: str | None) -> Stream[Complete]:
+    model = yield from service.model(Role.GENERATOR, name)
+    chat, engine = service.runners.chat(model), service.runners.engine(model)
+
+    def complete(system: str, message: str, max_tokens: int) -> str:
+        prefix, closing_tokens = chat.frame(system)
+        prompt, answer = chat.encode(message) + closing_tokens, list[int]()
+        with closing(engine.start(len(prefix) + len(prompt) + max_tokens, prefix)) as decoder:
+            logits = decoder.prefill(prompt)
+            while len(answer) < max_tokens and (token := int(logits.argmax())) not in chat.stop_tokens:
+                answer.append(token)
+                logits = decoder.step(token)
+        return chat.decode(answer)
+
+    return complete
+
+
+def ask(service: Service, complete: Complete, request: AskRequest) -> AskResult:
+    started = time.perf_counter()
+    hits = drain(service.query(QueryRequest(request.question, _PASSAGES))).hits
+    text = "".join(f"Text: {hit.text}\n" for hit in hits)
+    answer = complete(SYSTEM, f"{text}\nQuestion: {request.question}", MAX_TOKENS)
+    evidence = [Citation(h.rank, h.path, h.text, h.lines, h.page, h.heading, h.stale) for h in hits]
+    timings = {"total_s": time.perf_counter() - started}
+    return AskResult(request.question, answer, False, [], Usage(), [], timings, [], evidence, [], [])

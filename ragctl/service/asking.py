@@ -1,0 +1,63 @@
+"""Gathers what one `ask` needs from the service: an up-to-date index, its models, and a way to retrieve."""
+
+import hashlib
+import os
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ragctl.answer.ask import Asking
+from ragctl.answer.tools import Generator, Tools
+from ragctl.contract.errors import InputError
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.requests import AskRequest, IndexRequest
+from ragctl.contract.results import AskResult
+from ragctl.contract.timeline import Timeline
+from ragctl.models import Role
+from ragctl.store.scope import Scope
+
+if TYPE_CHECKING:
+    from ragctl.service.service import Service
+
+
+def ask(service: "Service", request: AskRequest) -> Stream[AskResult]:
+    settings, runners, guard = service.settings, service.runners, service.guard
+    guard.admit(request.question)
+    source = None if request.source is None else os.path.realpath(request.source)
+    if source is None:
+        with service.store.snapshot():  # a missing index is reported before any model is built
+            pass
+    elif not os.path.exists(source):
+        raise InputError("bad_path", f"{source} does not exist.", "Check the path given to --from.")
+    reranker = yield from service.model(Role.RERANKER)
+    reader = yield from service.model(Role.READER)
+    generator = None if request.extractive else (yield from service.model(Role.GENERATOR, request.model))
+    if source is not None:
+        updated = yield from service.index(IndexRequest((source,), wait=True))
+        for problem in updated.failed:
+            yield Notice(f"{problem.path}: {problem.reason}", warning=True)
+    searcher = yield from service.searcher(Scope(request.path, source))
+
+    timeline = Timeline()
+    setup = (
+        generator and generator.manifest.to_json(),
+        reranker.manifest.name,
+        settings.engine,
+        runners.compute,
+    )
+    tools = Tools(
+        search=searcher,
+        search_aside=replace(searcher, one_core=True),
+        load_reader=lambda: runners.reader(reader).read,
+        generator=Generator(runners.chat(generator), partial(runners.engine, generator))
+        if generator
+        else None,
+        pool=service.pool,
+        guard=guard,
+        fit_file=settings.home
+        / "performance"
+        / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",
+    )
+    result = yield from Asking(request, tools, timeline).stream()
+    yield from searcher.warnings()
+    return result

@@ -1,0 +1,51 @@
+"""Search with its models and index attached. Each call has its own snapshot, so any thread may make one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ragctl.contract.events import Notice
+from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.timeline import Timeline
+from ragctl.models import Model
+from ragctl.search.retriever import Retriever
+from ragctl.service.runners import Runners
+from ragctl.store.reader import Index
+from ragctl.store.scope import Scope
+from ragctl.text.guard import Guard
+
+
+@dataclass(frozen=True)
+class Searcher:
+    index: Index
+    scope: Scope
+    guard: Guard
+    runners: Runners
+    by_keyword: bool
+    embedder: Model | None
+    reranker: Model | None
+    vectors: int  # about how many the index has
+    one_core: bool = False  # for work beside decoding, which needs the other cores
+    _warnings: dict[str, None] = field(default_factory=dict)
+
+    def load(self, timeline: Timeline) -> None:
+        with timeline.stage("load"):
+            if self.embedder:
+                self.runners.embedder(self.embedder)
+            if self.reranker:
+                self.runners.reranker(self.reranker)
+
+    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
+        embed = self.runners.embedder(self.embedder).embed_query if self.embedder else None
+        with self.index.snapshot(self.scope) as snapshot:
+            retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
+            passages = retriever.search(text, count, effort, timeline)
+            self._warnings.update(dict.fromkeys(snapshot.warnings))
+        return [self.guard.redact_passage(passage) for passage in passages]
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        assert self.reranker is not None
+        score = self.runners.reranker(self.reranker).score
+        return [score(query, [text])[0] for text in texts] if self.one_core else score(query, texts)
+
+    def warnings(self) -> Iterator[Notice]:
+        return (Notice(warning, warning=True) for warning in list(self._warnings))
