@@ -36,6 +36,8 @@ def resolve(text: str) -> Source:
             {path for pattern in _DEFINING_FILES for path in folder.glob(pattern) if path.is_file()}
         )
         name = re.sub(r"[^\w.-]+", "-", folder.name).strip(".-")
+        # A copy of a catalogue checkpoint takes the catalogue's name, so that it is found as a default.
+        name = next((e.name for e in CATALOGUE.values() if e.source.endswith(f"/{name}")), name)
         return Source(str(folder), name, combined_sha256(files), folder=folder)
     if match := _HUB_ID.fullmatch(text):
         repository, subfolder, revision = match.groups()

@@ -119,6 +119,11 @@ def test_a_missing_or_broken_file_is_named(source, home, name, content):
     assert models.installed(home) == []
 
 
+def test_a_local_copy_of_a_catalogue_checkpoint_takes_its_name(tmp_path, home):
+    model = build(write_checkpoint(Role.GENERATOR, tmp_path / "SmolLM2-360M-Instruct"), home, offline=True)
+    assert models.find(home, models.DEFAULTS[Role.GENERATOR]) == model
+
+
 def test_a_users_own_folder_is_never_replaced(source):
     with pytest.raises(RefusedError, match="not a ragctl model"):
         build(source, source.parent)
