@@ -70,7 +70,7 @@ class LlamaWriter:
             floats = weights.layer(index)
             layer = _Prepared(floats, calibration.fit(floats, self._block_size) if calibration else {})
             if previous is None:
-                (projected,) = self._with_kernels(partial(self._first_section, stream, layer))
+                (projected,) = self._with_kernels(partial(self._start_layer, stream, layer))
             else:
                 stream, projected = self._with_kernels(partial(self._section, stream, mixed, previous, layer))
             previous, mixed = layer, self._attention(projected, index)
@@ -96,14 +96,14 @@ class LlamaWriter:
                     self._is_decoding, partial(section, self._int4), partial(section, self._int8)
                 )
 
-    def _first_section(self, stream: str, layer: _Prepared, linear: _Linear) -> list[str]:
+    def _start_layer(self, stream: str, layer: _Prepared, linear: _Linear) -> list[str]:
         return [linear(self._norm(stream), layer, "query_key_value")]
 
     def _section(
         self, stream: str, mixed: str, layer: _Prepared, following: _Prepared, linear: _Linear
     ) -> list[str]:
         (stream,) = self._finish_layer(stream, mixed, layer, linear)
-        return [stream, *self._first_section(stream, following, linear)]
+        return [stream, *self._start_layer(stream, following, linear)]
 
     def _finish_layer(self, stream: str, mixed: str, layer: _Prepared, linear: _Linear) -> list[str]:
         graph = self._graph
