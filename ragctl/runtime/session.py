@@ -12,9 +12,14 @@ GRAPH_FILE = "model.onnx"
 _PROVIDERS = {"cpu": "CPUExecutionProvider"}
 FATAL_ONLY = 4
 
-# Workers spin between the operators of one run, where waking them would cost more than the operator,
-# and sleep as soon as the run ends.
-THREADING = {"session.force_spinning_stop": "1", "session.intra_op.spin_duration_us": "500"}
+THREADING = {
+    # Workers spin between the operators of one run, where waking them would cost more than the operator,
+    # and sleep as soon as the run ends.
+    "session.intra_op.spin_duration_us": "500",
+    "session.force_spinning_stop": "1",
+    # Work is handed out in shrinking pieces, so that a slowed core does not hold up the others.
+    "session.dynamic_block_base": "4",
+}
 
 
 def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
