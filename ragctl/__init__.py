@@ -1,6 +1,7 @@
 """Cited answers from a folder of documents, entirely on your machine."""
 
 from ragctl.api import Ragctl
+from ragctl.contract import VERSION
 from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
 from ragctl.contract.events import Notice, Progress, drain
 from ragctl.contract.requests import (
@@ -23,14 +24,16 @@ from ragctl.contract.results import (
     QueryResult,
     Statement,
 )
+from ragctl.contract.timeline import CancelledError
 
-__version__ = "0.1.0"
+__version__ = VERSION
 
 __all__ = [
     "AskRequest",
     "AskResult",
     "BuildRequest",
     "BusyError",
+    "CancelledError",
     "Citation",
     "FileStatus",
     "Hit",

@@ -1,6 +1,7 @@
 """The public Python interface. It offers what the command line does, over the same service."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any, Self, overload
 
@@ -78,8 +79,9 @@ class Ragctl:
         mode: Mode | str = QueryRequest.mode,
         rerank: bool = QueryRequest.rerank,
         path: Sequence[str] = QueryRequest.path,
+        on_event: OnEvent = None,
     ) -> QueryResult:
-        return drain(self.stream(QueryRequest(text, k, Mode(mode), rerank, _patterns(path))))
+        return drain(self.stream(QueryRequest(text, k, Mode(mode), rerank, _patterns(path))), on_event)
 
     def ask(
         self,
@@ -110,16 +112,22 @@ class Ragctl:
     @overload
     def stream(self, request: IndexRequest) -> Stream[IndexResult]: ...
     @overload
-    def stream(self, request: QueryRequest) -> Stream[QueryResult]: ...
+    def stream(
+        self, request: QueryRequest, cancelled: threading.Event | None = None
+    ) -> Stream[QueryResult]: ...
     @overload
-    def stream(self, request: AskRequest) -> Stream[AskResult]: ...
+    def stream(self, request: AskRequest, cancelled: threading.Event | None = None) -> Stream[AskResult]: ...
     @overload
     def stream(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]: ...
     @overload
     def stream(self, request: BuildRequest) -> Stream[ModelsResult]: ...
-    def stream(self, request: Request) -> Stream[Any]:
-        """Any request, with every option, as a generator that yields events and returns the result."""
-        return self._service.run(request)
+    def stream(self, request: Request, cancelled: threading.Event | None = None) -> Stream[Any]:
+        """Any request, with every option, as a generator that yields events and returns the result.
+
+        Closing it cancels the work. From another thread, set `cancelled`: a query or answer then raises
+        `CancelledError`.
+        """
+        return self._service.run(request, cancelled)
 
 
 def _patterns(patterns: Sequence[str]) -> tuple[str, ...]:

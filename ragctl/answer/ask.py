@@ -1,6 +1,7 @@
 """One question, from retrieval to a cited answer or an abstention."""
 
 from contextlib import closing
+from functools import partial
 
 from ragctl.answer.composer import Composer, citations_of
 from ragctl.answer.evidence import Finding, Gathered, Gatherer
@@ -11,7 +12,7 @@ from ragctl.answer.prompt import Prompt
 from ragctl.answer.question import is_yes_or_no, needs_explanation
 from ragctl.answer.selection import Size, select
 from ragctl.answer.tools import Generator, Tools
-from ragctl.answer.units import Unit
+from ragctl.answer.units import Unit, whole_block
 from ragctl.answer.waiting import result_of
 from ragctl.answer.writer import Writer
 from ragctl.contract.events import Notice, Stream
@@ -22,6 +23,7 @@ from ragctl.runtime.decoding import Engine
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
+_QUOTED_UNITS = 3
 _LATE_EVIDENCE_TOKENS = 288
 _SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
 _CHARS_A_TOKEN = 4
@@ -35,7 +37,9 @@ class Asking:
         self._explaining = needs_explanation(request.question)
         self._costs = PerformanceModel.load(tools.fit_file)
         self._plan = plan(request, self._costs, tools.search.vectors, explaining=self._explaining)
-        self._composer = Composer(request.question, tools.guard)
+        self._composer = Composer(
+            request.question, tools.guard, partial(whole_block, neighbour=tools.search.neighbour)
+        )
         self._evidence: list[Unit] = []
         self._usage = Usage()
         self._retrievals: list[RetrievalRecord] = []
@@ -68,7 +72,7 @@ class Asking:
     def _warm_up(self, generator: Generator, prompt: Prompt) -> Engine:
         with self._timeline.stage("load_generator"):
             engine = generator.load_engine()
-            engine.start(len(prompt.prefix) + 1, prompt.prefix).close()
+            prompt.prime(engine)
         return engine
 
     def _gather(self, size: Size) -> Gathered:
@@ -109,12 +113,15 @@ class Asking:
         self._retrievals += later
 
     def _quote_what_is_missing(self, finding: Finding | None) -> Stream[None]:
-        composer, best = self._composer, self._evidence[0]
-        if composer.statements and (not self._explaining or composer.has_conveyed(best)):
-            return
-        is_sure = self._request.extractive and finding is not None and finding.probability >= _SURE_SPAN
-        if statement := composer.quote(best, finding.text if finding and is_sure else None):
-            yield statement
+        """A short answer is quoted only if nothing passed. An explanation also gets the units that it left out."""
+        composer = self._composer
+        if self._explaining:
+            for unit in self._evidence[: min(self._retrievals[0].new_evidence, _QUOTED_UNITS)]:
+                if not composer.has_conveyed(unit):
+                    yield from composer.quote(unit)
+        elif not composer.statements:
+            is_sure = self._request.extractive and finding is not None and finding.probability >= _SURE_SPAN
+            yield from composer.quote(self._evidence[0], finding.text if finding and is_sure else None)
 
     def _result(self, gathered: Gathered) -> AskResult:
         question, composer, timeline = self._request.question, self._composer, self._timeline

@@ -8,7 +8,6 @@ from ragctl.answer.units import Unit
 from ragctl.text.words import STOP_WORDS, all_words, stems
 
 _SUPPORTED_SHARE = 0.85  # of a sentence's own words, those that neither the question nor grammar supplies
-_MAX_SOURCES = 2
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 _NUMBER_WORDS = dict(
     zip(
@@ -32,15 +31,15 @@ FRAMING = frozenset(
 _FRAMING_STEMS = stems(" ".join(FRAMING))
 
 
-def support(sentence: str, question: str, evidence: Sequence[Unit]) -> list[Unit]:
-    """The units that bear the sentence out, or none if it says something that they do not."""
+def support(sentence: str, question: str, evidence: Sequence[Unit], most: int = 2) -> list[Unit]:
+    """At most `most` units that bear the sentence out, or none if it says something that they do not."""
     said = stems(_with_digits(sentence)) - _FRAMING_STEMS
     claimed = said - stems(_with_digits(question))
     if not claimed:
         return []
     sources: list[Unit] = []
     missing = said
-    while evidence and len(sources) < _MAX_SOURCES:
+    while evidence and len(sources) < most:
         unit = max(
             evidence, key=lambda unit: (len(claimed & missing & _stems(unit)), len(missing & _stems(unit)))
         )
@@ -102,11 +101,12 @@ def _negates_differently(sentence: str, question: str, evidence: str) -> bool:
 
 def draws_on(sentence: str, question: str, block: Unit) -> bool:
     """Whether a sentence takes words from a list or code itself, and not only from its lead-in."""
-    lead_in = block.text[: block.core - block.start]
-    return bool((stems(sentence) - stems(f"{question} {block.label} {lead_in}")) & stems(block.own_text))
+    return bool(
+        (stems(sentence) - stems(f"{question} {block.label} {block.lead_in}")) & stems(block.own_text)
+    )
 
 
 def names_its_subject(answer: str, unit: Unit) -> bool:
     """Whether the answer gives at least one of the options or identifiers that a unit opens with."""
-    subject = _IDENTIFIER.findall(unit.text[: unit.core - unit.start]) or _IDENTIFIER.findall(unit.text)
+    subject = _IDENTIFIER.findall(unit.lead_in) or _IDENTIFIER.findall(unit.text)
     return not subject or bool(set(subject) & set(_IDENTIFIER.findall(answer)))

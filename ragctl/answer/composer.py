@@ -1,10 +1,11 @@
 """Builds the answer that is shown, from sentences that passed the check and from quotes, and numbers its sources."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ragctl.answer import check
 from ragctl.answer.evidence import Finding
+from ragctl.answer.selection import is_new
 from ragctl.answer.units import Unit
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard
@@ -12,14 +13,17 @@ from ragctl.text.words import stems
 
 _CLAUSE_END = re.compile(r"[,;]\s|\s(?:\(|(?:and|but|because|which|when|while)\s)")
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
+_CONVEYED_SHARE = 0.6
+_OPENING_UNITS = 2
 _NEW_SHARE = 0.25  # a sentence with fewer new words than this repeats what was said
 
 
 class Composer:
-    def __init__(self, question: str, guard: Guard) -> None:
+    def __init__(self, question: str, guard: Guard, whole: Callable[[Unit], list[Unit]]) -> None:
         self.statements: list[Statement] = []
         self._question = question
         self._guard = guard
+        self._whole = whole
         self._cited: list[Unit] = []
         self._quoted: list[Unit] = []
 
@@ -33,7 +37,7 @@ class Composer:
 
     def short_answer(
         self, sentence: str, finished: bool, evidence: Sequence[Unit], finding: Finding | None
-    ) -> Statement | None:
+    ) -> list[Statement]:
         """The sentence if it gives the reader's span and holds up; failing that, its first clauses if they do."""
         cuts = [match.start() for match in _CLAUSE_END.finditer(sentence)] if finding else []
         for candidate in [sentence] * finished + [sentence[:cut].rstrip(",") + "." for cut in reversed(cuts)]:
@@ -41,34 +45,47 @@ class Composer:
                 break
             whole = candidate is sentence or (finding and _ends_cleanly(candidate, finding.text))
             if whole and (sources := check.support(candidate, self._question, evidence)):
-                return self._add(candidate, sources)
-        return None
+                return [self._add(candidate, sources)]
+        return []
 
-    def explanation(self, sentence: str, evidence: Sequence[Unit]) -> Statement | None:
+    def explanation(self, sentence: str, evidence: Sequence[Unit]) -> list[Statement]:
         """The sentence if it holds up and says something new. One taken from a list or code brings all of it."""
         marker = _LIST_MARKER.match(sentence)
         claim = sentence[marker.end() :] if marker else sentence
-        sources = check.support(claim, self._question, evidence)
+        # The opening sentence is taken for the answer, so it has to rest on the best evidence.
+        evidence = evidence if self.statements else evidence[:_OPENING_UNITS]
+        # One source only: an option from one passage and a command from another make a plausible falsehood.
+        sources = (
+            [] if claim.rstrip().endswith(":") else check.support(claim, self._question, evidence, most=1)
+        )
         if not sources or len(stems(claim) - stems(self.text)) <= _NEW_SHARE * len(stems(claim)):
-            return None
+            return []
         if sources[0].is_block and check.draws_on(claim, self._question, sources[0]):
             return self.quote(sources[0])
         # A list of the generator's own making may lose items to the check, so its numbering is not kept.
-        return self._add(claim, sources)
+        return [self._add(claim, sources)]
 
-    def quote(self, unit: Unit, words: str | None = None) -> Statement | None:
-        """The unit's own text, or just `words` of it. A unit is never quoted twice."""
-        if any(unit.overlaps(quoted) for quoted in self._quoted):
-            return None
-        self._quoted.append(unit)
-        text = words or (unit.text if unit.is_block or "\n\n" in unit.text else " ".join(unit.text.split()))
-        return self._add(text, [unit], quoted=True)
+    def quote(self, unit: Unit, words: str | None = None) -> list[Statement]:
+        """Just `words` of the unit, or else its own text, with the rest of a block that fills several chunks."""
+        if words:
+            return [self._add(words, [unit], quoted=True)]
+        pieces = [piece for piece in self._whole(unit) if is_new(piece, self._quoted)]
+        self._quoted += pieces
+        return [self._add(self._unsaid(piece), [piece], quoted=True) for piece in pieces]
 
     def has_conveyed(self, unit: Unit) -> bool:
-        """Whether the answer gives what a user needs of `unit`: its block whole, or its options and commands."""
+        """Whether the answer gives what a user needs of `unit`: its block whole, or its gist and its options."""
         if unit.is_block:
-            return unit in self._quoted
-        return unit in self._cited and check.names_its_subject(self.text, unit)
+            return not is_new(unit, self._quoted)
+        return self._has_said(unit.own_text) and check.names_its_subject(self.text, unit)
+
+    def _unsaid(self, unit: Unit) -> str:
+        """A unit's text, less the lead-in of a block if the answer has already given that."""
+        return unit.own_text if unit.is_block and self._has_said(unit.lead_in) else unit.compact
+
+    def _has_said(self, text: str) -> bool:
+        words = stems(text)
+        return len(words & stems(self.text)) >= _CONVEYED_SHARE * len(words)
 
     def _add(self, text: str, sources: Sequence[Unit], *, quoted: bool = False) -> Statement:
         self._cited += [unit for unit in sources if unit not in self._cited]

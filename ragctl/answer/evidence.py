@@ -12,11 +12,12 @@ from ragctl.contract.timeline import Timeline
 from ragctl.text.words import stems
 
 # Scores below are in the reranker's logits. docs/answers.md says how they were chosen.
-FIRST_EFFORT = Effort(depth=8)
+# A manual says nearly the same thing in many places, so an explanation looks deeper.
+_EFFORT, _EXPLAINING_EFFORT = Effort(depth=8), Effort(depth=20)
 _HOPELESS = -7.0  # a best passage under this is not worth cutting up
-_PASSAGES, _PASSAGE_MARGIN = 4, 6.0
+_PASSAGES, _PASSAGE_MARGIN = 5, 6.0
 _MAX_UNITS = 20
-_SEARCH_WEIGHT = 4.0  # of a passage's search score in the rank of its units
+_SEARCH_WEIGHT = 2.0  # of a passage's search score in the rank of its units
 _UNITS_READ, _READ_MARGIN = 4, 5.0
 _COVERAGE_WEIGHT = 6.0
 _READER_WEIGHT, _USUAL_READER_LOGIT = 0.15, 12.0
@@ -46,7 +47,8 @@ class Gatherer:
     search: Search
 
     def gather(self, load_reader: Callable[[], Read] | None, hops: int, timeline: Timeline) -> Gathered:
-        passages = self.search.search(self.question, FIRST_EFFORT.depth, FIRST_EFFORT, timeline)
+        effort = _EXPLAINING_EFFORT if self.explaining else _EFFORT
+        passages = self.search.search(self.question, effort.depth, effort, timeline)
         units = self.ranked_units(self.question, passages, timeline)
         if not units:
             return Gathered(passages, [])
@@ -115,7 +117,7 @@ class Gatherer:
 
 def rank(unit: Unit) -> float:
     return unit.score + _SEARCH_WEIGHT * min(
-        unit.passage.score, 2
+        unit.passage.score, 4
     )  # an exact match scores far above the rest
 
 

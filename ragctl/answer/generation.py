@@ -39,6 +39,9 @@ class Generation:
         """How much more evidence fits beside an answer of that length."""
         return self._room - self.prompt_length - answer_tokens
 
+    def copying_evidence(self) -> tuple[int, list[int]]:
+        return self._copying_from(self._decoder.tokens[self._evidence_start : self._evidence_end])
+
     def read(self, evidence: Sequence[int]) -> None:
         """Add evidence. What follows it in the prompt has to be read again; what precedes it is kept."""
         tokens = [*evidence, *self._question, *self.answer]
@@ -74,16 +77,19 @@ class Generation:
 
     def _draft(self, most: int) -> list[int]:
         """Guess that the answer goes on copying from the prompt. A longer match earns a longer guess."""
-        source = self._decoder.tokens[self._evidence_start : self.prompt_length]
-        best, follows = 0, 0
+        matched, following = self._copying_from(
+            self._decoder.tokens[self._evidence_start : self.prompt_length]
+        )
+        return following[: min(most, 2 * matched)]
+
+    def _copying_from(self, source: list[int]) -> tuple[int, list[int]]:
+        """The longest ending of the answer that `source` has, as its length and what follows it there."""
+        answer, best, follows = self.answer, 0, len(source)
         for end, token in enumerate(source, 1):
-            if token == self.answer[-1]:
+            if answer and token == answer[-1]:
                 matched = 1
-                while (
-                    matched < min(end, len(self.answer))
-                    and source[end - 1 - matched] == self.answer[-1 - matched]
-                ):
+                while matched < min(end, len(answer)) and source[end - 1 - matched] == answer[-1 - matched]:
                     matched += 1
                 if matched > best:
                     best, follows = matched, end
-        return source[follows : follows + min(most, 2 * best)]
+        return best, source[follows:]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ragctl.answer.units import Unit
 from ragctl.contract.errors import InputError
 from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.decoding import Engine
 
 SYSTEM = "Answer the question in one sentence, using only the text given."
 EXPLAINING_SYSTEM = "Answer the question clearly in a few sentences, using only the text given."
@@ -17,6 +18,10 @@ class Prompt:
         self.chat = chat
         self.prefix, closing = chat.frame(EXPLAINING_SYSTEM if explaining else SYSTEM)
         self.question = chat.encode(f"\nQuestion: {question}") + closing
+
+    def prime(self, engine: Engine) -> None:
+        """Have the engine read the prefix now, and remember it."""
+        engine.start(len(self.prefix) + 1, self.prefix).close()
 
     def evidence(self, units: Sequence[Unit]) -> list[int]:
         return [token for unit in units for token in self.chat.encode(f"Text: {_as_read(unit)}\n")]
@@ -39,5 +44,7 @@ class Prompt:
 
 
 def _as_read(unit: Unit) -> str:
-    """A sentence is given bare and unwrapped; a row or a block needs what it stands under."""
-    return unit.labelled if unit.is_block else " ".join(unit.text.split())
+    """A sentence is given bare and unwrapped; a block or a definition needs what it stands under."""
+    return (
+        f"{unit.label}: {unit.compact}" if unit.label and (unit.is_block or unit.term_end) else unit.compact
+    )

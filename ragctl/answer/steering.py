@@ -12,12 +12,15 @@ from ragctl.text.words import STOP_WORDS, content_words
 # In logits. The pull to begin the span is gentle, so that it lands where the grammar has a place for it.
 _BEGIN_SPAN, _CONTINUE_SPAN = 4.0, 8.0
 _COPY = 1.0
+# An explanation that has begun to copy is held to it: a small model's errors come where it swerves.
+_QUOTING_TOKENS, _KEEP_QUOTING = 3, 5.0
 _CANDIDATES = 16
 
 
 class Steering:
-    def __init__(self, chat: ChatTokenizer, span: str | None) -> None:
+    def __init__(self, chat: ChatTokenizer, span: str | None, *, explaining: bool) -> None:
         self._chat = chat
+        self._explaining = explaining
         self._span = " ".join(span.split()) if span else None
         self._span_tokens = [chat.encode(lead + self._span) for lead in (" ", "")] if self._span else []
         self._known: set[int] = set()
@@ -35,6 +38,9 @@ class Steering:
         } or scores
         for token, pull in self._pulls(generation.answer):
             scores[token] = float(logits[token]) + pull
+        matched, following = generation.copying_evidence() if self._explaining else (0, [])
+        if matched >= _QUOTING_TOKENS and following and "\n" not in self._chat.decode(following[:1]):
+            scores[following[0]] = float(logits[following[0]]) + _KEEP_QUOTING
         token = max(sorted(scores), key=scores.__getitem__)
         return None if token in self._chat.stop_tokens else token
 

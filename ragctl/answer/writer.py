@@ -14,7 +14,7 @@ from ragctl.answer.prefetch import Prefetcher
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.selection import select_late
 from ragctl.answer.steering import Steering
-from ragctl.answer.units import Unit
+from ragctl.answer.units import Unit, leans_back
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.results import RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
@@ -35,7 +35,9 @@ class Writer:
         self, composer: Composer, evidence: list[Unit], finding: Finding | None, max_tokens: int
     ) -> Stream[tuple[Usage, list[RetrievalRecord]]]:
         """Adds to `evidence` whatever is let in on the way."""
-        steering = Steering(self.prompt.chat, finding and finding.text)
+        steering = Steering(
+            self.prompt.chat, finding.text if finding else None, explaining=self.gatherer.explaining
+        )
         steering.allow(self.gatherer.question)
         prefetcher = Prefetcher(self.plan.schedule, self._retrieve_with, self.pool, self.timeline)
 
@@ -63,10 +65,8 @@ class Writer:
         with closing(sentences):
             if self.gatherer.explaining:
                 yield from _explain(sentences, composer, evidence)
-            elif (first := next(sentences, None)) and (
-                statement := composer.short_answer(first.text, first.finished, evidence, finding)
-            ):
-                yield statement
+            elif first := next(sentences, None):
+                yield from composer.short_answer(first.text, first.finished, evidence, finding)
         for failure in prefetcher.failures[:1]:
             yield Notice(
                 f"A retrieval during the answer failed, and the answer went on without it: {failure}",
@@ -91,9 +91,10 @@ def _explain(
 ) -> Stream[None]:
     rejected = 0
     for sentence in sentences:
-        statement = composer.explanation(sentence.text, evidence) if sentence.finished else None
-        rejected = 0 if statement else rejected + 1
-        if statement:
-            yield statement
-        elif rejected == _MAX_REJECTED:
+        # "This option ..." is no use once the sentence that named the option has been dropped.
+        usable = sentence.finished and not (rejected and leans_back(sentence.text))
+        statements = composer.explanation(sentence.text, evidence) if usable else []
+        yield from statements
+        rejected = 0 if statements else rejected + 1
+        if rejected == _MAX_REJECTED:
             return

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ragctl.bench.report import Report, Value
 from ragctl.config import Settings
+from ragctl.contract import VERSION
 
 
 def with_conditions(report: Report, settings: Settings) -> Report:
@@ -15,7 +16,7 @@ def with_conditions(report: Report, settings: Settings) -> Report:
         "cpu": _cpu_name(),
         "threads": settings.threads,
         "provider": settings.provider,
-        "ragctl": version("ragctl"),
+        "ragctl": VERSION,
         "onnxruntime": version("onnxruntime"),
     }
     return replace(report, conditions=conditions | report.conditions)

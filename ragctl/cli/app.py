@@ -19,6 +19,7 @@ from ragctl.cli.build_model import build_model
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.cli.index import index
 from ragctl.cli.query import query
+from ragctl.cli.serve import serve
 from ragctl.cli.status import status
 from ragctl.contract.errors import InputError, RagctlError
 
@@ -41,7 +42,7 @@ class _Commands(TyperGroup):
 app = typer.Typer(
     cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
 )
-for _command in (build_model, index, query, ask, status):
+for _command in (build_model, index, query, ask, status, serve):
     app.command()(_command)
 app.add_typer(bench, name="bench")
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ragctl import client
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.config import Settings
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
-from ragctl.contract.requests import Request
+from ragctl.contract.requests import AskRequest, QueryRequest, Request
 from ragctl.contract.results import Statement
 
 if TYPE_CHECKING:
@@ -34,7 +35,11 @@ class Session:
         return Service(self.settings)
 
     def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
-        return self.follow(self.service.run(request), on_statement)
+        if isinstance(request, QueryRequest | AskRequest):
+            return self.follow(
+                client.run(self.settings, request, lambda: self.service.run(request)), on_statement
+            )
+        return self.follow(self.service.run(request))
 
     def follow(
         self, stream: Stream[_Result], on_statement: Callable[[Statement], None] | None = None

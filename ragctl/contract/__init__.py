@@ -1,1 +1,3 @@
 """What every layer agrees on: requests, events, results and errors. Standard library only."""
+
+VERSION = "0.1.0"

@@ -154,3 +154,8 @@ class ModelStatus:
 @dataclass(frozen=True)
 class ModelsResult:
     models: list[ModelStatus]
+
+
+@dataclass(frozen=True)
+class ServeResult:
+    address: str

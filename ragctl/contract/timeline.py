@@ -17,10 +17,10 @@ class CancelledError(Exception):
 
 
 class Timeline:
-    def __init__(self) -> None:
+    def __init__(self, cancelled: threading.Event | None = None) -> None:
         self.stages: list[Stage] = []
         self._origin = time.perf_counter()
-        self._cancelled = threading.Event()
+        self._cancelled = cancelled or threading.Event()
 
     def now(self) -> float:
         return time.perf_counter() - self._origin

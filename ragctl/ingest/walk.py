@@ -109,6 +109,8 @@ class Walker:
         target = os.path.realpath(link)
         if lies_in(link, target) or any(lies_in(place, target) for place in (self._root.path, *followed)):
             return "a symlink loop"
+        if not os.path.lexists(target):
+            return "a broken symlink"
         if any(lies_in(target, place) for place in (*self._all_roots, *self._own_folders, *followed)):
             return f"a link to {target}, which is walked under its own name"
         if os.path.isdir(target):
@@ -120,8 +122,7 @@ class Walker:
         try:
             status = os.stat(path)
         except FileNotFoundError:
-            if os.path.islink(path):
-                listing.skipped.append(FileProblem(path, "a broken symlink"))
+            pass  # deleted since its folder was listed
         except OSError as error:
             listing.unreadable.append(FileProblem(path, describe(error)))
         else:

@@ -16,9 +16,10 @@ from ragctl.search.query import Literal, parse
 CANDIDATES = 100  # from each of the two searches
 KEYWORD_WEIGHT = 0.5
 # What a point of the reranker's logit is worth beside the fused score, which runs from 0 to 1.
-RERANK_WEIGHT = 0.05
+RERANK_WEIGHT = 0.15
 _MENTION_BONUS = 0.2
 _DECISIVE_BONUS = 10.0
+_FETCHED_TOGETHER = 10
 _MAX_LITERAL_ROWS = 5000
 
 
@@ -39,12 +40,11 @@ class Retriever:
     by_keyword: bool
     embed: Callable[[str], NDArray[np.float32]] | None
     rerank: Callable[[str, Sequence[str]], list[float]] | None
+    distinct: bool = False  # pass over repeats of a text, which would crowd out other evidence
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         scores = self._candidates(text, max(CANDIDATES, count), effort, timeline)
-        ids = list(islice(scores, max(count, effort.depth if self.rerank else 0)))
-        fetched = self.store.fetch(ids)
-        passages = [replace(fetched[id_], score=scores[id_]) for id_ in ids]
+        passages = list(islice(self._passages(scores), max(count, effort.depth if self.rerank else 0)))
         if self.rerank and passages and effort.depth:
             head = passages[: effort.depth]
             texts = [passage.chunk.in_context for passage in head]
@@ -56,6 +56,16 @@ class Retriever:
                 for passage, logit in zip(head, logits, strict=True)
             ]
         return sorted(passages, key=lambda passage: (-passage.score, passage.path, passage.id))[:count]
+
+    def _passages(self, scores: dict[int, float]) -> Iterator[Passage]:
+        seen: set[str] = set()
+        ids = iter(scores)
+        while batch := list(islice(ids, _FETCHED_TOGETHER)):
+            fetched = self.store.fetch(batch)
+            for passage in map(fetched.__getitem__, batch):
+                if not (self.distinct and passage.chunk.text in seen):
+                    seen.add(passage.chunk.text)
+                    yield replace(passage, score=scores[passage.id])
 
     def _candidates(self, text: str, count: int, effort: Effort, timeline: Timeline) -> dict[int, float]:
         query = parse(text)

@@ -4,11 +4,13 @@ import hashlib
 import os
 from dataclasses import replace
 from functools import partial
+from threading import Event
 from typing import TYPE_CHECKING
 
 from ragctl.answer.ask import Asking
+from ragctl.answer.prompt import Prompt
 from ragctl.answer.tools import Generator, Tools
-from ragctl.contract.errors import InputError
+from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, IndexRequest
 from ragctl.contract.results import AskResult
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from ragctl.service.service import Service
 
 
-def ask(service: "Service", request: AskRequest) -> Stream[AskResult]:
+def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
     settings, runners, guard = service.settings, service.runners, service.guard
     guard.admit(request.question)
     source = None if request.source is None else os.path.realpath(request.source)
@@ -36,9 +38,9 @@ def ask(service: "Service", request: AskRequest) -> Stream[AskResult]:
         updated = yield from service.index(IndexRequest((source,), wait=True))
         for problem in updated.failed:
             yield Notice(f"{problem.path}: {problem.reason}", warning=True)
-    searcher = yield from service.searcher(Scope(request.path, source))
+    searcher = replace((yield from service.searcher(Scope(request.path, source))), distinct=True)
 
-    timeline = Timeline()
+    timeline = Timeline(cancelled)
     setup = (
         generator and generator.manifest.to_json(),
         reranker.manifest.name,
@@ -61,3 +63,19 @@ def ask(service: "Service", request: AskRequest) -> Stream[AskResult]:
     result = yield from Asking(request, tools, timeline).stream()
     yield from searcher.warnings()
     return result
+
+
+def warm_up(service: "Service") -> Stream[None]:
+    """What is missing only earns a warning: the index may be made later, and `query` needs no generator."""
+    runners = service.runners
+    try:
+        (yield from service.searcher(Scope())).load(Timeline())
+    except RefusedError as error:
+        yield Notice(str(error), warning=True)
+    try:
+        runners.reader((yield from service.model(Role.READER)))
+        generator = yield from service.model(Role.GENERATOR)
+        for explaining in (False, True):
+            Prompt(runners.chat(generator), "", explaining=explaining).prime(runners.engine(generator))
+    except RefusedError as error:
+        yield Notice(str(error), warning=True)

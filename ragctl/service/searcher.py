@@ -24,6 +24,7 @@ class Searcher:
     embedder: Model | None
     reranker: Model | None
     vectors: int  # about how many the index has
+    distinct: bool = False
     one_core: bool = False  # for work beside decoding, which needs the other cores
     _warnings: dict[str, None] = field(default_factory=dict)
 
@@ -37,10 +38,18 @@ class Searcher:
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         embed = self.runners.embedder(self.embedder).embed_query if self.embedder else None
         with self.index.snapshot(self.scope) as snapshot:
-            retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
+            retriever = Retriever(
+                snapshot, self.by_keyword, embed, self.score if self.reranker else None, self.distinct
+            )
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
         return [self.guard.redact_passage(passage) for passage in passages]
+
+    def neighbour(self, passage: Passage, step: int) -> Passage | None:
+        """The chunk after `passage` in its file, or with a `step` of -1 the one before."""
+        with self.index.snapshot() as snapshot:
+            found = snapshot.fetch([passage.id + step]).get(passage.id + step)  # a file's ids are consecutive
+        return self.guard.redact_passage(found) if found and found.path == passage.path else None
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         assert self.reranker is not None

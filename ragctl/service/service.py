@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from threading import Event
 from typing import Any
 
 from ragctl import models
@@ -64,14 +65,15 @@ class Service:
     def store(self) -> Index:
         return self._shelf.get(self.settings.index, lambda: Index(self.settings.index))
 
-    def run(self, request: Request) -> Stream[Any]:
+    def run(self, request: Request, cancelled: Event | None = None) -> Stream[Any]:
+        """Setting `cancelled`, from any thread, ends a query or an answer at its next step with CancelledError."""
         match request:
             case IndexRequest():
                 return self.index(request)
             case QueryRequest():
-                return self.query(request)
+                return self.query(request, cancelled)
             case AskRequest():
-                return self.ask(request)
+                return self.ask(request, cancelled)
             case StatusRequest():
                 return self.status(request)
             case BuildRequest():
@@ -100,18 +102,24 @@ class Service:
             load_embedder=lambda model: self.runners.embedder(model).embed_documents,
         ).stream()
 
-    def query(self, request: QueryRequest) -> Stream[QueryResult]:
-        timeline = Timeline()
+    def query(self, request: QueryRequest, cancelled: Event | None = None) -> Stream[QueryResult]:
+        timeline = Timeline(cancelled)
         searcher = yield from self.searcher(Scope(request.path), request.mode, rerank=request.rerank)
         searcher.load(timeline)
         passages = searcher.search(request.text, request.k, Effort(), timeline)
         yield from searcher.warnings()
         return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())
 
-    def ask(self, request: AskRequest) -> Stream[AskResult]:
+    def ask(self, request: AskRequest, cancelled: Event | None = None) -> Stream[AskResult]:
         from ragctl.service.asking import ask
 
-        return ask(self, request)
+        return ask(self, request, cancelled)
+
+    def warm_up(self) -> Stream[None]:
+        """Load now what the first request would have to wait for."""
+        from ragctl.service.asking import warm_up
+
+        return warm_up(self)
 
     def status(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]:
         from ragctl.ingest.status import file_status, index_status

@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # Thai, kana, Han and Hangul: scripts that do not put a space after every word.
 _UNSPACED = r"\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|(?<!s)s|e|y)$")
+_DOUBLED_END = re.compile(r"([b-df-hj-np-tv-z])\1$")
 
 STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does for from had has
@@ -47,4 +49,9 @@ def content_words(text: str) -> list[str]:
 
 def stems(text: str) -> set[str]:
     """Content words without their commonest English endings, for judging how far two texts overlap."""
-    return {_ENDING.sub("", word) for word in content_words(text)}
+    return set(map(_stem, content_words(text)))
+
+
+@lru_cache(maxsize=1 << 15)
+def _stem(word: str) -> str:
+    return _DOUBLED_END.sub(r"\1", _ENDING.sub("", word))

@@ -1,0 +1,60 @@
+import pytest
+
+from ragctl import AskRequest, Retrieval
+from ragctl.answer.performance import REFERENCE, PerformanceModel
+from ragctl.answer.planning import plan
+
+
+def machine(**slowdowns):
+    costs = PerformanceModel()
+    for stage, factor in slowdowns.items():
+        line = REFERENCE[stage]
+        costs.observe([(stage, line.typical, factor * line.at(line.typical))] * 3)
+    return costs
+
+
+def test_a_line_is_learnt_despite_a_stall():
+    costs = PerformanceModel()
+    for size in [50, 400, 120, 300, 80, 250, 500, 160, 30, 350, 450, 60] * 2:
+        costs.observe([("prefill", size, 9 if size == 300 else 0.5 + 0.002 * size)])
+    assert costs.predict("prefill", 1000) == pytest.approx(2.5, rel=0.15)
+
+
+def test_the_fit_holds_while_it_predicts_and_follows_a_drift():
+    costs = PerformanceModel()
+    costs.observe([("decode", 200, 0.03)] * 6)
+    assert not costs.observe([("decode", 200, 0.031)])
+    assert costs.observe([("decode", 200, 0.06)] * 2)
+    assert costs.predict("decode", 200) == pytest.approx(0.06)
+
+
+@pytest.mark.parametrize("damage", [None, b"", b"[]", b'{"decode": [[1, NaN]]}', b'{"decode": 3}'])
+def test_the_fit_is_stored_and_a_damaged_one_forgotten(damage, tmp_path):
+    path = tmp_path / "new" / "fit.json"
+    machine(decode=2).save(path)
+    if damage is not None:
+        path.write_bytes(damage)
+    expected = machine(decode=2 if damage is None else 1)
+    assert PerformanceModel.load(path).predict("decode", 99) == pytest.approx(expected.predict("decode", 99))
+
+
+def planned(costs, **options):
+    return plan(AskRequest("Why?", **options), costs, 10_000, explaining=True)
+
+
+def test_slower_decoding_hides_more_search_and_slower_search_widens_the_interval():
+    usual = planned(machine())
+    assert planned(machine(decode=4)).effort > usual.effort > planned(machine(rerank=3)).effort
+    assert planned(machine(rerank=12)).schedule.interval > usual.schedule.interval
+
+
+def test_the_budget_buys_evidence_but_never_cuts_below_the_floor():
+    tokens = [planned(machine(prefill=factor)).evidence_tokens for factor in (0.5, 4, 400)]
+    assert tokens[0] > tokens[1] == tokens[2] >= 128
+
+
+def test_explicit_flags_make_the_plan_independent_of_the_fit():
+    flags = {"interval": 32, "context_tokens": 100}
+    assert planned(machine(decode=5, prefill=9), **flags) == planned(machine(rerank=7), **flags)
+    sync = planned(machine(), retrieval=Retrieval.SYNC, **flags)
+    assert (sync.schedule, sync.effort) == ((32, 0), planned(machine(), **flags).effort)

@@ -1,0 +1,146 @@
+"""Retrieval during the answer. Overlap is shown with barriers: a test that needs it would otherwise time out."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from ragctl import AskRequest, Notice, Retrieval, drain
+from ragctl.answer.generation import Generation
+from ragctl.contract.timeline import CancelledError, Timeline
+from ragctl.models import find
+from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.generator import load_generator
+from ragctl.service.runners import Runners
+
+QUESTION = "How do I clean the intake filter?"
+FIRST = "Clean the intake filter with a soft brush and warm water."
+LATER = "After cleaning, the filter dries in the shade."
+PATIENCE = 30
+
+
+@pytest.fixture
+def ask(put, docs, script, rag):
+    put("a.txt", FIRST), put("b.txt", LATER)
+    rag.index(docs)
+    script.says = f"{FIRST} The filter dries in the shade."
+
+    def ask(on_event=None, **options):
+        return drain(rag.stream(AskRequest(QUESTION, **{"interval": 16, "staleness": 8} | options)), on_event)
+
+    return ask
+
+
+def is_windowed(query):
+    return query != QUESTION
+
+
+def test_new_evidence_enters_at_a_sentence_end_and_is_cited(ask, script):
+    result = ask()
+    assert result.answer == script.says
+    assert [citation.quote for citation in result.citations] == [FIRST, LATER]
+    assert [(r.at_token, r.new_evidence) for r in result.retrievals[:3]] == [(0, 1), (24, 1), (40, 0)]
+    prompt = script.chat.decode(script.decoders[-1].tokens)
+    assert prompt.index(LATER) < prompt.index(QUESTION) < prompt.index(script.says)
+
+
+def test_without_it_the_second_sentence_has_no_support(ask):
+    result = ask(retrieval=Retrieval.ONCE)
+    assert (result.answer, len(result.retrievals)) == (FIRST, 1)
+
+
+def test_retrieval_runs_while_tokens_are_decoded(ask, script):
+    meeting = threading.Barrier(2, timeout=PATIENCE)
+    first_window = f"{QUESTION} {FIRST[:16]}"
+    script.on_score = lambda query: query == first_window and meeting.wait()
+    script.on_step = lambda written: written == 20 and meeting.wait()
+    events = []
+    assert ask(events.append).retrievals[1].new_evidence == 1
+    assert not any(isinstance(event, Notice) for event in events)
+
+
+@pytest.mark.parametrize(("retrieval", "due"), [(Retrieval.PIPELINED, 24), (Retrieval.SYNC, 16)])
+def test_decoding_stands_at_the_due_token_until_a_slow_retrieval_ends(retrieval, due, ask, script):
+    quick = ask(retrieval=retrieval)
+    arrived, steps, seen = threading.Event(), [], []
+
+    def step(written):
+        steps.append(written)
+        if written == due:
+            arrived.set()
+
+    def score(query):
+        if is_windowed(query) and not seen:
+            seen.append((arrived.wait(PATIENCE), query, steps[-1]))
+
+    script.on_step, script.on_score = step, score
+    slow = ask(retrieval=retrieval)
+    assert seen == [(True, f"{QUESTION} {FIRST[:16]}", due)]
+    assert (slow.answer, slow.usage) == (quick.answer, quick.usage)
+
+
+def test_an_answer_that_ends_before_the_interval_retrieves_nothing_more(ask, script):
+    queries = []
+    script.on_score = queries.append
+    assert len(ask(interval=200).retrievals) == 1
+    assert not any(map(is_windowed, queries))
+
+
+def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
+    def score(query):
+        if is_windowed(query):
+            raise OSError("the disk is gone")
+
+    script.on_score, events = score, []
+    assert ask(events.append).answer == FIRST
+    assert [e for e in events if isinstance(e, Notice) and e.warning and "the disk is gone" in e.message]
+
+
+def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeypatch):
+    meeting, load = threading.Barrier(2, timeout=PATIENCE), Runners.engine
+    waits = iter([meeting.wait])
+    script.on_score = lambda query: next(waits, lambda: None)()
+    monkeypatch.setattr(Runners, "engine", lambda *arguments: (meeting.wait(), load(*arguments))[1])
+    assert ask().answer == script.says
+
+
+def test_closing_the_stream_or_cancelling_stops_the_work(ask, script, rag):
+    stream = rag.stream(AskRequest(QUESTION))
+    next(stream)
+    stream.close()
+    assert script.decoders[-1].closed
+    cancelled, steps = threading.Event(), []
+    script.on_step = lambda written: (steps.append(written), written == 5 and cancelled.set())
+    with pytest.raises(CancelledError):
+        drain(rag.stream(AskRequest(QUESTION), cancelled))
+    assert max(steps) == 5
+
+
+def test_stats_draws_the_stages(ask, cli):
+    drawn = cli("ask", QUESTION, "--interval", 16, "--stats").err
+    assert all(f"\n{stage} " in drawn for stage in ("rerank", "prefill", "decode", "prefetch"))
+
+
+@pytest.mark.real_models
+@pytest.mark.parametrize("engine", ["ort", "genai"])
+def test_on_the_real_model_adding_evidence_equals_a_fresh_prompt(engine, real_models):
+    model = find(real_models, "SmolLM2-135M")
+    chat, engine = ChatTokenizer(model), load_generator(model, Compute(2), engine)
+    prefix, closing = chat.frame("Answer from the text.")
+    question, first, later, written = (
+        chat.encode(QUESTION) + closing,
+        *map(chat.encode, (FIRST, LATER, FIRST)),
+    )
+    with ThreadPoolExecutor(1) as pool:
+        decoder = engine.start(256, prefix)
+        generation = Generation(decoder, question, engine.max_draft, 256, pool, Timeline())
+        generation.read(first)
+        for token in written:
+            generation.write(token)
+        generation.read(later)
+    prompt = [*prefix, *first, *later, *question, *written]
+    fresh = engine.start(256).prefill(prompt)
+    assert decoder.tokens == prompt
+    np.testing.assert_allclose(generation.logits, fresh, atol=1e-3)

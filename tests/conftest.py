@@ -1,0 +1,157 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import platformdirs
+import pytest
+from hypothesis import HealthCheck, settings
+
+from ragctl import Ragctl
+from ragctl.cli.app import run
+from ragctl.models import DEFAULTS, Role
+from tests import scripted
+from tests.tiny_models import build, write_checkpoint
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+REAL_MODELS = Path(os.environ.get("RAGCTL_TEST_MODELS") or platformdirs.user_cache_dir("ragctl-tests"))
+RAGCTL = [sys.executable, "-m", "ragctl"]
+
+PUMP = """# Pump manual
+
+## Pressure
+
+The Aquila pump runs at 40 bar. It was designed by Ingrid Halvorsen in 1987.
+
+## Priming
+
+To prime the pump, follow these steps:
+
+1. Close the outlet valve.
+2. Fill the casing with water.
+3. Start the motor and open the valve slowly.
+
+## Storage
+
+Store the pump in a dry room. Drain it before the first frost.
+"""
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory):
+    """Random models under the default names: real graphs, whose results mean nothing."""
+    root = tmp_path_factory.mktemp("tiny-defaults")
+    for role, name in DEFAULTS.items():
+        build(write_checkpoint(role, root / role), root / "models", name=name)
+    build(write_checkpoint(Role.EMBEDDER, root / "other", seed=1), root / "models", name="other-embedder")
+    return root / "models"
+
+
+@pytest.fixture(scope="session")
+def real_models():
+    for name in (DEFAULTS[Role.EMBEDDER], DEFAULTS[Role.RERANKER], DEFAULTS[Role.READER], "SmolLM2-135M"):
+        build(name, REAL_MODELS)
+    return REAL_MODELS
+
+
+@pytest.fixture
+def home(tmp_path, tiny_models, monkeypatch):
+    """An empty, offline home with the tiny models."""
+    for name in [name for name in os.environ if name.startswith("RAGCTL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("RAGCTL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("RAGCTL_MODELS", str(tiny_models))
+    monkeypatch.setenv("RAGCTL_OFFLINE", "1")
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def real_home(real_models, home, monkeypatch):
+    monkeypatch.setenv("RAGCTL_MODELS", str(real_models))
+    (home / "config.toml").write_text('generator = "SmolLM2-135M"\n')
+    return home
+
+
+@pytest.fixture
+def index_folder(home):
+    return home / "indexes" / "default"
+
+
+@pytest.fixture
+def docs(tmp_path):
+    (tmp_path / "docs").mkdir()
+    return (tmp_path / "docs").resolve()
+
+
+@pytest.fixture
+def put(docs):
+    """Write a document."""
+
+    def put(name, content):
+        path = docs / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return put
+
+
+@pytest.fixture
+def rag(home):
+    with Ragctl() as rag:
+        yield rag
+
+
+@pytest.fixture
+def cli(home, capsys):
+    """Run the command line in this process."""
+
+    def cli(*arguments):
+        capsys.readouterr()
+        code = run([str(argument) for argument in arguments])
+        return Outcome(code, *capsys.readouterr())
+
+    return cli
+
+
+@pytest.fixture
+def process(home):
+    """Run the command line as a user would."""
+
+    def process(*arguments, **options):
+        done = subprocess.run([*RAGCTL, *map(str, arguments)], capture_output=True, timeout=120, **options)
+        return Outcome(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    return process
+
+
+@pytest.fixture
+def pump(home, put, docs):
+    """An index of the pump manual."""
+    path = put("pump.md", PUMP)
+    with Ragctl() as rag:
+        rag.index(docs)
+    return path
+
+
+@pytest.fixture
+def script(home, monkeypatch):
+    """Swap the reranker, reader and generator for predictable ones. Set `.says` to what is generated."""
+    return scripted.install(monkeypatch)
