@@ -9,6 +9,7 @@ from ragctl.text.words import STOP_WORDS, all_words, stems
 
 _SUPPORTED_SHARE = 0.85  # of a sentence's own words, those that neither the question nor grammar supplies
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _NUMBER_WORDS = dict(
     zip(
         "zero two three four five six seven eight nine ten eleven twelve".split(),  # noqa: SIM905
@@ -78,11 +79,12 @@ def _stems(unit: Unit) -> set[str]:
 
 
 def _with_digits(text: str) -> str:
-    return _LETTERS.sub(lambda match: _NUMBER_WORDS.get(match[0].lower(), match[0]), text)
+    """Numbers in one spelling: "three" as 3, and 1,200 as 1200."""
+    return _LETTERS.sub(lambda match: _NUMBER_WORDS.get(match[0].lower(), match[0]), _THOUSANDS.sub("", text))
 
 
 def _numbers(text: str) -> set[str]:
-    digits = {re.sub(r",(?=\d{3}\b)", "", number) for number in _NUMBER.findall(text)}
+    digits = set(_NUMBER.findall(text))
     return digits | set(_LARGE_NUMBER.findall(text.lower()))
 
 

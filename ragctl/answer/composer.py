@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 
 from ragctl.answer import check
 from ragctl.answer.evidence import Finding
-from ragctl.answer.selection import is_new
-from ragctl.answer.units import Unit
+from ragctl.answer.units import Unit, is_new
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard
 from ragctl.text.words import stems

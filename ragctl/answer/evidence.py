@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ragctl.answer import hop
 from ragctl.answer.tools import Read, Search
-from ragctl.answer.units import Unit, units_of
+from ragctl.answer.units import Unit, is_new, units_of
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
 from ragctl.text.words import stems
@@ -49,7 +49,7 @@ class Gatherer:
     def gather(self, load_reader: Callable[[], Read] | None, hops: int, timeline: Timeline) -> Gathered:
         effort = _EXPLAINING_EFFORT if self.explaining else _EFFORT
         passages = self.search.search(self.question, effort.depth, effort, timeline)
-        units = self.ranked_units(self.question, passages, timeline)
+        units = self._ranked(self._units_of(_promising(passages)), _MAX_UNITS, timeline)
         if not units:
             return Gathered(passages, [])
         confidence = self._confidence(passages, units)
@@ -64,30 +64,27 @@ class Gatherer:
             confidence += _READER_WEIGHT * (finding.logit - _USUAL_READER_LOGIT)
         return Gathered(passages, units if confidence >= _CONVINCING else [], finding, bridge)
 
-    def ranked_units(self, query: str, passages: Sequence[Passage], timeline: Timeline) -> list[Unit]:
-        reranked = sorted((p for p in passages if p.relevance is not None), key=_relevance, reverse=True)
-        if not reranked or _relevance(reranked[0]) < _HOPELESS:
-            return []
-        floor = _relevance(reranked[0]) - _PASSAGE_MARGIN
-        units = [
-            unit
-            for passage in reranked[:_PASSAGES]
-            if _relevance(passage) > floor
-            for unit in units_of(passage, paragraphs=self.explaining)
-        ]
-        wanted = stems(query)
-        units = sorted(units, key=lambda unit: -len(wanted & stems(unit.text)))[:_MAX_UNITS]
+    def more(self, window: str, known: Sequence[Unit], effort: Effort, timeline: Timeline) -> list[Unit]:
+        """Search with the answer's latest words too, but judge what turns up by the question alone."""
+        passages = self.search.search(f"{self.question} {window}", effort.depth, effort, timeline)
+        units = [unit for unit in self._units_of(passages) if is_new(unit, known)]
+        return sorted(self._ranked(units, effort.depth, timeline), key=lambda unit: -unit.score)
+
+    def _units_of(self, passages: Sequence[Passage]) -> list[Unit]:
+        return [unit for passage in passages for unit in units_of(passage, paragraphs=self.explaining)]
+
+    def _ranked(self, units: Sequence[Unit], most: int, timeline: Timeline) -> list[Unit]:
+        """The reranker reads only the `most` units that share most words with the question."""
+        wanted = stems(self.question)
+        units = sorted(units, key=lambda unit: -len(wanted & stems(unit.text)))[:most]
         with timeline.stage("select", size=len(units)):
-            scores = self.search.score(query, [unit.labelled for unit in units])
-        return sorted(
-            (replace(unit, score=score) for unit, score in zip(units, scores, strict=True)),
-            key=rank,
-            reverse=True,
-        )
+            scores = self.search.score(self.question, [unit.labelled for unit in units])
+        scored = (replace(unit, score=score) for unit, score in zip(units, scores, strict=True))
+        return sorted(scored, key=rank, reverse=True)
 
     def _second_hop(self, anchor: Unit, seen: Sequence[Passage], timeline: Timeline) -> tuple[Unit, ...]:
         found = hop.follow(self.question, anchor, seen, self.search, timeline)
-        reached = self.ranked_units(self.question, [found], timeline) if found else []
+        reached = self._ranked(self._units_of([found]), _MAX_UNITS, timeline) if found else []
         return (anchor, reached[0]) if reached else ()
 
     def _confidence(self, passages: Sequence[Passage], units: Sequence[Unit]) -> float:
@@ -119,6 +116,13 @@ def rank(unit: Unit) -> float:
     return unit.score + _SEARCH_WEIGHT * min(
         unit.passage.score, 4
     )  # an exact match scores far above the rest
+
+
+def _promising(passages: Sequence[Passage]) -> list[Passage]:
+    best_first = sorted(passages, key=_relevance, reverse=True)[:_PASSAGES]
+    return [
+        p for p in best_first if _relevance(p) > max(_HOPELESS, _relevance(best_first[0]) - _PASSAGE_MARGIN)
+    ]
 
 
 def _relevance(passage: Passage) -> float:

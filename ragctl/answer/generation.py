@@ -80,7 +80,8 @@ class Generation:
         matched, following = self._copying_from(
             self._decoder.tokens[self._evidence_start : self.prompt_length]
         )
-        return following[: min(most, 2 * matched)]
+        # Checking a draft costs about two plain steps, which one matching token is too weak a sign to risk.
+        return following[: min(most, 2 * matched - 1)] if matched > 1 else []
 
     def _copying_from(self, source: list[int]) -> tuple[int, list[int]]:
         """The longest ending of the answer that `source` has, as its length and what follows it there."""

@@ -55,4 +55,4 @@ def follow(
     logit, best = max(scored, key=lambda pair: pair[0] + _NAMED_BONUS * is_named(pair[1]))
     if logit + _NAMED_BONUS * is_named(best) < _WORTH_READING:
         return None
-    return replace(best, relevance=max(logit, _WORTH_READING), score=0)
+    return replace(best, score=0)  # a score from another search would not compare

@@ -43,7 +43,6 @@ _RECENT = 3  # those that set a line's level; the older ones only give its slope
 _DRIFT = 0.15
 _TOKENS_TO_TIME = 4
 _QUERY_CHARS = 250
-_UNITS_A_PASSAGE = 2
 
 Observation = tuple[float, float]  # size, seconds
 
@@ -62,7 +61,7 @@ class PerformanceModel:
             + self.predict("embed", _QUERY_CHARS)
             + self.predict("vector", search_size(effort.expansion, vectors))
             + self.predict("rerank", effort.depth)
-            + self.predict("select", min(effort.depth, 3) * _UNITS_A_PASSAGE)
+            + self.predict("select", effort.depth)
         )
 
     def learn(self, stages: Sequence[Stage], tokens: int, effort: Effort, vectors: int) -> bool:

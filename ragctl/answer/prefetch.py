@@ -34,14 +34,15 @@ class Prefetcher(Generic[_Found]):
     def __init__(
         self,
         schedule: Schedule | None,
-        fetch: Callable[[Sequence[int], Timeline], _Found],
+        prepare: Callable[[Sequence[int]], Callable[[Timeline], _Found]],
         pool: Executor,
         timeline: Timeline,
     ) -> None:
+        """`prepare` runs on the decoding thread, and turns a window into the work for a pool thread."""
         self.records: list[RetrievalRecord] = []
         self.failures: list[Exception] = []
         self._schedule = schedule
-        self._fetch = fetch
+        self._prepare = prepare
         self._pool = pool
         self._timeline = timeline
         self._flights: deque[_Flight[_Found]] = deque()
@@ -53,7 +54,7 @@ class Prefetcher(Generic[_Found]):
             return
         if answer and len(answer) % self._schedule.interval == 0:
             branch = self._timeline.branch()
-            future = self._pool.submit(self._timed_fetch, tuple(answer[-WINDOW_TOKENS:]), branch)
+            future = self._pool.submit(_timed, self._prepare(answer[-WINDOW_TOKENS:]), branch)
             self._flights.append(
                 _Flight(len(answer) + self._schedule.staleness, branch.now(), branch, future)
             )
@@ -76,12 +77,6 @@ class Prefetcher(Generic[_Found]):
             seconds = flight.future.result()[1] if finished else self._timeline.now() - flight.started
             self.records.append(RetrievalRecord(at_token, round(seconds, 4), 0.0, 0, cancelled=True))
 
-    def _timed_fetch(self, window: Sequence[int], timeline: Timeline) -> tuple[_Found, float]:
-        started = timeline.now()
-        with timeline.stage("prefetch"):
-            found = self._fetch(window, timeline)
-        return found, timeline.now() - started
-
     def _collect(self, flight: _Flight[_Found]) -> None:
         asked = self._timeline.now()
         try:
@@ -94,3 +89,10 @@ class Prefetcher(Generic[_Found]):
         self.records.append(
             RetrievalRecord(flight.due, round(seconds, 4), round(self._timeline.now() - asked, 4), 0)
         )
+
+
+def _timed(fetch: Callable[[Timeline], _Found], timeline: Timeline) -> tuple[_Found, float]:
+    started = timeline.now()
+    with timeline.stage("prefetch"):
+        found = fetch(timeline)
+    return found, timeline.now() - started

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from ragctl.answer.evidence import Gathered, rank
-from ragctl.answer.units import Unit
+from ragctl.answer.units import Unit, is_new
 from ragctl.text.words import stems
 
 Size = Callable[[Unit], int]
@@ -42,7 +42,3 @@ def select_late(found: Sequence[Unit], evidence: Sequence[Unit], room: int, size
     """The best unit that is new, relevant to the question, and short enough to pay for its prefill."""
     worthwhile = (unit for unit in found if unit.score >= _LATE_SCORE and is_new(unit, evidence))
     return next((unit for unit in worthwhile if size(unit) <= min(room, _LATE_TOKENS)), None)
-
-
-def is_new(unit: Unit, evidence: Sequence[Unit]) -> bool:
-    return not any(unit.overlaps(known) for known in evidence)

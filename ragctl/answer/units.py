@@ -1,7 +1,7 @@
 """Cuts passages into units of evidence: the smallest stretches that still make sense alone."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from ragctl.contract.blocks import Kind
@@ -61,6 +61,10 @@ class Unit:
         return (
             same_chunk and self.core < other.end and other.core < self.end
         ) or self.own_text == other.own_text
+
+
+def is_new(unit: Unit, known: Iterable[Unit]) -> bool:
+    return not any(unit.overlaps(other) for other in known)
 
 
 def units_of(passage: Passage, *, paragraphs: bool) -> list[Unit]:

@@ -1,9 +1,10 @@
 """Has the generator write from the evidence, retrieving as it goes, and yields what passes the check."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from ragctl.answer.composer import Composer
 from ragctl.answer.decode import Sentence, decode
@@ -39,7 +40,13 @@ class Writer:
             self.prompt.chat, finding.text if finding else None, explaining=self.gatherer.explaining
         )
         steering.allow(self.gatherer.question)
-        prefetcher = Prefetcher(self.plan.schedule, self._retrieve_with, self.pool, self.timeline)
+
+        def prepare(window: Sequence[int]) -> Callable[[Timeline], list[Unit]]:
+            return partial(
+                self.gatherer.more, self.prompt.chat.decode(window), tuple(evidence), self.plan.effort
+            )
+
+        prefetcher = Prefetcher(self.plan.schedule, prepare, self.pool, self.timeline)
 
         def tokens_of(units: Sequence[Unit]) -> list[int]:
             steering.allow(" ".join(unit.labelled for unit in units))
@@ -76,14 +83,6 @@ class Writer:
         return Usage(
             generation.prompt_length, len(self.prompt.prefix), len(generation.answer)
         ), prefetcher.records
-
-    def _retrieve_with(self, window: Sequence[int], timeline: Timeline) -> list[Unit]:
-        """Search with the answer's latest words too, but judge what turns up by the question alone."""
-        gatherer, effort = self.gatherer, self.plan.effort
-        passages = gatherer.search.search(
-            f"{gatherer.question} {self.prompt.chat.decode(window)}", effort.depth, effort, timeline
-        )
-        return gatherer.ranked_units(gatherer.question, passages, timeline)
 
 
 def _explain(

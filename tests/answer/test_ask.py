@@ -72,7 +72,7 @@ def test_a_list_longer_than_a_chunk_is_still_whole(put, docs, script, rag):
 
 def test_an_explanation_drops_bad_sentences_and_those_that_lean_on_them(pump, script, rag):
     script.says = "Store the pump in a dry room. Zeus guards it. It must be drained before the first frost."
-    result = rag.ask("How should I store the pump in a dry room?")
+    result = rag.ask("How should I store the pump?")
     assert result.statements[0] == Statement("Store the pump in a dry room.", (1,))
     assert all(statement.quoted for statement in result.statements[1:])
 

@@ -53,8 +53,8 @@ def test_without_it_the_second_sentence_has_no_support(ask):
 
 def test_retrieval_runs_while_tokens_are_decoded(ask, script):
     meeting = threading.Barrier(2, timeout=PATIENCE)
-    first_window = f"{QUESTION} {FIRST[:16]}"
-    script.on_score = lambda query: query == first_window and meeting.wait()
+    waits = iter([meeting.wait])
+    script.on_score = lambda query: is_windowed(query) and next(waits, lambda: None)()
     script.on_step = lambda written: written == 20 and meeting.wait()
     events = []
     assert ask(events.append).retrievals[1].new_evidence == 1
