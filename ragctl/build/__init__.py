@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,10 @@ from ragctl.build.sources import Source, resolve
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import PRECISIONS, Builder, Model, Role
+from ragctl.runtime.placement import best_provider, require_provider
+from ragctl.runtime.providers import AUTO, CPU
+
+_PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
 
 
 def build_model(
@@ -31,8 +36,38 @@ def build_model(
 ) -> Generator[Progress | Notice, None, Model]:
     """Build `source` as `models_dir/name`, unless the same model is already there and intact."""
     origin = resolve(source)
-    target = models_dir / (origin.name if name is None else name)
-    _validate(origin.name if name is None else name, precision)
+    name = origin.name if name is None else name
+    _validate(name, precision)
+    require_provider(provider)
+    build = partial(
+        _build, source, origin, models_dir / name, role, precision, offline=offline, threads=threads
+    )
+    if provider != AUTO:
+        return (yield from build(provider))
+    best = best_provider()
+    yield from (Notice(reason) for reason in best.reasons)
+    if best.provider != CPU:
+        try:
+            return (yield from build(best.provider))
+        except RefusedError as error:
+            if error.code not in _PROVIDER_FAILURES:
+                raise
+            yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
+    return (yield from build(CPU))
+
+
+def _build(
+    source: str,
+    origin: Source,
+    target: Path,
+    role: Role | None,
+    precision: str | None,
+    provider: str,
+    *,
+    offline: bool,
+    threads: int,
+) -> Generator[Progress | Notice, None, Model]:
+    models_dir = target.parent
     if model := _already_built(target, origin, role, precision, provider):
         return model
     if offline and origin.folder is None:

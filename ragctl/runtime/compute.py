@@ -6,4 +6,4 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Compute:
     threads: int
-    provider: str = "cpu"
+    provider: str = "cpu"  # or "auto", which `placement` settles for each model

@@ -13,8 +13,9 @@ from ragctl.models import Model, damaged
 from ragctl.runtime import genai_library as genai
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import BaseDecoder, Decoder, Logits
+from ragctl.runtime.devices import FATAL_ONLY
 from ragctl.runtime.genai_config import read_genai_config
-from ragctl.runtime.session import FATAL_ONLY, THREADING
+from ragctl.runtime.session import THREADING
 
 _SLICE_TOKENS = 128
 

@@ -8,6 +8,7 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import Cancelled, Decoder, Engine, Logits
 from ragctl.runtime.genai_engine import GenaiEngine
 from ragctl.runtime.ort_engine import OrtEngine
+from ragctl.runtime.placement import load_placed
 
 __all__ = ["Cancelled", "Decoder", "Engine", "Logits", "load_generator"]
 
@@ -16,6 +17,10 @@ def load_generator(
     model: Model, compute: Compute, engine: str = "auto", *, cache_dir: Path | None = None
 ) -> Engine:
     """`cache_dir` is where the prefixes given to `Engine.start` are kept between processes."""
+    return load_placed(model, compute, lambda placed: _load(model, placed, engine, cache_dir))
+
+
+def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> Engine:
     ort_can_run = model.manifest.builder is Builder.RAGCTL and compute.provider == "cpu"
     if engine in ("auto", "ort") and ort_can_run:
         return OrtEngine(model, compute, cache_dir)

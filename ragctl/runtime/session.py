@@ -7,10 +7,11 @@ import onnxruntime as ort
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
+from ragctl.runtime.devices import find_device, last_words, operators_on
+from ragctl.runtime.placement import load_placed
+from ragctl.runtime.providers import CPU, PROVIDERS, Provider, provider_named
 
 GRAPH_FILE = "model.onnx"
-_PROVIDERS = {"cpu": "CPUExecutionProvider"}
-FATAL_ONLY = 4
 
 THREADING = {
     # Workers spin between the operators of one run, where waking them would cost more than the operator,
@@ -23,27 +24,49 @@ THREADING = {
 
 
 def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
-    # Our graphs are fused as they are written, so the optimizer would only slow the load. The exception is
-    # fp16, whose weights it widens once.
-    return open_graph(model.path, compute, optimize=model.manifest.precision == "fp16")
+    # Our CPU graphs are fused as they are written, so the optimizer would only slow the load. The exception
+    # is fp16, whose weights it widens once.
+    optimize = model.manifest.precision == "fp16" or model.manifest.provider != CPU
+    return load_placed(model, compute, lambda placed: open_graph(model.path, placed, optimize=optimize))
 
 
 def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort.InferenceSession:
-    if compute.provider not in _PROVIDERS:
-        raise RefusedError(
-            "provider_unavailable",
-            f"ragctl cannot run {folder.name} on the provider {compute.provider!r}.",
-            f"Choose one of: {', '.join(_PROVIDERS)}.",
-        )
+    provider = provider_named(compute.provider)
+    device = find_device(provider)
     options = ort.SessionOptions()
     options.intra_op_num_threads = compute.threads
-    options.log_severity_level = FATAL_ONLY  # every error also arrives as an exception
     options.enable_mem_pattern = False  # it keeps a plan for each input length, and lengths rarely repeat
     if not optimize:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
-        return ort.InferenceSession(folder / GRAPH_FILE, options, [_PROVIDERS[compute.provider]])
+        session = device.open(folder / GRAPH_FILE, options)
     except Exception as error:  # onnxruntime's exceptions share no narrower base
-        raise damaged(folder, error) from error
+        if provider.name == CPU:
+            raise damaged(folder, error) from error
+        raise cannot_run(folder, provider.name, last_words(error)) from error
+    if provider.name != CPU and not operators_on(provider, session)[0]:
+        raise cannot_run(folder, provider.name, "it supports none of the graph's operators")
+    return session
+
+
+def describe(session: ort.InferenceSession) -> str:
+    """What a session really runs on. A provider leaves to the CPU the operators that it lacks."""
+    provider = provider_of(session)
+    if provider.name == CPU:
+        return CPU
+    taken, total = operators_on(provider, session)
+    return f"{provider.name} ({taken} of {total} operators)"
+
+
+def provider_of(session: ort.InferenceSession) -> Provider:
+    return next(provider for provider in PROVIDERS.values() if provider.ort_name in session.get_providers())
+
+
+def cannot_run(folder: Path, provider: str, reason: str) -> RefusedError:
+    return RefusedError(
+        "provider_unavailable",
+        f"The provider {provider} cannot run the model in {folder}: {reason.rstrip('.')}.",
+        f"Build the model with `ragctl build-model --provider {provider}`, or use --provider cpu.",
+    )
