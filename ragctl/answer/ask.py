@@ -7,16 +7,17 @@ from ragctl.answer.composer import Composer, citations_of
 from ragctl.answer.evidence import Finding, Gathered, Gatherer
 from ragctl.answer.generation import Generation
 from ragctl.answer.performance import PerformanceModel
+from ragctl.answer.pipeline import Pipeline
 from ragctl.answer.planning import plan
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.question import is_yes_or_no, needs_explanation
 from ragctl.answer.selection import Size, select
+from ragctl.answer.steering import Steering
 from ragctl.answer.tools import Generator, Tools
 from ragctl.answer.units import Unit, whole_block
 from ragctl.answer.waiting import result_of
-from ragctl.answer.writer import Writer
 from ragctl.contract.events import Notice, Stream
-from ragctl.contract.requests import AskRequest
+from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import AskResult, RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
 from ragctl.runtime.decoding import Engine
@@ -25,6 +26,7 @@ from ragctl.text.highlight import to_hits
 _NEAREST = 3
 _QUOTED_UNITS = 3
 _LATE_EVIDENCE_TOKENS = 288
+_LIKELY_SPAN = 0.3
 _SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
 _CHARS_A_TOKEN = 4
 
@@ -101,16 +103,35 @@ class Asking:
                 request.context_tokens - evidence_tokens if request.context_tokens else _LATE_EVIDENCE_TOKENS
             )
             room = min(room + late, prompt.chat.context_length)
-        aside = Gatherer(request.question, self._explaining, tools.search_aside)
+        aside = Gatherer(
+            request.question,
+            self._explaining,
+            tools.search if request.retrieval is Retrieval.SYNC else tools.search_aside,
+        )
         with closing(engine.start(room, prompt.prefix)) as decoder:
             generation = Generation(
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )
-            writer = Writer(generation, prompt, self._plan, aside, tools.pool, self._timeline)
-            self._usage, later = yield from writer.write(
-                self._composer, self._evidence, finding, request.max_tokens
-            )
-        self._retrievals += later
+            pipeline = Pipeline(generation, prompt, self._plan, aside, tools.pool, self._timeline)
+            yield from self._write(pipeline, prompt, finding)
+        yield from pipeline.warnings()
+        self._evidence, self._usage = pipeline.evidence, pipeline.usage
+        self._retrievals += pipeline.retrievals
+
+    def _write(self, pipeline: Pipeline, prompt: Prompt, finding: Finding | None) -> Stream[None]:
+        def sources() -> list[str]:
+            return [self._request.question, *(unit.labelled for unit in pipeline.evidence)]
+
+        # A doubtful span is not urged on the generator: it has to agree unprompted, or be quoted over.
+        span = finding.text if finding and finding.probability >= _LIKELY_SPAN else None
+        steering = Steering(prompt.chat, sources, span, explaining=self._explaining)
+        with closing(
+            pipeline.sentences(self._evidence, steering.choose, self._request.max_tokens)
+        ) as sentences:
+            if self._explaining:
+                yield from self._composer.explain(sentences, pipeline.evidence)
+            elif first := next(sentences, None):
+                yield from self._composer.short_answer(first.text, first.finished, pipeline.evidence, finding)
 
     def _quote_what_is_missing(self, finding: Finding | None) -> Stream[None]:
         """A short answer is quoted only if nothing passed. An explanation also gets the units that it left out."""

@@ -1,11 +1,12 @@
 """Builds the answer that is shown, from sentences that passed the check and from quotes, and numbers its sources."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ragctl.answer import check
+from ragctl.answer.decode import Sentence
 from ragctl.answer.evidence import Finding
-from ragctl.answer.units import Unit, is_new
+from ragctl.answer.units import Unit, is_new, leans_back
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard
 from ragctl.text.words import stems
@@ -13,6 +14,7 @@ from ragctl.text.words import stems
 _CLAUSE_END = re.compile(r"[,;]\s|\s(?:\(|(?:and|but|because|which|when|while)\s)")
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s")
 _CONVEYED_SHARE = 0.6
+_MAX_REJECTED = 2  # sentences in a row; by then the generator has left the evidence for good
 _OPENING_UNITS = 2
 _NEW_SHARE = 0.25  # a sentence with fewer new words than this repeats what was said
 
@@ -47,7 +49,32 @@ class Composer:
                 return [self._add(candidate, sources)]
         return []
 
-    def explanation(self, sentence: str, evidence: Sequence[Unit]) -> list[Statement]:
+    def explain(self, sentences: Iterable[Sentence], evidence: Sequence[Unit]) -> Iterator[Statement]:
+        rejected = 0
+        for sentence in sentences:
+            # "This option ..." is no use once the sentence that named the option has been dropped.
+            usable = sentence.finished and not (rejected and leans_back(sentence.text))
+            statements = self._explanation(sentence.text, evidence) if usable else []
+            yield from statements
+            rejected = 0 if statements else rejected + 1
+            if rejected == _MAX_REJECTED:
+                return
+
+    def quote(self, unit: Unit, words: str | None = None) -> list[Statement]:
+        """Just `words` of the unit, or else its own text, with the rest of a block that fills several chunks."""
+        if words:
+            return [self._add(words, [unit], quoted=True)]
+        pieces = [piece for piece in self._whole(unit) if is_new(piece, self._quoted)]
+        self._quoted += pieces
+        return [self._add(self._unsaid(piece), [piece], quoted=True) for piece in pieces]
+
+    def has_conveyed(self, unit: Unit) -> bool:
+        """Whether the answer gives what a user needs of `unit`: its block whole, or its gist and its options."""
+        if unit.is_block:
+            return not is_new(unit, self._quoted)
+        return self._has_said(unit.own_text) and check.names_its_subject(self.text, unit)
+
+    def _explanation(self, sentence: str, evidence: Sequence[Unit]) -> list[Statement]:
         """The sentence if it holds up and says something new. One taken from a list or code brings all of it."""
         marker = _LIST_MARKER.match(sentence)
         claim = sentence[marker.end() :] if marker else sentence
@@ -63,20 +90,6 @@ class Composer:
             return self.quote(sources[0])
         # A list of the generator's own making may lose items to the check, so its numbering is not kept.
         return [self._add(claim, sources)]
-
-    def quote(self, unit: Unit, words: str | None = None) -> list[Statement]:
-        """Just `words` of the unit, or else its own text, with the rest of a block that fills several chunks."""
-        if words:
-            return [self._add(words, [unit], quoted=True)]
-        pieces = [piece for piece in self._whole(unit) if is_new(piece, self._quoted)]
-        self._quoted += pieces
-        return [self._add(self._unsaid(piece), [piece], quoted=True) for piece in pieces]
-
-    def has_conveyed(self, unit: Unit) -> bool:
-        """Whether the answer gives what a user needs of `unit`: its block whole, or its gist and its options."""
-        if unit.is_block:
-            return not is_new(unit, self._quoted)
-        return self._has_said(unit.own_text) and check.names_its_subject(self.text, unit)
 
     def _unsaid(self, unit: Unit) -> str:
         """A unit's text, less the lead-in of a block if the answer has already given that."""

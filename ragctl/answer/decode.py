@@ -44,9 +44,12 @@ def decode(
 
 def _ends_sentence(text: str, extended: str) -> bool:
     """Only the next token tells the end of a sentence from "3.10" or "U.S. Army"."""
-    following = extended[len(text) :]
+    text = text.rstrip(" ")  # a space can be a token of its own, as before a digit
+    following = extended[len(text) :].lstrip(" ")
     if not any(char.isalpha() for char in text):  # the "1." of a list
         return False
     if following.startswith("\n"):
         return True
-    return following[:1].isspace() and any(start > len(text) for start, _ in spans.sentences(extended))
+    return extended[len(text) :].startswith(" ") and any(
+        start > len(text) for start, _ in spans.sentences(extended)
+    )

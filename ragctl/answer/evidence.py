@@ -21,7 +21,7 @@ _SEARCH_WEIGHT = 2.0  # of a passage's search score in the rank of its units
 _UNITS_READ, _READ_MARGIN = 4, 5.0
 _COVERAGE_WEIGHT = 6.0
 _READER_WEIGHT, _USUAL_READER_LOGIT = 0.15, 12.0
-_CONVINCING = 1.0
+_CONVINCING = 2.5
 
 
 class Finding(NamedTuple):
@@ -99,17 +99,18 @@ class Gatherer:
     ) -> Finding | None:
         """Each unit is read alone: read together, a wrong one lends its words to the right one."""
         close = [unit for unit in units[:_UNITS_READ] if rank(unit) > rank(units[0]) - _READ_MARGIN]
-        findings = []
         candidates = close + [unit for unit in bridge if unit not in close]
-        with timeline.stage("read", size=sum(len(unit.text) for unit in candidates)):
-            for unit in candidates:
-                # A row's cells mean nothing without the header, but the answer must come from the row.
-                context = unit.labelled if unit.is_block else unit.text
-                if (span := read(self.question, context)) and context[span.start : span.end] in unit.text:
-                    findings.append(
-                        Finding(unit, context[span.start : span.end], span.logit, span.probability)
-                    )
+        with timeline.stage("read", size=sum(len(unit.labelled) for unit in candidates)):
+            findings = [finding for unit in candidates if (finding := self._read(read, unit))]
         return max(findings, key=lambda finding: finding.logit + rank(finding.unit), default=None)
+
+    def _read(self, read: Read, unit: Unit) -> Finding | None:
+        """The label tells the reader what the unit is about, but the answer must be in the unit's own words."""
+        for context in dict.fromkeys([unit.labelled, unit.text]):
+            span = read(self.question, context)
+            if span and span.start >= len(context) - len(unit.text):
+                return Finding(unit, context[span.start : span.end], span.logit, span.probability)
+        return None
 
 
 def rank(unit: Unit) -> float:

@@ -1,6 +1,6 @@
 """Picks each token: greedily, but kept to the evidence's names and numbers and drawn to the reader's span."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,19 +18,20 @@ _CANDIDATES = 16
 
 
 class Steering:
-    def __init__(self, chat: ChatTokenizer, span: str | None, *, explaining: bool) -> None:
+    def __init__(
+        self, chat: ChatTokenizer, sources: Callable[[], list[str]], span: str | None, *, explaining: bool
+    ) -> None:
+        """`sources` gives the texts whose names and numbers may be used; the list only ever grows."""
         self._chat = chat
+        self._sources = sources
+        self._sources_learnt = 0
         self._explaining = explaining
         self._span = " ".join(span.split()) if span else None
         self._span_tokens = [chat.encode(lead + self._span) for lead in (" ", "")] if self._span else []
         self._known: set[int] = set()
 
-    def allow(self, text: str) -> None:
-        """Let the answer use the names and numbers in `text`, at the start of a word or after a space."""
-        words = text.split()
-        self._known.update(self._chat.encode(" " + " ".join(words)), self._chat.encode("\n".join(words)))
-
     def choose(self, generation: Generation) -> int | None:
+        self._learn()
         logits = generation.logits
         scores = {int(t): float(logits[t]) for t in np.argpartition(logits, -_CANDIDATES)[-_CANDIDATES:]}
         scores = {
@@ -43,6 +44,13 @@ class Steering:
             scores[following[0]] = float(logits[following[0]]) + _KEEP_QUOTING
         token = max(sorted(scores), key=scores.__getitem__)
         return None if token in self._chat.stop_tokens else token
+
+    def _learn(self) -> None:
+        """Note the tokens of the sources' words, both after a space and at the start of a line."""
+        for text in self._sources()[self._sources_learnt :]:
+            words = text.split()
+            self._known.update(self._chat.encode(" " + " ".join(words)), self._chat.encode("\n".join(words)))
+            self._sources_learnt += 1
 
     def _is_allowed(self, token: int) -> bool:
         if token in self._known or token in self._chat.stop_tokens:

@@ -2,10 +2,13 @@
 
 import csv
 import json
+import random
+import re
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +48,19 @@ def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bo
     if path.suffix.lower() in (".jsonl", ".ndjson"):
         return _own_questions(path)
     return _squad(path, hold_out, by_paragraph)
+
+
+def built_in(count: int = 512) -> Dataset:
+    """Passages cut at random from the prose that ships with ragctl: good for timing, and for nothing else."""
+    words = re.findall(r"\w\S*", files("ragctl.build").joinpath("calibration.txt").read_text("utf-8"))
+    chance = random.Random(0)
+
+    def passage(shortest: int, longest: int) -> str:
+        start = chance.randrange(len(words) - longest)
+        return " ".join(words[start : start + chance.randint(shortest, longest)])
+
+    documents = {str(number): passage(40, 180) for number in range(count)}
+    return Dataset("built-in", documents, [Question(str(number), passage(6, 12)) for number in range(50)])
 
 
 def _beir(folder: Path, split: str) -> Dataset:

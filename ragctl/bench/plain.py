@@ -4,15 +4,14 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from ragctl.answer.prompt import SYSTEM
 from ragctl.contract.events import Stream, drain
 from ragctl.contract.requests import AskRequest, QueryRequest
 from ragctl.contract.results import AskResult, Citation, Usage
 from ragctl.models import Role
 from ragctl.service import Service
 
-SYSTEM = "Answer the question in one sentence, using only the text given."
 MAX_TOKENS = 64
-_PASSAGES = 3
 
 Complete = Callable[[str, str, int], str]  # system prompt, user's message, token limit
 
@@ -34,11 +33,11 @@ def own_generator(service: Service, name: str | None) -> Stream[Complete]:
     return complete
 
 
-def ask(service: Service, complete: Complete, request: AskRequest) -> AskResult:
+def ask(service: Service, complete: Complete, request: AskRequest, passages: int = 3) -> AskResult:
     started = time.perf_counter()
-    hits = drain(service.query(QueryRequest(request.question, _PASSAGES))).hits
+    hits = drain(service.query(QueryRequest(request.question, passages))).hits if passages else []
     text = "".join(f"Text: {hit.text}\n" for hit in hits)
-    answer = complete(SYSTEM, f"{text}\nQuestion: {request.question}", MAX_TOKENS)
+    answer = complete(SYSTEM if hits else "", f"{text}\nQuestion: {request.question}".lstrip(), MAX_TOKENS)
     evidence = [Citation(h.rank, h.path, h.text, h.lines, h.page, h.heading, h.stale) for h in hits]
     timings = {"total_s": time.perf_counter() - started}
     return AskResult(request.question, answer, False, [], Usage(), [], timings, [], evidence, [], [])

@@ -119,6 +119,10 @@ class Snapshot(Inventory):
             for row in rows
         }
 
+    def all_vectors(self) -> vectors.Vectors:
+        rows = self._db.execute("SELECT id, vector FROM vectors")
+        return np.concatenate([batch for _, batch in vectors.batches(rows)])
+
     def _nearest_by_graph(
         self, query: NDArray[np.float32], count: int, expansion: int
     ) -> dict[int, float] | None:

@@ -102,13 +102,16 @@ def file_from_row(row: tuple[Any, ...]) -> FileRecord:
     return FileRecord(os.fsdecode(row[0]), row[1:4], bool(row[4]), row[5], State(row[6]), *row[7:])
 
 
+def input_hash(chunk: Chunk) -> bytes:
+    return hashlib.sha256(chunk.in_context.encode()).digest()[:16]
+
+
 def chunk_to_row(chunk: Chunk) -> tuple[Any, ...]:
     """`input_hash`, then CHUNK_COLUMNS, then `text_terms` and `context_terms`."""
-    input_hash = hashlib.sha256(chunk.in_context.encode()).digest()[:16]
     terms = [
         None if (changed := searchable(text)) == text else changed for text in (chunk.text, chunk.context)
     ]
-    return (input_hash, *chunk[:4], json.dumps(chunk.parts, separators=(",", ":")), *terms)
+    return (input_hash(chunk), *chunk[:4], json.dumps(chunk.parts, separators=(",", ":")), *terms)
 
 
 def chunk_from_row(row: tuple[Any, ...]) -> Chunk:

@@ -1,34 +1,27 @@
-"""`ragctl bench`. Each command imports its benchmark when it runs."""
+"""The benchmarks of what is found and answered."""
 
 from contextlib import ExitStack
 from dataclasses import replace
 from enum import StrEnum
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from ragctl.cli import options
+from ragctl.cli.bench import common
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
-from ragctl.cli.terminal import say, say_table
 from ragctl.config import load_settings
 from ragctl.contract.errors import InputError
-from ragctl.contract.events import Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 
-if TYPE_CHECKING:
-    from ragctl.bench.report import Report, Value
 
-bench = typer.Typer(rich_markup_mode=None, help="Measure quality and speed on this machine.")
-
-
-class Half(StrEnum):
-    ALL = "all"
-    TUNE = "tune"
-    REPORT = "report"
+class Part(StrEnum):
+    PERPLEXITY = "perplexity"
+    DELAY = "delay"
+    ANSWERS = "answers"
+    PREDICTION = "prediction"
 
 
 class Search(StrEnum):
@@ -38,22 +31,12 @@ class Search(StrEnum):
     RERANKED = "reranked"
 
 
-_Limit = Annotated[
-    int | None, Option("--limit", metavar="N", min=1, help="Take a fixed sample of N questions.")
-]
-_Half = Annotated[Half, Option("--half", help="Which fixed half of the questions to draw from.")]
-_Model = Annotated[str | None, Option("--model", metavar="NAME", help="The generator.")]
-_Embedder = Annotated[str | None, Option("--embedder", metavar="NAME", help="The embedder.")]
-_Peer = Annotated[Path | None, Option("--peer", metavar="GGUF", help="Also run llama.cpp on these weights.")]
-
-
-@bench.command()
 def retrieval(
     path: Annotated[Path, Argument(metavar="DIR", help="A BEIR-layout folder, or SQuAD-format JSON.")],
     search: Annotated[list[Search] | None, Option(help="Score only these searches.")] = None,
     qrels: Annotated[str, Option(metavar="SPLIT", help="The file in qrels/ to score against.")] = "test",
-    limit: _Limit = None,
-    embedder: _Embedder = None,
+    limit: common.Limit = None,
+    embedder: common.Embedder = None,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     threads: options.Threads = None,
@@ -66,20 +49,19 @@ def retrieval(
     settings = load_settings(threads=threads, provider=provider, offline=offline)
     session = Session(replace(settings, embedder=embedder or settings.embedder), as_json=as_json, quiet=quiet)
     dataset = datasets.load(path, qrels=qrels, by_paragraph=True).sample("all", limit)
-    return _report(session, retrieval.run(session.service, dataset, [str(name) for name in search or Search]))
+    return common.report(
+        session, retrieval.run(session.service, dataset, [str(name) for name in search or Search])
+    )
 
 
-@bench.command()
 def qa(
-    path: Annotated[
-        Path, Argument(metavar="PATH", help="SQuAD JSON, a BEIR folder, or JSONL over your index.")
-    ],
-    limit: _Limit = 200,
-    half: _Half = Half.ALL,
+    path: common.Questions,
+    limit: common.Limit = 200,
+    half: common.Half = common.Halves.ALL,
     hold_out: Annotated[
         int, Option(metavar="N", min=0, help="Leave every Nth SQuAD article out of the index; 0 for none.")
     ] = 6,
-    model: _Model = None,
+    model: common.Model = None,
     retrieval: Annotated[Retrieval, Option(help="As for ask.")] = AskRequest.retrieval,
     hops: Annotated[int, Option(metavar="1|2", help="As for ask.")] = AskRequest.hops,
     extractive: Annotated[bool, Option("--extractive", help="As for ask.")] = False,
@@ -108,26 +90,32 @@ def qa(
             raise InputError(
                 "bad_path", f"Cannot write {answers}: {error.strerror}.", "Check the path."
             ) from error
-        return _report(session, qa.run(session.service, dataset, template, plain_recipe=plain, log=log))
+        return common.report(session, qa.run(session.service, dataset, template, plain_recipe=plain, log=log))
 
 
-def _report(session: Session, benchmark: "Stream[Report]") -> ExitCode:
-    from ragctl.bench.conditions import with_conditions
+def pipeline(
+    path: common.Questions,
+    part: Annotated[
+        list[Part] | None, Option(help="Run only these parts; by default all that suit the data.")
+    ] = None,
+    interval: Annotated[
+        list[int] | None, Option(metavar="N", min=1, help="The intervals to try; 16 and 32 by default.")
+    ] = None,
+    texts: Annotated[int, Option(metavar="N", min=1, help="How many texts to continue.")] = 8,
+    limit: common.Limit = 20,
+    half: common.Half = common.Halves.ALL,
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    index: options.Index = None,
+    threads: options.Threads = None,
+    provider: options.Provider = None,
+    offline: options.Offline = None,
+) -> ExitCode:
+    """Compare no retrieval, once, sync and pipelined."""
+    from ragctl.bench import datasets, pipeline
 
-    return session.finish(with_conditions(session.follow(benchmark), session.settings), _render)
-
-
-def _render(report: "Report") -> None:
-    say(", ".join(f"{name}: {_cell(value)}" for name, value in report.conditions.items()))
-    # A new table starts wherever the columns change.
-    for columns, rows in groupby(report.rows, key=list):
-        say()
-        say_table([columns, *([_cell(value) for value in row.values()] for row in rows)])
-    for note in report.notes:
-        say(f"\n{note}")
-
-
-def _cell(value: "Value") -> str:
-    if isinstance(value, float):
-        return f"{value:,.{3 if abs(value) < 10 else 1}f}"
-    return "-" if value is None else str(value)
+    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
+    session = Session(settings, as_json=as_json, quiet=quiet)
+    dataset = datasets.load(path).sample(half, limit)
+    parts = [str(name) for name in part] if part else None
+    return common.report(session, pipeline.run(session.service, dataset, parts, interval or (16, 32), texts))

@@ -1,0 +1,124 @@
+"""PipeRAG's own measure: the perplexity of a text's continuation, with related text indexed but not that text.
+
+Every configuration is fed the same tokens, so their wall times compare too.
+"""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ragctl.answer.evidence import Gatherer
+from ragctl.answer.generation import Generation
+from ragctl.answer.performance import PerformanceModel
+from ragctl.answer.pipeline import Pipeline
+from ragctl.answer.planning import plan
+from ragctl.answer.prompt import Prompt
+from ragctl.answer.tools import Search
+from ragctl.bench.datasets import Dataset
+from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.requests import AskRequest
+from ragctl.contract.results import RetrievalRecord
+from ragctl.contract.timeline import Timeline
+from ragctl.models import Model
+from ragctl.service import Service
+from ragctl.text import spans
+
+TOKENS = 256
+_MIN_CHARS = 1500
+_FIRST_UNITS = 2
+_ROOM = 1024
+
+
+class Text(NamedTuple):
+    opening: str
+    continuation: str
+
+
+class Run(NamedTuple):
+    loss: float  # mean negative log-likelihood
+    seconds: float  # from the first token to the last
+    retrievals: list[RetrievalRecord]
+
+
+def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
+    """Cut a text of a few paragraphs from the middle of each document that is long enough."""
+    documents, texts = {}, []
+    for key, document in (dataset.documents or {}).items():
+        paragraphs = document.strip().split("\n\n")
+        start = end = len(paragraphs) // 2
+        while end < len(paragraphs) and len(" ".join(paragraphs[start:end])) < _MIN_CHARS:
+            end += 1
+        text = " ".join(paragraphs[start:end])
+        if start > 1 and len(text) >= _MIN_CHARS:
+            cut = spans.sentences(text)[0][1]
+            texts.append(Text(text[:cut], text[cut:].strip()))
+            del paragraphs[start:end]
+        documents[key] = "\n\n".join(paragraphs) + "\n"
+    return replace(dataset, name=f"{dataset.name}-held-out", documents=documents), texts
+
+
+@dataclass
+class RemoteSearch:
+    """Simulates an index on another machine: a repeated search costs `delay` seconds and no local work."""
+
+    local: Search
+    delay: float = 0.0
+    _passages: dict[tuple[str, Effort], list[Passage]] = field(default_factory=dict)
+    _scores: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
+
+    @property
+    def vectors(self) -> int:
+        return self.local.vectors
+
+    def load(self, timeline: Timeline) -> None:
+        self.local.load(timeline)
+
+    def neighbour(self, passage: Passage, step: int) -> Passage | None:
+        return self.local.neighbour(passage, step)
+
+    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
+        if (text, effort) not in self._passages:
+            self._passages[text, effort] = self.local.search(text, count, effort, Timeline())
+        time.sleep(self.delay)
+        return self._passages[text, effort]
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        if (query, *texts) not in self._scores:
+            self._scores[query, *texts] = self.local.score(query, texts)
+        return self._scores[query, *texts]
+
+
+def continue_text(
+    service: Service, model: Model, text: Text, options: AskRequest, first: Search | None, aside: Search
+) -> Run:
+    """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence."""
+    chat, engine, timeline = service.runners.chat(model), service.runners.engine(model), Timeline()
+    prompt = Prompt(chat, text.opening, explaining=True)
+    tokens, losses = chat.encode(text.continuation)[:TOKENS], dict[int, float]()
+
+    def choose(generation: Generation) -> int | None:
+        position = len(generation.answer)
+        if position == len(tokens):
+            return None
+        logits = generation.logits - generation.logits.max()
+        losses[position] = float(np.log(np.exp(logits).sum()) - logits[tokens[position]])
+        return tokens[position]
+
+    evidence = (
+        Gatherer(text.opening, False, first).more("", (), Effort(), timeline)[:_FIRST_UNITS] if first else []
+    )
+    chosen = plan(options, PerformanceModel(), aside.vectors, explaining=True)
+    with closing(engine.start(_ROOM, prompt.prefix)) as decoder:
+        # No drafts: a text that the model did not write would only make them miss.
+        generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
+        pipeline = Pipeline(
+            generation, prompt, chosen, Gatherer(text.opening, False, aside), service.pool, timeline
+        )
+        sentences = pipeline.sentences(evidence, choose, len(tokens))
+        started = timeline.now()
+        list(sentences)
+    return Run(sum(losses.values()) / len(losses), timeline.now() - started, pipeline.retrievals)

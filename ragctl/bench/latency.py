@@ -1,0 +1,80 @@
+"""Times `ragctl ask` as a whole process, warm and cold, with plain RAG on llama.cpp beside it if asked."""
+
+import json
+import sys
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean, median
+
+from ragctl.bench import corpus, metrics, plain
+from ragctl.bench.datasets import Dataset
+from ragctl.bench.peers import LlamaCppPeer
+from ragctl.bench.processes import RAGCTL, environment, measure, warm_server
+from ragctl.bench.report import Report, Value
+from ragctl.contract.events import Progress, Stream
+from ragctl.contract.requests import AskRequest
+from ragctl.service import Service
+
+_PEER = "plain RAG on llama.cpp, warm"
+_TYPER = 'python -c "import typer"'
+_START_UP_ROUNDS = 30
+
+
+def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Report]:
+    service = (yield from corpus.prepare(service, dataset)).service
+    yield from service.warm_up()
+    settings = service.settings
+    warm, cold = (environment(settings, settings.home / "bench" / name) for name in ("warm", "cold"))
+    peer = LlamaCppPeer(peer_gguf, settings.threads) if peer_gguf else None
+    questions = [question for question in dataset.questions if not question.unanswerable]
+    seconds: dict[str, list[float]] = defaultdict(list)
+    right: dict[str, list[bool]] = defaultdict(list)
+    peaks = []
+    with warm_server(warm):
+        for number, question in enumerate(
+            questions
+        ):  # in turns, so that drift in the machine meets all three
+            yield Progress("asking", number, len(questions), "questions")
+            command = [*RAGCTL, "ask", "--json", "--", question.text]
+            runs = {"ask, warm": measure(command, warm), "ask, cold": measure(command, cold)}
+            answers = {name: (run.seconds, json.loads(run.stdout)["answer"]) for name, run in runs.items()}
+            if any(answer is None for _, answer in answers.values()):
+                continue  # declining is quicker, and would flatter the times
+            if peer:
+                result = plain.ask(service, peer.answer, AskRequest(question.text))
+                answers[_PEER] = result.timings["total_s"], result.answer
+            peaks.append(runs["ask, cold"].peak_mb)
+            for name, (taken, answer) in answers.items():
+                seconds[name].append(taken)
+                right[name].append(metrics.contains(answer, question.answers))
+        start_up = _start_up(warm)
+    rows: list[dict[str, Value]] = [
+        {
+            "command": name,
+            "answered": len(taken),
+            "contains_gold": fmean(right[name]),
+            "median_s": median(taken),
+            "p95_s": metrics.percentile(taken, 0.95),
+            "speed_up": sum(seconds[_PEER]) / sum(taken) if peer else None,
+            "peak_mb": max(peaks) if name == "ask, cold" else None,
+        }
+        for name, taken in seconds.items()
+    ]
+    return Report(
+        "latency", rows + start_up, {"dataset": dataset.name, "peer": peer.settings if peer else None}
+    )
+
+
+def _start_up(warm: dict[str, str]) -> list[dict[str, Value]]:
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for _ in range(_START_UP_ROUNDS):
+        seconds[_TYPER].append(measure([sys.executable, "-c", "import typer"]).seconds)
+        seconds["ragctl --help"].append(measure([*RAGCTL, "--help"]).seconds)
+        query = measure([*RAGCTL, "query", "--json", "--mode", "keyword", "time"], warm)
+        seconds["the warm client's own time"].append(
+            query.seconds - json.loads(query.stdout)["timings"]["total_s"]
+        )
+    return [
+        {"start_up": name, "median_s": median(taken), "ratio": median(taken) / median(seconds[_TYPER])}
+        for name, taken in seconds.items()
+    ]

@@ -1,0 +1,171 @@
+"""Compares no retrieval, once, sync and pipelined: in wall time, waiting and quality."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from ragctl.bench import continuation, corpus, metrics, plain, prediction
+from ragctl.bench.continuation import RemoteSearch, Run, Text
+from ragctl.bench.datasets import Dataset
+from ragctl.bench.report import Report, Value
+from ragctl.contract.errors import InputError
+from ragctl.contract.events import Progress, Stream, drain
+from ragctl.contract.requests import AskRequest, Retrieval
+from ragctl.contract.results import AskResult, RetrievalRecord
+from ragctl.contract.timeline import Timeline
+from ragctl.models import Role
+from ragctl.service import Service
+from ragctl.store.scope import Scope
+
+Rows = list[dict[str, Value]]
+
+_INTERVAL = 32
+_DELAYS = (0.25, 0.5, 1.0, 2.0)  # in units of the time that one interval takes to decode
+_LONG_ANSWER = 64
+_ONCE = AskRequest("?", retrieval=Retrieval.ONCE)
+_SIMULATED = (
+    "Rows with a delay simulate a remote index: each retrieval sleeps, then returns a recorded result."
+)
+
+
+def run(
+    service: Service, dataset: Dataset, parts: Sequence[str] | None, intervals: Sequence[int], texts: int
+) -> Stream[Report]:
+    rows: Rows = []
+    held_out, found = continuation.hold_out(dataset)
+    parts = parts or ["perplexity", "delay"] * bool(found) + ["answers", "prediction"]
+    if {"perplexity", "delay"} & set(parts):
+        if not found:
+            raise InputError("bad_dataset", f"{dataset.name} has no long documents.", "Give whole articles.")
+        indexed = yield from corpus.prepare(service, held_out)
+        if "perplexity" in parts:
+            rows += yield from _perplexity(indexed.service, found[:texts], intervals)
+        if "delay" in parts:
+            rows += yield from _delays(indexed.service, found[: max(texts // 4, 1)])
+    if {"answers", "prediction"} & set(parts):
+        indexed = yield from corpus.prepare(service, dataset)
+        yield from indexed.service.warm_up()
+        if "answers" in parts:
+            rows += yield from _answers(indexed.service, dataset, intervals)
+        if "prediction" in parts:
+            rows += yield from prediction.run(
+                indexed.service, [question.text for question in dataset.questions]
+            )
+    return Report("pipeline", rows, {"dataset": dataset.name}, [_SIMULATED] * ("delay" in parts))
+
+
+def _configurations(intervals: Sequence[int], *, half_stale: bool) -> dict[str, AskRequest]:
+    found = {"once": _ONCE}
+    for interval in intervals:
+        found[f"sync, interval {interval}"] = AskRequest("?", retrieval=Retrieval.SYNC, interval=interval)
+        for staleness in [max(interval // 2, 1)] * half_stale + [interval]:
+            name = f"pipelined, interval {interval}, staleness {staleness}"
+            found[name] = AskRequest("?", interval=interval, staleness=staleness)
+    return found
+
+
+def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int]) -> Stream[Rows]:
+    model = yield from service.model(Role.GENERATOR)
+    search = yield from service.searcher(Scope())
+    search.load(Timeline())
+    runs: dict[str, list[Run]] = defaultdict(list)
+    for number, text in enumerate(texts):  # in turns, so that drift in the machine meets every configuration
+        yield Progress("continuing", number, len(texts), "texts")
+        for name, options in {"none": _ONCE, **_configurations(intervals, half_stale=True)}.items():
+            aside = replace(search, one_core=options.retrieval is Retrieval.PIPELINED)
+            first = None if name == "none" else search
+            runs[name].append(continuation.continue_text(service, model, text, options, first, aside))
+    return [
+        {
+            "retrieval": name,
+            "texts": len(found),
+            "perplexity": math.exp(fmean(run.loss for run in found)),
+            "wall_s": fmean(run.seconds for run in found),
+            **_waiting([run.retrievals for run in found]),
+        }
+        for name, found in runs.items()
+    ]
+
+
+def _delays(service: Service, texts: Sequence[Text]) -> Stream[Rows]:
+    model = yield from service.model(Role.GENERATOR)
+    search = yield from service.searcher(Scope())
+    remote = RemoteSearch(search)
+    _, sync, pipelined = _configurations([_INTERVAL], half_stale=False).values()
+
+    def runs(options: AskRequest, delay: float) -> list[Run]:
+        remote.delay = delay
+        return [continuation.continue_text(service, model, text, options, search, remote) for text in texts]
+
+    def seconds(found: Sequence[Run]) -> float:
+        return fmean(run.seconds for run in found)
+
+    runs(sync, 0), runs(pipelined, 0)  # records the results
+    interval_seconds = seconds(runs(_ONCE, 0)) * _INTERVAL / continuation.TOKENS
+    rows: Rows = []
+    for number, share in enumerate(_DELAYS):
+        yield Progress("simulating", number, len(_DELAYS), "delays")
+        delay = share * interval_seconds
+        generator_alone, stale, fresh = seconds(runs(pipelined, 0)), runs(pipelined, delay), runs(sync, delay)
+        retrieval_alone = delay * fmean(len(run.retrievals) for run in stale)
+        rows.append(
+            {
+                "simulated_delay": share,
+                "delay_s": delay,
+                "generator_alone_s": generator_alone,
+                "retrieval_alone_s": retrieval_alone,
+                "sync_s": seconds(fresh),
+                "pipelined_s": seconds(stale),
+                "over_slower_stage": seconds(stale) / max(generator_alone, retrieval_alone),
+                "speed_up": seconds(fresh) / seconds(stale),
+            }
+        )
+    return rows
+
+
+def _answers(service: Service, dataset: Dataset, intervals: Sequence[int]) -> Stream[Rows]:
+    complete = yield from plain.own_generator(service, None)
+    configurations = {
+        "pipelined (the default)": AskRequest("?"),
+        **_configurations(intervals, half_stale=False),
+    }
+    questions = [question for question in dataset.questions if not question.unanswerable]
+    results: dict[str, list[AskResult]] = defaultdict(list)
+    for number, question in enumerate(questions):
+        yield Progress("asking", number, len(questions), "questions")
+        results["none"].append(plain.ask(service, complete, AskRequest(question.text), passages=0))
+        for name, options in configurations.items():
+            results[name].append(drain(service.ask(replace(options, question=question.text))))
+
+    def rows(label: str, keep: Callable[[int], bool]) -> Rows:
+        kept = [number for number in range(len(questions)) if keep(number)]
+        return [
+            {
+                "retrieval": name,
+                "answers": f"{len(kept)} {label}",
+                "contains_gold": fmean(
+                    metrics.contains(found[n].answer or "", questions[n].answers) for n in kept
+                ),
+                "tokens": fmean(found[n].usage.completion_tokens for n in kept),
+                "wall_s": fmean(found[n].timings["total_s"] for n in kept),
+                **_waiting([found[n].retrievals[1:] for n in kept]),
+            }
+            for name, found in results.items()
+            if kept
+        ]
+
+    def is_long(number: int) -> bool:
+        return all(results[name][number].usage.completion_tokens >= _LONG_ANSWER for name in configurations)
+
+    return rows("in all", lambda _: True) + rows("long", is_long)
+
+
+def _waiting(retrievals: Sequence[Sequence[RetrievalRecord]]) -> dict[str, Value]:
+    """Means over answers, of the retrievals made after the first token."""
+    return {
+        "waited_s": fmean(sum(record.waited_s for record in records) for records in retrievals),
+        "retrievals": fmean(map(len, retrievals)),
+        "new_evidence": fmean(sum(record.new_evidence for record in records) for records in retrievals),
+    }

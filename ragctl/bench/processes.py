@@ -1,0 +1,73 @@
+"""Runs commands as a user would, and measures the whole process."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from threading import Event, Thread
+from typing import NamedTuple
+
+import psutil
+
+from ragctl.config import Settings
+from ragctl.contract.errors import RefusedError
+
+RAGCTL = (sys.executable, "-m", "ragctl")
+_POLL_SECONDS = 0.05
+
+
+class Measured(NamedTuple):
+    seconds: float
+    peak_mb: float
+    stdout: bytes
+
+
+def environment(settings: Settings, home: Path) -> dict[str, str]:
+    """For a command that uses the same index and models, but a home, and so a server, of its own."""
+    home.mkdir(parents=True, exist_ok=True)
+    names = {role: getattr(settings, role) for role in ("embedder", "reranker", "reader", "generator")}
+    chosen = {"threads": settings.threads, "provider": settings.provider, "engine": settings.engine, **names}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in chosen.items() if value]
+    (home / "config.toml").write_text("\n".join(lines))
+    places = {"RAGCTL_HOME": home, "RAGCTL_INDEX": settings.index, "RAGCTL_MODELS": settings.models}
+    return os.environ | {name: str(path) for name, path in places.items()}
+
+
+def measure(command: Sequence[str | Path], env: dict[str, str] | None = None, stdin: bytes = b"") -> Measured:
+    peak, done = 0, Event()
+
+    def watch(process: psutil.Process) -> None:
+        nonlocal peak
+        with suppress(psutil.Error):
+            while not done.wait(_POLL_SECONDS):
+                peak = max(peak, process.memory_info().rss)
+
+    started = time.perf_counter()
+    with psutil.Popen(list(map(str, command)), env=env, stdin=-1, stdout=-1, stderr=-1) as process:
+        Thread(target=watch, args=(process,), daemon=True).start()
+        stdout, stderr = process.communicate(stdin)
+        seconds = time.perf_counter() - started
+        done.set()
+    if process.returncode not in (0, 1):
+        raise RefusedError("bench_failed", f"A measured command failed: {stderr.decode(errors='replace')}")
+    return Measured(seconds, peak / 1e6, stdout)
+
+
+@contextmanager
+def warm_server(env: dict[str, str]) -> Iterator[None]:
+    with subprocess.Popen(
+        [*RAGCTL, "serve"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as server:
+        try:
+            assert server.stderr is not None
+            if not any(b"Serving" in line for line in server.stderr):
+                raise RefusedError(
+                    "bench_failed", "The server did not start.", "Run `ragctl serve` to see why."
+                )
+            yield
+        finally:
+            server.terminate()

@@ -1,0 +1,114 @@
+"""Vector search over more chunks than could be embedded for a benchmark: real embeddings, perturbed."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from statistics import fmean, median
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragctl.bench import corpus
+from ragctl.bench.datasets import Dataset
+from ragctl.bench.processes import RAGCTL, environment, measure
+from ragctl.bench.report import Value
+from ragctl.contract.blocks import Kind
+from ragctl.contract.events import Progress, Stream
+from ragctl.contract.passages import Chunk, Effort, Part
+from ragctl.contract.requests import IndexRequest
+from ragctl.models import Role
+from ragctl.service import Service
+from ragctl.store.lock import writer_lock
+from ragctl.store.records import EmbedderRecord, FileRecord, State, input_hash
+from ragctl.store.writer import writing
+
+NOTE = "The vectors are real embeddings, each moved at random to make up the number. The queries are real."
+
+_CHUNKS_A_FILE = 5000
+_PERTURBATION = 0.5  # of the difference between two other embeddings, which keeps the space's own shape
+_QUERIES = 50
+_TOP = 10
+
+_Result = TypeVar("_Result")
+
+
+def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str, Value]]]:
+    real = (yield from corpus.prepare(service, dataset)).service
+    with real.store.snapshot() as snapshot:
+        record, seeds = snapshot.embedder(), snapshot.all_vectors().astype(np.float32)
+    assert record is not None
+    folder = real.settings.index.with_name(f"{real.settings.index.name}-{count}")
+    service = service.under(replace(service.settings, index=folder / "index"))
+    yield from _fill(service, record, seeds / np.linalg.norm(seeds, axis=1, keepdims=True), count)
+
+    embedder = service.runners.embedder((yield from service.model(Role.EMBEDDER, record.name)))
+    texts = [question.text for question in dataset.questions[:_QUERIES]]
+    recalls, graph_s, exact_s, memory_s = [], [], [], []
+    with service.store.snapshot() as snapshot:
+        stored = snapshot.all_vectors().astype(np.float32)
+        for query in map(embedder.embed_query, texts):
+            yield Progress("searching", len(recalls), len(texts), "queries")
+            snapshot.nearest(query, 1, 1)  # maps the graph
+            found = _timed(graph_s, snapshot.nearest, query, _TOP, Effort().expansion)
+            exact = _timed(exact_s, snapshot.nearest, query, _TOP, None)
+            _timed(memory_s, lambda q: np.argpartition(stored @ q, -min(_TOP, len(stored))), query)
+            recalls.append(len(found.keys() & exact.keys()) / len(exact))
+        del stored
+        graph = snapshot.graph()
+    batch = "\n".join(" ".join(text.split()) for text in texts).encode()
+    queries = measure(
+        [*RAGCTL, "query", "--batch", "-", "--mode", "vector"], environment(service.settings, folder), batch
+    )
+
+    (folder / "added").mkdir(exist_ok=True)
+    (folder / "added" / "note.txt").write_text(f"A note written at {time.time()}.")
+    started = time.perf_counter()
+    yield from service.index(IndexRequest((str(folder / "added"),)))
+    added_s = time.perf_counter() - started
+    with service.store.snapshot() as snapshot:
+        kept = snapshot.graph() == graph
+    return [
+        {
+            "chunks": count,
+            "recall@10": fmean(recalls),
+            "search_ms": 1000 * median(graph_s),
+            "exact_scan_ms": 1000 * median(exact_s),
+            "fp32_in_memory_scan_ms": 1000 * median(memory_s),
+            "query_peak_mb": queries.peak_mb,
+            "add_one_file_s": added_s,
+            "graph_kept": kept,
+        }
+    ]
+
+
+def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], count: int) -> Stream[None]:
+    """Write the chunks and vectors straight into an index, resuming where an earlier run stopped."""
+    folder = service.settings.index
+    with writer_lock(folder, wait=False), writing(folder) as writer:
+        writer.set_embedder(record)
+        for first in range(0, count, _CHUNKS_A_FILE):
+            yield Progress("filling", first, count, "chunks")
+            file = FileRecord(str(folder / f"perturbed-{first}"), state=State.INDEXED)
+            if writer.file(file.path):
+                continue
+            texts = [f"perturbed {n}" for n in range(first, min(first + _CHUNKS_A_FILE, count))]
+            base, plus, minus = seeds[np.random.default_rng(first).integers(len(seeds), size=(3, len(texts)))]
+            with writer.transaction():
+                chunks = [
+                    Chunk(text, None, "", None, (Part(Kind.PROSE, 0, len(text), None),)) for text in texts
+                ]
+                writer.replace_chunks(file, chunks)
+                writer.put_vectors(
+                    list(map(input_hash, chunks)), base + _PERTURBATION * (plus - minus) / math.sqrt(2)
+                )
+        writer.note_all_embedded()
+        yield from writer.publish_graph(service.settings.threads, math.inf)
+
+
+def _timed(seconds: list[float], call: Callable[..., _Result], *arguments: object) -> _Result:
+    started = time.perf_counter()
+    result = call(*arguments)
+    seconds.append(time.perf_counter() - started)
+    return result
