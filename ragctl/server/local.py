@@ -22,6 +22,8 @@ from ragctl.contract.errors import BusyError, RagctlError
 from ragctl.contract.events import drain
 from ragctl.contract.requests import AskRequest, QueryRequest
 from ragctl.contract.timeline import CancelledError
+from ragctl.server import Limits
+from ragctl.server.dispatch import Dispatcher
 from ragctl.service import Service
 
 if TYPE_CHECKING:
@@ -35,8 +37,9 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def serving(service: Service) -> Iterator[str]:
+def serving(service: Service, dispatcher: Dispatcher | None = None) -> Iterator[str]:
     """Accept clients on other threads until the block ends, then let the requests under way finish."""
+    dispatcher = dispatcher or Dispatcher(service, Limits())
     published = address_file(service.settings.home)
     published.parent.mkdir(parents=True, exist_ok=True)
     published.parent.chmod(0o700)
@@ -54,7 +57,7 @@ def serving(service: Service) -> Iterator[str]:
         if sys.platform != "win32":
             os.chmod(address, 0o600)
         stopping = threading.Event()
-        acceptor = threading.Thread(target=_accept, args=(listener, service, stopping), daemon=True)
+        acceptor = threading.Thread(target=_accept, args=(listener, dispatcher, stopping), daemon=True)
         acceptor.start()
         published.write_bytes(os.fsencode(address))
         try:
@@ -79,7 +82,7 @@ def _fresh_address(folder: Path) -> Iterator[str]:
             yield os.path.join(private, "socket")
 
 
-def _accept(listener: Listener, service: Service, stopping: threading.Event) -> None:
+def _accept(listener: Listener, dispatcher: Dispatcher, stopping: threading.Event) -> None:
     handlers: list[threading.Thread] = []
     while not stopping.is_set():
         try:
@@ -88,14 +91,15 @@ def _accept(listener: Listener, service: Service, stopping: threading.Event) -> 
             stopping.wait(0.5)
             continue
         handlers = [handler for handler in handlers if handler.is_alive()]
-        handlers.append(threading.Thread(target=_handle, args=(channel, service), daemon=True))
+        handlers.append(threading.Thread(target=_handle, args=(channel, dispatcher), daemon=True))
         handlers[-1].start()
     for handler in handlers:
         handler.join()
 
 
-def _handle(channel: "Channel", service: Service) -> None:
+def _handle(channel: "Channel", dispatcher: Dispatcher) -> None:
     """One request. Closing the channel without a reply tells the client to work alone."""
+    service = dispatcher.service
     gone, done = threading.Event(), threading.Event()
 
     def watch() -> None:
@@ -115,7 +119,7 @@ def _handle(channel: "Channel", service: Service) -> None:
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            stream = service.under(settings).run(request, cancelled=gone)
+            stream = dispatcher.run(request, gone, service.under(settings))
             channel.send_bytes(wire.dumps(drain(stream, lambda event: channel.send_bytes(wire.dumps(event)))))
         except RagctlError as error:
             channel.send_bytes(wire.dumps(error))

@@ -1,0 +1,96 @@
+"""What the HTTP routes accept, and the requests that it becomes. Unknown fields are ignored."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from ragctl.answer.followup import Turn
+from ragctl.contract.errors import InputError
+from ragctl.contract.requests import AskRequest, Mode, QueryRequest
+
+# Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
+_MAX_ANSWER_TOKENS = 512
+_MAX_EMBEDDING_INPUTS = 2048  # OpenAI's own limit, which clients split their batches by
+
+_Patterns = str | tuple[str, ...]
+
+
+class _Part(BaseModel):
+    type: Literal["text"]
+    text: str
+
+
+class _Message(BaseModel):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: list[_Part] | str | None = None
+
+    def turn(self) -> Turn:
+        content = self.content or ""
+        return Turn(self.role, content if isinstance(content, str) else "\n".join(p.text for p in content))
+
+
+class _StreamOptions(BaseModel):
+    include_usage: bool | None = None
+
+
+class ChatBody(BaseModel):
+    messages: Annotated[list[_Message], Field(min_length=1)]
+    stream: bool | None = None
+    stream_options: _StreamOptions | None = None
+    max_tokens: Annotated[int, Field(ge=1)] | None = None
+    max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
+    n: Literal[1] | None = None
+    path: _Patterns = AskRequest.path
+    extractive: bool = AskRequest.extractive
+
+    def history(self) -> list[Turn]:
+        return [message.turn() for message in self.messages[:-1]]
+
+    def request(self) -> AskRequest:
+        last = self.messages[-1].turn()
+        if last.role != "user":
+            raise InputError("bad_request", "The last message is not the user's.", "End with the question.")
+        wanted = self.max_completion_tokens or self.max_tokens or AskRequest.max_tokens
+        return AskRequest(
+            last.text,
+            max_tokens=min(wanted, _MAX_ANSWER_TOKENS),
+            path=_several(self.path),
+            extractive=self.extractive,
+        )
+
+
+class EmbeddingsBody(BaseModel):
+    input: list[str] | list[int] | list[list[int]] | str
+    encoding_format: Literal["float", "base64"] | None = None
+    dimensions: int | None = None
+    input_type: Literal["document", "query"] = "document"
+
+    def texts(self) -> list[str]:
+        given = [self.input] if isinstance(self.input, str) else self.input
+        texts = [text for text in given if isinstance(text, str)]
+        if len(texts) < len(given):
+            raise InputError(
+                "bad_request", "The input is token ids, which belong to another tokenizer.", "Send the text."
+            )
+        if not (0 < len(texts) <= _MAX_EMBEDDING_INPUTS and all(texts)):
+            raise InputError(
+                "bad_request",
+                "The input is empty or too long.",
+                f"Send 1 to {_MAX_EMBEDDING_INPUTS} texts, none of them empty.",
+            )
+        return texts
+
+
+class SearchBody(BaseModel):
+    query: str
+    k: int = QueryRequest.k
+    mode: Mode = QueryRequest.mode
+    rerank: bool = QueryRequest.rerank
+    path: _Patterns = QueryRequest.path
+
+    def request(self) -> QueryRequest:
+        return QueryRequest(self.query, self.k, self.mode, self.rerank, _several(self.path))
+
+
+def _several(patterns: _Patterns) -> tuple[str, ...]:
+    return (patterns,) if isinstance(patterns, str) else patterns

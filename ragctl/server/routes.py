@@ -1,0 +1,160 @@
+"""The HTTP routes: OpenAI's chat, embeddings and models, beside search, health and metrics."""
+
+import asyncio
+import json
+import threading
+from collections.abc import AsyncIterator, Callable
+from dataclasses import asdict
+from functools import partial
+from typing import Any, TypeVar
+
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel, ValidationError
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from ragctl.contract import VERSION
+from ragctl.contract.errors import InputError, RagctlError
+from ragctl.contract.events import Stream
+from ragctl.contract.results import AskResult, Statement
+from ragctl.contract.timeline import CancelledError
+from ragctl.server import replies
+from ragctl.server.bodies import ChatBody, EmbeddingsBody, SearchBody
+from ragctl.server.dispatch import Dispatcher
+from ragctl.server.metrics import Metrics
+from ragctl.server.relay import Relay
+from ragctl.service import direct
+
+MAX_BODY_BYTES = 1 << 20
+_UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+
+_Body = TypeVar("_Body", bound=BaseModel)
+_Result = TypeVar("_Result")
+
+
+class Routes:
+    """Starlette runs the plain methods on a thread, so reading the index does not hold up the loop."""
+
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+        self._service = dispatcher.service
+        self._metrics = Metrics(dispatcher)
+        self._watchers: set[asyncio.Task[None]] = set()  # the loop holds its tasks only weakly
+
+    def table(self) -> list[Route]:
+        return [
+            Route("/v1/chat/completions", self.chat, methods=["POST"]),
+            Route("/v1/embeddings", self.embeddings, methods=["POST"]),
+            Route("/v1/models", self.models),
+            Route("/v1/models/{name:path}", self.model),
+            Route("/search", self.search, methods=["POST"]),
+            Route("/healthz", self.health),
+            Route("/metrics", self.metrics),
+        ]
+
+    async def chat(self, request: Request) -> Response:
+        body = await _read(request, ChatBody)
+        asked = body.request()
+        completion = replies.Completion(direct.generator_name(self._service), asked.max_tokens)
+        relay = self._start(request, partial(self._dispatcher.converse, asked, body.history()))
+        if not body.stream:
+            return json_response(completion.whole(await relay.result(), relay.notices))
+        # The head waits for the first statement, so that a failure before it still gets its own status.
+        first = await anext(relay.statements(), None)
+        if first is None:
+            await relay.result()
+        with_usage = bool(body.stream_options and body.stream_options.include_usage)
+        chunks = _chunks(completion, relay, first, with_usage=with_usage)
+        return StreamingResponse(_as_events(chunks), headers=_UNBUFFERED, media_type="text/event-stream")
+
+    async def embeddings(self, request: Request) -> Response:
+        body = await _read(request, EmbeddingsBody)
+        embed = partial(self._dispatcher.embed, body.texts(), as_queries=body.input_type == "query")
+        result = await self._start(request, embed).result()
+        if body.dimensions not in (None, width := result.vectors.shape[1]):
+            raise InputError(
+                "bad_request", f"{result.model} has {width} dimensions.", "Leave out `dimensions`."
+            )
+        return json_response(replies.embeddings(result, as_base64=body.encoding_format == "base64"))
+
+    async def search(self, request: Request) -> Response:
+        body = await _read(request, SearchBody)
+        relay = self._start(request, partial(self._dispatcher.run, body.request()))
+        return json_response(asdict(await relay.result()) | {"notices": relay.notices})
+
+    def models(self, _: Request) -> Response:
+        return json_response(
+            {"object": "list", "data": [replies.model(name) for name in self._model_names()]}
+        )
+
+    def model(self, request: Request) -> Response:
+        names, wanted = self._model_names(), request.path_params["name"]
+        return json_response(replies.model(wanted if wanted in names else names[0]))
+
+    async def health(self, _: Request) -> Response:
+        return json_response({"status": "ok", "version": VERSION})
+
+    def metrics(self, _: Request) -> Response:
+        return Response(self._metrics.render(), media_type=CONTENT_TYPE_LATEST)
+
+    def _model_names(self) -> list[str]:
+        return [direct.generator_name(self._service), direct.embedder_name(self._service)]
+
+    def _start(self, request: Request, work: Callable[[threading.Event], Stream[_Result]]) -> Relay[_Result]:
+        relay = Relay(work)
+        watcher = asyncio.create_task(_cancel_on_disconnect(request, relay))
+        self._watchers.add(watcher)
+        watcher.add_done_callback(self._watchers.discard)
+        return relay
+
+
+def json_response(body: replies.Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    # As ASCII, because a file's name may not be valid UTF-8.
+    return Response(json.dumps(body), status, headers, media_type="application/json")
+
+
+async def _read(request: Request, shape: type[_Body]) -> _Body:
+    data = bytearray()
+    async for piece in request.stream():
+        data += piece
+        if len(data) > MAX_BODY_BYTES:
+            raise InputError(
+                "body_too_large", f"The body is over {MAX_BODY_BYTES:,} bytes.", "Send less at once."
+            )
+    try:
+        return shape.model_validate_json(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        field = ".".join(str(step) for step in fault["loc"] if "[" not in str(step))  # drops a union's branch
+        raise InputError("bad_request", f"{field or 'The body'}: {fault['msg']}.") from None
+
+
+async def _cancel_on_disconnect(request: Request, relay: Relay[Any]) -> None:
+    """ASGI also reports a disconnect once the response is complete, so this always ends."""
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    relay.cancel()
+
+
+async def _chunks(
+    completion: replies.Completion, relay: Relay[AskResult], first: Statement | None, *, with_usage: bool
+) -> AsyncIterator[replies.Json]:
+    yield completion.chunk(role="assistant", content="")
+    if first:
+        yield completion.chunk(content=first.text)
+        async for statement in relay.statements():
+            yield completion.chunk(content=statement.text)
+    for chunk in completion.last_chunks(await relay.result(), relay.notices, with_usage=with_usage):
+        yield chunk
+
+
+async def _as_events(chunks: AsyncIterator[replies.Json]) -> AsyncIterator[str]:
+    try:
+        async for chunk in chunks:
+            yield f"data: {json.dumps(chunk)}\n\n"
+    except RagctlError as error:  # too late for a status; OpenAI's clients raise on such an event
+        yield f"data: {json.dumps(replies.failure(error))}\n\n"
+    except CancelledError:
+        return
+    yield "data: [DONE]\n\n"

@@ -1,0 +1,179 @@
+"""Several users at once: interleaving, isolation, the queue's bound, cancellation and draining."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+
+from ragctl import CancelledError, IndexRequest, Progress, drain
+from ragctl.bench import load
+from ragctl.config import load_settings
+from ragctl.runtime.decoding import BaseDecoder
+from ragctl.server import local
+from ragctl.service import Service
+from ragctl.service.admission import Admission
+from tests.conftest import RAGCTL
+from tests.server.conftest import PATIENCE, QUESTION, Web, says, until
+
+
+@pytest.fixture
+def users():
+    with ThreadPoolExecutor(8) as pool:
+        yield pool
+
+
+def head_and_body(**options):
+    body = json.dumps({"messages": says(QUESTION), **options}).encode()
+    head = f"POST /v1/chat/completions HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    return head.encode(), b"\r\n" + body
+
+
+def connect(web):
+    return socket.create_connection(("127.0.0.1", web.base_url.port), PATIENCE)
+
+
+def test_a_short_question_overtakes_an_answer_in_progress(web, script, brake, users):
+    long = users.submit(web.chat, "How do I prime the pump?")
+    assert brake.holds_one()
+    script.on_step = lambda written: None
+    assert "40 bar" in web.chat(QUESTION).choices[0].message.content
+    assert not long.done()
+    brake.released.set()
+    assert "outlet valve" in long.result().choices[0].message.content
+
+
+@pytest.mark.real_models
+def test_answers_decoded_in_lockstep_equal_those_decoded_alone(real_home, pump, serve, users, monkeypatch):
+    web, questions = serve(), [QUESTION, "Who designed the Aquila pump?"]
+
+    def answer(question):
+        reply = web.chat(question)
+        return reply.choices[0].message.content, reply.citations, reply.usage
+
+    alone = [answer(question) for question in questions]
+    together, met, verify = threading.Barrier(2, timeout=PATIENCE), [], BaseDecoder.verify
+
+    def in_lockstep(decoder, tokens):
+        if met.count(decoder) < 2:
+            together.wait()
+            met.append(decoder)
+        return verify(decoder, tokens)
+
+    monkeypatch.setattr(BaseDecoder, "verify", in_lockstep)
+    assert list(users.map(answer, questions)) == alone
+    assert (len(met), "40 bar" in alone[0][0], "Halvorsen" in alone[1][0]) == (4, True, True)
+
+
+def test_one_user_s_words_never_enter_another_s_prompt(web, script, users):
+    together = threading.Barrier(3, timeout=PATIENCE)
+    script.on_step = lambda written: written or together.wait()
+    secrets = ["4711", "5822", "6933"]
+    list(users.map(web.chat, [f"{QUESTION} {secret}" for secret in secrets]))
+    prompts = [script.chat.decode(decoder.tokens) for decoder in script.decoders]
+    seen = [[secret for secret in secrets if secret in prompt] for prompt in prompts]
+    assert sorted(filter(None, seen)) == [[secret] for secret in secrets]
+
+
+def test_past_the_bound_requests_are_refused_and_none_is_lost(pump, serve, brake, users, cli):
+    web = serve(concurrency=1, queue=2)
+    admitted = [users.submit(web.chat, QUESTION) for _ in range(3)]
+    until(lambda: web.metric("ragctl_queue_depth", queue="answer") == 2)
+    with pytest.raises(openai.RateLimitError) as raised:
+        web.chat(QUESTION, stream=True)
+    assert (raised.value.code, raised.value.response.headers["retry-after"]) == ("queue_full", "1")
+    with local.serving(web.dispatcher.service, web.dispatcher):
+        assert cli("ask", QUESTION).code == 4
+    assert web.post("/search", json={"query": "frost"}).json()["hits"]
+    brake.released.set()
+    assert [future.result().abstained for future in admitted] == [False] * 3
+    assert [web.metric("ragctl_requests_total", kind="ask", outcome=o) for o in ("ok", "refused")] == [3, 2]
+
+
+def test_turns_go_by_arrival_and_a_cancelled_request_leaves_the_line(users):
+    admission, order = Admission(1, 3), []
+    cancels, waiters = [threading.Event() for _ in range(3)], []
+
+    def take(n):
+        with admission.turn(cancels[n]):
+            order.append(n)
+
+    with admission.turn(threading.Event()):
+        for n in range(3):
+            waiters.append(users.submit(take, n))
+            until(lambda: admission.waiting == len(waiters))
+        cancels[1].set()
+        assert isinstance(waiters[1].exception(PATIENCE), CancelledError)
+    admission.wait_until_idle()
+    assert order == [0, 2]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_disconnect_cancels_the_answer(web, script, brake, monkeypatch, stream):
+    cancels, ask = [], Service.ask
+    monkeypatch.setattr(Service, "ask", lambda *given: (cancels.append(given[2]), ask(*given))[1])
+    with connect(web) as link:
+        link.sendall(b"".join(head_and_body(stream=stream)))
+        assert brake.holds_one()
+    assert cancels[0].wait(PATIENCE)
+    brake.released.set()
+    until(lambda: web.metric("ragctl_requests_total", kind="ask", outcome="cancelled") == 1)
+    assert (brake.steps, script.decoders[-1].closed) == ([0], True)
+
+
+def test_answers_go_on_while_the_index_is_being_written(web, rag, put, cli):
+    put("valve.md", "The Borealis valve opens at 7 bar.")
+    answers = []
+
+    def in_mid_run(event):
+        if (
+            isinstance(event, Progress) and not answers and cli("index").code == 4
+        ):  # the writer holds its lock
+            answers.append(web.chat(QUESTION).choices[0].message.content)
+
+    drain(rag.stream(IndexRequest()), in_mid_run)
+    assert answers == ["The Aquila pump runs at 40 bar."]
+    assert "7 bar" in web.chat("When does the Borealis valve open?").choices[0].message.content
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
+def test_sigterm_finishes_what_was_accepted_and_the_log_holds_no_text(pump, process):
+    with subprocess.Popen([*RAGCTL, "serve", "--http", "0"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            web = Web(server.stderr.readline().split()[2].rstrip("."))
+            assert process("query", "frost").code == 0
+            assert web.metric("ragctl_requests_total", kind="query", outcome="ok") == 1
+            head, body = head_and_body()
+            with connect(web) as link, link.makefile("rb") as replies:
+                link.sendall(head + b"Expect: 100-continue\r\n\r\n")
+                assert b"100" in replies.readline()
+                server.send_signal(signal.SIGTERM)
+                until(lambda: is_closed(web))
+                link.sendall(body.lstrip())
+                assert b'"chat.completion"' in replies.read()
+            assert (server.wait(PATIENCE), server.stderr.read()) == (0, "")
+        finally:
+            server.kill()
+
+
+def is_closed(web):
+    try:
+        connect(web).close()
+    except ConnectionError:
+        return True
+    return False
+
+
+def test_the_load_benchmark_accounts_for_every_request(pump):
+    report = drain(load.run(Service(load_settings()), [QUESTION, " "], clients=(1, 3), requests=4, soak=5))
+    counts = [
+        [row[key] for key in ("clients", "answered", "refused", "failed", "lost")] for row in report.rows
+    ]
+    assert counts[:2] == [[1, 2, 0, 2, 0], [3, 2, 0, 2, 0]]
+    assert [(row["phase"], row["sent"]) for row in report.rows[2:]] == [(f"soak {n}", 1) for n in range(1, 6)]
+    assert all(row["resident_mb"] > 0 for row in report.rows)

@@ -1,0 +1,56 @@
+"""The MCP tools as the official client sees them."""
+
+import asyncio
+import os
+import subprocess
+
+from mcp import Client, StdioServerParameters
+
+from ragctl.config import load_settings
+from ragctl.server import Limits, local
+from ragctl.server.dispatch import Dispatcher
+from ragctl.server.mcp import tools
+from ragctl.service import Service
+from tests.conftest import RAGCTL
+from tests.server.conftest import PATIENCE, QUESTION
+
+
+def talk(server, *calls):
+    async def session():
+        async with Client(server, read_timeout_seconds=PATIENCE) as client:
+            return [(await client.list_tools()).tools, *[await client.call_tool(*call) for call in calls]]
+
+    return asyncio.run(session())
+
+
+def test_tools_work_on_stdio_beside_a_warm_server(pump):
+    command = StdioServerParameters(
+        command=RAGCTL[0], args=[*RAGCTL[1:], "serve", "--mcp"], env=dict(os.environ)
+    )
+    with local.serving(Service(load_settings())):
+        offered, empty, found, asked = talk(
+            command,
+            ("search", {"query": " "}),
+            ("search", {"query": "frost", "mode": "keyword"}),
+            ("ask", {"question": QUESTION}),
+        )
+    assert {tool.name: tool.annotations.read_only_hint for tool in offered} == {"search": True, "ask": True}
+    assert (empty.is_error, "empty_query" in empty.content[0].text) == (True, True)
+    assert found.structured_content["hits"][0]["path"] == str(pump)
+    assert not asked.is_error
+
+
+def test_ask_cites_or_abstains(pump, script):
+    server = tools(Dispatcher(Service(load_settings()), Limits()))
+    _, *results = talk(server, ("ask", {"question": QUESTION}), ("ask", {"question": "Where is France?"}))
+    cited, declined = (result.structured_content for result in results)
+    assert (cited["answer"], cited["citations"][0]["path"]) == (script.says, str(pump))
+    assert (declined["answer"], declined["abstained"], declined["nearest"][0]["path"]) == (
+        None,
+        True,
+        str(pump),
+    )
+
+
+def test_it_ends_with_stdin_and_writes_nothing_of_its_own_to_stdout(process):
+    assert process("serve", "--mcp", stdin=subprocess.DEVNULL)[:2] == (0, "")
