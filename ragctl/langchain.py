@@ -1,0 +1,203 @@
+"""ragctl as LangChain components: a retriever, embeddings and a streaming chat model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import asdict, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ragctl.answer.followup import NO_ANSWER, Turn, standalone
+from ragctl.config import load_settings
+from ragctl.contract.errors import missing_extra
+from ragctl.contract.events import drain
+from ragctl.contract.requests import AskRequest, Mode, QueryRequest
+from ragctl.contract.results import Statement, Usage
+from ragctl.service import Service, direct
+
+try:
+    from langchain_core.callbacks import (
+        AsyncCallbackManagerForRetrieverRun,
+        CallbackManagerForLLMRun,
+        CallbackManagerForRetrieverRun,
+    )
+    from langchain_core.documents import Document
+    from langchain_core.embeddings import Embeddings
+    from langchain_core.language_models import BaseChatModel, LangSmithParams
+    from langchain_core.language_models.chat_models import generate_from_stream
+    from langchain_core.messages import AIMessageChunk, BaseMessage
+    from langchain_core.messages.ai import UsageMetadata
+    from langchain_core.outputs import ChatGenerationChunk, ChatResult
+    from langchain_core.retrievers import BaseRetriever
+    from langchain_core.runnables.config import run_in_executor
+    from pydantic import BaseModel, PositiveInt
+except ImportError as error:
+    raise missing_extra("langchain", "ragctl.langchain") from error
+
+__all__ = ["ChatRagctl", "RagctlEmbeddings", "RagctlRetriever"]
+
+_ROLES = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}  # any other is the user
+
+
+@cache
+def _shared_service(home: Path) -> Service:
+    """LangChain never closes a component, so they share one service and each model is loaded once."""
+    return Service(load_settings(home=home))
+
+
+class _Component(BaseModel):
+    """The command line's flags. What is left out comes from the environment or `config.toml`."""
+
+    index: Path | str | None = None
+    home: Path | str | None = None
+    models: Path | str | None = None
+    threads: int | None = None
+    provider: str | None = None
+    offline: bool | None = None
+
+    def _service(self, **model_names: Any) -> Service:
+        settings = load_settings(**{name: getattr(self, name) for name in _Component.model_fields})
+        chosen = {role: name for role, name in model_names.items() if name}
+        return _shared_service(settings.home).under(replace(settings, **chosen))
+
+
+class RagctlRetriever(_Component, BaseRetriever):
+    """Hybrid search with reranking. A call may override `k`, `mode`, `rerank` and `path`."""
+
+    k: int = QueryRequest.k
+    mode: Mode = QueryRequest.mode
+    rerank: bool = QueryRequest.rerank
+    path: str | tuple[str, ...] = QueryRequest.path
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun, **overrides: Any
+    ) -> list[Document]:
+        k, mode, rerank, path = (
+            overrides.get(name, getattr(self, name)) for name in ("k", "mode", "rerank", "path")
+        )
+        request = QueryRequest(query, k, Mode(mode), rerank, _several(path))
+        documents = []
+        for hit in drain(self._service().query(request)).hits:
+            metadata = asdict(hit)
+            documents.append(
+                Document(metadata.pop("text"), metadata={"source": metadata.pop("path"), **metadata})
+            )
+        return documents
+
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: AsyncCallbackManagerForRetrieverRun, **overrides: Any
+    ) -> list[Document]:
+        # The inherited method takes no overrides.
+        return await run_in_executor(
+            None, self._get_relevant_documents, query, run_manager=run_manager.get_sync(), **overrides
+        )
+
+
+class RagctlEmbeddings(_Component, Embeddings):
+    """Unit vectors from `model`, or else from the index's own embedder."""
+
+    model: str | None = None
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        return self._embed(texts, as_queries=False)
+
+    def embed_query(self, text: str) -> list[float]:
+        return self._embed([text], as_queries=True)[0]
+
+    def _embed(self, texts: list[str], *, as_queries: bool) -> list[list[float]]:
+        stream = direct.embed(self._service(embedder=self.model), texts, as_queries=as_queries)
+        vectors: list[list[float]] = drain(stream).vectors.tolist()
+        return vectors
+
+
+class ChatRagctl(_Component, BaseChatModel):
+    """The local generator, decoding greedily. With `grounded` it is `ragctl ask`: retrieved, checked and cited."""
+
+    model: str | None = None
+    max_tokens: PositiveInt = AskRequest.max_tokens
+    stop: list[str] | None = None
+    grounded: bool = False
+
+    @property
+    def _llm_type(self) -> str:
+        return "ragctl"
+
+    @property
+    def _identifying_params(self) -> dict[str, Any]:
+        """LangChain's cache tells models apart by these."""
+        return {
+            name: getattr(self, name) for name in ("model", "max_tokens", "stop", "grounded", "index", "home")
+        }
+
+    def _get_ls_params(self, stop: list[str] | None = None, **overrides: Any) -> LangSmithParams:
+        name = direct.generator_name(self._service(generator=overrides.get("model", self.model)))
+        inherited = super()._get_ls_params(stop or self.stop, **overrides)
+        return {**inherited, "ls_provider": "ragctl", "ls_model_name": name}
+
+    def _generate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **overrides: Any,
+    ) -> ChatResult:
+        return generate_from_stream(self._stream(messages, stop, **overrides))
+
+    def _stream(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: CallbackManagerForLLMRun | None = None,
+        **overrides: Any,
+    ) -> Iterator[ChatGenerationChunk]:
+        service = self._service(generator=overrides.get("model", self.model))
+        turns = [Turn(_ROLES.get(message.type, "user"), message.text) for message in messages]
+        max_tokens = overrides.get("max_tokens", self.max_tokens)
+        if self.grounded:
+            return _answer(service, turns, max_tokens)
+        return _chat(service, turns, max_tokens, stop or self.stop or [])
+
+
+def _chat(
+    service: Service, turns: list[Turn], max_tokens: int, stop: list[str]
+) -> Iterator[ChatGenerationChunk]:
+    with closing(direct.chat(service, turns, max_tokens, stop)) as pieces:
+        for piece in pieces:
+            if isinstance(piece, str):
+                yield _chunk(piece)
+            else:
+                yield _last_chunk(service, piece.usage, finish_reason="length" if piece.cut_short else "stop")
+
+
+def _answer(service: Service, turns: list[Turn], max_tokens: int) -> Iterator[ChatGenerationChunk]:
+    service.guard.admit(turns[-1].text)  # rewriting might hide it from the patterns
+    with closing(service.ask(AskRequest(standalone(turns), max_tokens=max_tokens))) as events:
+        try:
+            while True:
+                if isinstance(event := next(events), Statement):
+                    yield _chunk(event.text)
+        except StopIteration as end:
+            result = end.value
+    if result.abstained:
+        yield _chunk(NO_ANSWER)
+    fields = asdict(result)
+    grounds = {name: fields[name] for name in ("question", "abstained", "citations", "nearest")}
+    yield _last_chunk(service, result.usage, **grounds)
+
+
+def _chunk(text: str, **fields: Any) -> ChatGenerationChunk:
+    return ChatGenerationChunk(message=AIMessageChunk(content=text, **fields))
+
+
+def _last_chunk(service: Service, usage: Usage, **metadata: Any) -> ChatGenerationChunk:
+    read, written = usage.prompt_tokens, usage.completion_tokens
+    return _chunk(
+        "",
+        chunk_position="last",
+        usage_metadata=UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written),
+        response_metadata={"model_name": direct.generator_name(service), **metadata},
+    )
+
+
+def _several(patterns: str | Sequence[str]) -> tuple[str, ...]:
+    return (patterns,) if isinstance(patterns, str) else tuple(patterns)

@@ -1,0 +1,85 @@
+"""LangChain's standard suites, what they leave out, and the chain in the docs."""
+
+import re
+from pathlib import Path
+
+import pytest
+from langchain_tests import integration_tests, unit_tests
+
+from ragctl.answer.followup import NO_ANSWER
+from ragctl.langchain import ChatRagctl, RagctlEmbeddings, RagctlRetriever
+
+QUESTION = "At what pressure does the Aquila pump run?"
+PAGE = Path(__file__).parents[1] / "docs" / "langchain.md"
+
+pytestmark = pytest.mark.anyio  # the standard suites leave their async tests unmarked
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.mark.usefixtures("pump")
+class TestRetriever(integration_tests.RetrieversIntegrationTests):
+    retriever_constructor = RagctlRetriever
+    retriever_query_example = "pump"
+
+
+@pytest.mark.usefixtures("home")
+class TestEmbeddingsUnit(unit_tests.EmbeddingsUnitTests):
+    embeddings_class = RagctlEmbeddings
+
+
+@pytest.mark.usefixtures("home")
+class TestEmbeddings(integration_tests.EmbeddingsIntegrationTests):
+    embeddings_class = RagctlEmbeddings
+
+
+@pytest.mark.usefixtures("home")
+class TestChatUnit(unit_tests.ChatModelUnitTests):
+    chat_model_class = ChatRagctl
+
+
+@pytest.mark.usefixtures("home")
+class TestChat(integration_tests.ChatModelIntegrationTests):
+    chat_model_class = ChatRagctl
+    chat_model_params = {"max_tokens": 12}  # noqa: RUF012
+
+
+async def test_documents_carry_their_place_and_a_call_can_override_options(pump):
+    retriever = RagctlRetriever(mode="keyword")
+    (document,) = retriever.invoke("frost")
+    assert "first frost" in document.page_content
+    assert (document.metadata["source"], document.metadata["heading"]) == (str(pump), "Storage")
+    assert await retriever.ainvoke("frost", path="*.pdf") == []
+
+
+def test_another_embedder_gives_other_vectors(home):
+    assert RagctlEmbeddings().embed_query("a") != RagctlEmbeddings(model="other-embedder").embed_query("a")
+
+
+def test_a_grounded_chat_cites_follows_up_and_abstains(pump, script):
+    chat = ChatRagctl(grounded=True)
+    reply = chat.invoke(
+        [("user", "Who made the Aquila pump?"), ("ai", "Ingrid."), "At what pressure does it run?"]
+    )
+    assert (reply.text, reply.response_metadata["question"]) == (script.says, QUESTION)
+    assert reply.response_metadata["citations"][0]["path"] == str(pump)
+    assert chat.invoke("Where is France?").text == NO_ANSWER
+
+
+@pytest.mark.real_models
+def test_a_stream_never_shows_any_of_a_stop_sequence(real_home):
+    chat, prompt = ChatRagctl(max_tokens=12), "Tell a story about a pump."
+    whole = chat.invoke(prompt)
+    marker = " ".join(whole.text.split()[4:6])
+    pieces = [chunk.text for chunk in chat.stream(prompt, stop=[marker])]
+    assert "".join(pieces) == whole.text.partition(marker)[0]
+    assert (len(pieces) > 2, whole.response_metadata["finish_reason"]) == (True, "length")
+
+
+@pytest.mark.real_models
+def test_the_chain_in_the_docs(real_home, pump, capsys):
+    exec(re.search(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)[1], {})
+    assert "40 bar" in capsys.readouterr().out
