@@ -31,6 +31,7 @@ class Builder(StrEnum):
 class Kernel(StrEnum):
     FLOAT = "float"
     INT8_ROWS = "int8 rows"
+    INT8_BLOCKS = "int8 blocks"
     INT4_BLOCKS = "int4 blocks"
     INT4_WITH_INT8_PREFILL = "int4 blocks, int8 rows for prompts"
 
@@ -154,6 +155,8 @@ class Manifest:
     query_prefix: str = ""
     document_prefix: str = ""
     dimensions: int = 0
+    batch_size: int = 1  # how many texts an encoder takes at once on its provider
+    paged_attention: bool = False
     files: dict[str, str] = field(default_factory=dict)  # relative path -> sha256
     format_version: int = FORMAT_VERSION
 

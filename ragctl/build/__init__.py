@@ -17,7 +17,8 @@ from ragctl.build.sources import Source, resolve
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import PRECISIONS, Builder, Model, Role
-from ragctl.runtime.placement import best_provider, require_provider
+from ragctl.runtime.paged_engine import PAGING_PROVIDERS
+from ragctl.runtime.placement import Choice, best_provider, require_provider
 from ragctl.runtime.providers import AUTO, CPU
 
 _PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
@@ -30,7 +31,8 @@ def build_model(
     role: Role | None = None,
     precision: str | None = None,
     name: str | None = None,
-    provider: str = "cpu",
+    provider: str = CPU,
+    paged_attention: bool = False,
     offline: bool = False,
     threads: int = 2,
 ) -> Generator[Progress | Notice, None, Model]:
@@ -39,20 +41,29 @@ def build_model(
     name = origin.name if name is None else name
     _validate(name, precision)
     require_provider(provider)
+    best = best_provider() if provider == AUTO else Choice(provider)
+    if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
+        hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
+        raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)
     build = partial(
-        _build, source, origin, models_dir / name, role, precision, offline=offline, threads=threads
+        _build,
+        source,
+        origin,
+        models_dir / name,
+        role,
+        precision,
+        paged_attention,
+        offline=offline,
+        threads=threads,
     )
-    if provider != AUTO:
-        return (yield from build(provider))
-    best = best_provider()
     yield from (Notice(reason) for reason in best.reasons)
-    if best.provider != CPU:
-        try:
-            return (yield from build(best.provider))
-        except RefusedError as error:
-            if error.code not in _PROVIDER_FAILURES:
-                raise
-            yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
+    try:
+        return (yield from build(best.provider))
+    except RefusedError as error:
+        may_fall_back = provider == AUTO and best.provider != CPU and not paged_attention
+        if not may_fall_back or error.code not in _PROVIDER_FAILURES:
+            raise
+        yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
     return (yield from build(CPU))
 
 
@@ -62,13 +73,14 @@ def _build(
     target: Path,
     role: Role | None,
     precision: str | None,
+    paged_attention: bool,
     provider: str,
     *,
     offline: bool,
     threads: int,
 ) -> Generator[Progress | Notice, None, Model]:
     models_dir = target.parent
-    if model := _already_built(target, origin, role, precision, provider):
+    if model := _already_built(target, origin, role, precision, provider, paged_attention):
         return model
     if offline and origin.folder is None:
         raise RefusedError(
@@ -83,7 +95,7 @@ def _build(
         workspace.parent.mkdir(parents=True, exist_ok=True)
         lock = yield from _take_lock(workspace)
         try:
-            if model := _already_built(target, origin, role, precision, provider):
+            if model := _already_built(target, origin, role, precision, provider, paged_attention):
                 return model  # by the process that held the lock
             shutil.rmtree(staging, ignore_errors=True)
             staging.mkdir(parents=True)
@@ -100,6 +112,7 @@ def _build(
                 role=role or origin.role,
                 precision=precision,
                 provider=provider,
+                paged_attention=paged_attention,
             )
             model = install(staging, manifest, target, threads)
             shutil.rmtree(workspace, ignore_errors=True)  # only now: a failed build keeps its download
@@ -125,7 +138,12 @@ def _validate(name: str, precision: str | None) -> None:
 
 
 def _already_built(
-    target: Path, origin: Source, role: Role | None, precision: str | None, provider: str
+    target: Path,
+    origin: Source,
+    role: Role | None,
+    precision: str | None,
+    provider: str,
+    paged_attention: bool,
 ) -> Model | None:
     if not (target / models.MANIFEST_FILE).exists():
         if target.exists() and (target.is_file() or any(target.iterdir())):
@@ -143,9 +161,10 @@ def _already_built(
         (built.source, built.provider) == (origin.id, provider)
         and origin.revision in (None, built.revision)
         and role in (None, built.role)
+        and built.paged_attention == (paged_attention and built.role is Role.GENERATOR)
         and (
             built.builder is Builder.READY_MADE
-            or built.precision == (precision or default_precision(built.role))
+            or built.precision == (precision or default_precision(built.role, provider))
         )
     )
     return model if same and not model.damaged_files() else None

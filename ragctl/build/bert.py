@@ -1,7 +1,8 @@
-"""The fused graph of a BERT or DistilBERT checkpoint, for one unpadded sequence.
+"""The fused graph of a BERT or DistilBERT checkpoint.
 
-Inputs are `input_ids` and `segments`, both [1, tokens]. The output is a unit vector [1, width] for an
-embedder, a logit [1, 1] for a reranker, and start and end logits [1, tokens, 2] for a reader.
+Inputs are `input_ids` and `segments`, both [batch, tokens]. The output is a unit vector [batch, width] for an
+embedder, a logit [batch, 1] for a reranker, and start and end logits [batch, tokens, 2] for a reader.
+The CPU's graph takes one unpadded sequence. An accelerator's takes a padded batch and its mask.
 """
 
 from collections.abc import Iterator
@@ -11,10 +12,12 @@ import numpy as np
 
 from ragctl.build.checkpoint import Checkpoint, Floats
 from ragctl.build.graph import Graph, int64s, onnx_type
-from ragctl.build.linear import block_linear, dynamic_int8_linear, float_linear
+from ragctl.build.linear import block_linear, dynamic_int8_linear, float_linear, int8_block_linear
 from ragctl.build.quantize import round_blocks
 from ragctl.contract.events import Progress
 from ragctl.models import Role
+from ragctl.runtime.encoder import MASK
+from ragctl.runtime.providers import CPU, Provider
 
 
 @dataclass(frozen=True)
@@ -66,13 +69,19 @@ FAMILIES = {
     ),
 }
 _ACTIVATIONS = {"gelu": "ms.BiasGelu", "gelu_new": "ms.FastGelu", "gelu_pytorch_tanh": "ms.FastGelu"}
+_UNSEEN = np.array(1e4, np.float32)  # taken off the scores of padding; fp16 can hold it
 
 
 class BertWriter:
-    def __init__(self, graph: Graph, checkpoint: Checkpoint, precision: str) -> None:
+    def __init__(self, graph: Graph, checkpoint: Checkpoint, precision: str, provider: Provider) -> None:
         self._graph = graph
         self._checkpoint = checkpoint
         self._precision = precision
+        self._on_cpu = provider.name == CPU
+        self._half = provider.half and precision != "fp32"
+        self._float_type = np.float16 if self._half else np.float32
+        self._batch: int | str = 1 if self._on_cpu else "batch"
+        self._mask = "" if self._on_cpu else graph.input(MASK, np.float32, ["batch", "tokens"])
         self._config = config = checkpoint.config
         self._family = FAMILIES[config["model_type"]]
         activation = config.get(self._family.activation_key, "gelu")
@@ -85,26 +94,43 @@ class BertWriter:
     def write(self, role: Role, pooling: str) -> Iterator[Progress]:
         layers = self._config[self._family.layers_key]
         reads_first_token = role is Role.RERANKER or pooling == "cls"
-        x = self._embeddings()
-        for index in range(layers):
-            yield Progress("build", index, layers, "layers")
-            x = self._layer(x, index, first_token_only=reads_first_token and index == layers - 1)
+        first_bias, bias = self._attention_biases() if self._mask else ("", "")
+        with self._graph.computing_in(self._float_type):
+            x = self._embeddings()
+            for index in range(layers):
+                yield Progress("build", index, layers, "layers")
+                narrow = reads_first_token and index == layers - 1
+                x = self._layer(x, index, first_bias if narrow else bias, first_token_only=narrow)
+        if self._half:
+            x = self._graph.op("Cast", x, to=onnx_type(np.float32))
         if role is Role.EMBEDDER:
             self._vector(x, pooling)
         elif role is Role.RERANKER:
             self._relevance(x)
         else:
             self._graph.op("Identity", self._head(x, "qa_outputs"), name="output")
-            self._graph.output("output", [1, "tokens", 2])
+            self._graph.output("output", [self._batch, "tokens", 2])
         yield Progress("build", layers, layers, "layers")
+
+    def _attention_biases(self) -> tuple[str, str]:
+        """What hides padding from the first token, and from all. Not every provider takes a mask as such."""
+        graph = self._graph
+        first = graph.op("Cast", self._padding_penalty(1, 2), to=onnx_type(self._float_type))
+        square = graph.op("Concat", graph.op("Shape", self._mask, start=1), int64s(1), axis=0)
+        return first, graph.op("Expand", first, square)  # [batch, 1, 1 or tokens, tokens]
+
+    def _padding_penalty(self, *new_axes: int) -> str:
+        graph = self._graph
+        penalty = graph.op("Sub", graph.op("Mul", self._mask, _UNSEEN), _UNSEEN)
+        return graph.op("Unsqueeze", penalty, int64s(*new_axes))
 
     def _embeddings(self) -> str:
         graph = self._graph
-        ids = graph.input("input_ids", np.int64, [1, "tokens"])
-        segments = graph.input("segments", np.int64, [1, "tokens"])
+        ids = graph.input("input_ids", np.int64, [self._batch, "tokens"])
+        segments = graph.input("segments", np.int64, [self._batch, "tokens"])
         table = self._tensor("embeddings.word_embeddings.weight")
         rows = graph.op("Gather", table if self._precision == "fp32" else table.astype(np.float16), ids)
-        x = graph.op("Cast", rows, to=onnx_type(np.float32))
+        x = graph.op("Cast", rows, to=onnx_type(self._float_type))
         if self._config["model_type"] == "bert":
             kinds = self._tensor("embeddings.token_type_embeddings.weight")
             x = graph.op("Add", x, graph.op("Gather", np.resize(kinds, (2, kinds.shape[1])), segments))
@@ -112,7 +138,7 @@ class BertWriter:
         used = graph.op("Slice", positions, int64s(0), graph.op("Shape", ids, start=1), int64s(1))
         return self._add_and_norm(x, used, "embeddings.LayerNorm")
 
-    def _layer(self, x: str, index: int, *, first_token_only: bool) -> str:
+    def _layer(self, x: str, index: int, attention_bias: str, *, first_token_only: bool) -> str:
         graph, family = self._graph, self._family
         layer = f"{family.layer}.{index}."
         projections = [self._parameters(layer + name) for name in family.query_key_value]
@@ -121,7 +147,9 @@ class BertWriter:
         query, key, value = graph.multi_op("Split", fused, outputs=[None] * 3, axis=2, num_outputs=3)
         if first_token_only:  # the other tokens matter only as keys and values
             query, x = (graph.op("Slice", v, int64s(0), int64s(1), int64s(1)) for v in (query, x))
-        mixed = graph.op("ms.MultiHeadAttention", query, key, value, num_heads=self._config[family.heads_key])
+        masking = ("", "", attention_bias) if attention_bias else ()
+        heads = self._config[family.heads_key]
+        mixed = graph.op("ms.MultiHeadAttention", query, key, value, *masking, num_heads=heads)
         attended = self._linear(mixed, *self._parameters(layer + family.attention_out))
         x = self._add_and_norm(attended, x, layer + family.attention_norm)
 
@@ -131,10 +159,15 @@ class BertWriter:
         return self._add_and_norm(update, x, layer + family.output_norm)
 
     def _vector(self, x: str, pooling: str) -> None:
+        graph = self._graph
+        if self._mask and pooling == "max":
+            x = graph.op("Add", x, self._padding_penalty(2))
+        elif self._mask and pooling == "mean":  # padding then only shortens the mean, which is normalised
+            x = graph.op("Mul", x, graph.op("Unsqueeze", self._mask, int64s(2)))
         # With cls pooling the last layer leaves one token, which is its own mean.
         pooled = self._graph.op("ReduceMax" if pooling == "max" else "ReduceMean", x, int64s(1), keepdims=0)
         self._graph.op("LpNormalization", pooled, name="output")
-        self._graph.output("output", [1, "width"])
+        self._graph.output("output", [self._batch, "width"])
 
     def _relevance(self, x: str) -> None:
         graph = self._graph
@@ -145,16 +178,20 @@ class BertWriter:
         if len(weight) == 2:  # the log-odds of "relevant"
             weight, bias = weight[1:] - weight[:1], bias[1:] - bias[:1]
         graph.op("Gemm", graph.op("Flatten", pooled), weight, bias, transB=1, name="output")
-        graph.output("output", [1, 1])
+        graph.output("output", [self._batch, 1])
 
     def _head(self, x: str, name: str) -> str:
         weight, bias = self._parameters(name)
         return self._graph.op("Add", float_linear(self._graph, x, weight, "fp32"), bias)
 
     def _linear(self, x: str, weight: Floats, bias: Floats | None) -> str:
-        if self._precision == "int8":
+        if self._precision == "int8" and self._on_cpu:
             return dynamic_int8_linear(self._graph, x, weight, bias)
-        if self._precision == "int4":
+        if self._precision == "int8":
+            y = int8_block_linear(self._graph, x, weight)
+        elif self._half and self._precision == "fp16":
+            y = self._graph.op("MatMul", x, weight.T)
+        elif self._precision == "int4":
             y = block_linear(self._graph, x, round_blocks(weight, block_size=32), weight.shape[1])
         else:
             y = float_linear(self._graph, x, weight, self._precision)

@@ -11,6 +11,7 @@ from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.graph import Graph
 from ragctl.contract.events import Progress
 from ragctl.models import Manifest, Role
+from ragctl.runtime.providers import PROVIDERS
 from ragctl.runtime.tokens import TOKENIZER_FILE
 
 _POOLING_FLAGS = {
@@ -40,7 +41,8 @@ def write_encoder(
         )
     shutil.copyfile(checkpoint.tokenizer_file, folder / TOKENIZER_FILE)
     with Graph(folder) as graph:
-        yield from BertWriter(graph, checkpoint, manifest.precision).write(manifest.role, manifest.pooling)
+        writer = BertWriter(graph, checkpoint, manifest.precision, PROVIDERS[manifest.provider])
+        yield from writer.write(manifest.role, manifest.pooling)
     return manifest
 
 

@@ -25,6 +25,8 @@ from ragctl.contract.events import Notice, Progress
 from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model
 from ragctl.runtime.chat import CHAT_FILES, ChatTokenizer
 from ragctl.runtime.genai_config import CONFIG_FILE, PAST, PRESENT
+from ragctl.runtime.paged_engine import BLOCK_TOKENS
+from ragctl.runtime.providers import CPU, PROVIDERS
 from ragctl.runtime.session import GRAPH_FILE
 from ragctl.runtime.tokens import TOKENIZER_FILE
 
@@ -33,7 +35,8 @@ def write_llama(
     checkpoint: Checkpoint, manifest: Manifest, folder: Path
 ) -> Generator[Progress, None, Manifest]:
     weights = LlamaWeights(checkpoint, rotated=manifest.precision in ("int4", "int8"))
-    kernel = choose_kernel(manifest.precision, weights.layer_parameters)
+    on_cpu = manifest.provider == CPU
+    kernel = choose_kernel(manifest.precision, weights.layer_parameters, on_cpu=on_cpu)
     manifest = replace(manifest, max_tokens=weights.context_length, kernel=kernel)
     _copy_chat_files(checkpoint, folder)
     (folder / CONFIG_FILE).write_text(json.dumps(_genai_config(checkpoint, weights), indent=2), "utf-8")
@@ -42,7 +45,7 @@ def write_llama(
     except RefusedError as error:
         raise checkpoint.unusable(f"its tokenizer or chat template fails ({error.__cause__})") from error
     with Graph(folder) as graph:
-        yield from LlamaWriter(graph, weights, manifest.precision, kernel).write(conversations)
+        yield from LlamaWriter(graph, weights, manifest.precision, kernel, on_cpu=on_cpu).write(conversations)
     return manifest
 
 
@@ -57,8 +60,7 @@ def run_genai_builder(
     with tempfile.TemporaryDirectory(dir=folder.parent) as cache, tempfile.TemporaryFile() as log:
         command = [sys.executable, "-m", "onnxruntime_genai.models.builder"]
         command += ["-i", str(checkpoint.folder), "-o", str(folder), "-c", cache]
-        command += ["-p", manifest.precision, "-e", manifest.provider]
-        command += ["--extra_options", "prune_lm_head=true", "hf_remote=false", "hf_token=false"]
+        command += builder_options(manifest)
         offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
         with subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | offline) as process:
             try:
@@ -73,6 +75,15 @@ def run_genai_builder(
             raise checkpoint.unusable(f"onnxruntime-genai's builder failed ({lines[-1]})", hint)
     context_length = json.loads((folder / CONFIG_FILE).read_bytes())["model"]["context_length"]
     return replace(manifest, builder=Builder.GENAI, max_tokens=context_length)
+
+
+def builder_options(manifest: Manifest) -> list[str]:
+    """For a GPU the builder keeps activations in fp16. Other providers start from its graph for the CPU."""
+    target = manifest.provider if PROVIDERS[manifest.provider].own_memory else CPU
+    extras = ["prune_lm_head=true", "hf_remote=false", "hf_token=false"]
+    if manifest.paged_attention:
+        extras += ["use_paged_attention=true", f"paged_block_size={BLOCK_TOKENS}", "windowed_kv_cache=false"]
+    return ["-p", manifest.precision, "-e", target, "--extra_options", *extras]
 
 
 def copy_ready_made(

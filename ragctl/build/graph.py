@@ -1,6 +1,7 @@
 """Writing an ONNX graph whose weights go to disk as they are added, so a build holds one layer at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from types import TracebackType
@@ -27,6 +28,7 @@ class Graph:
         self._proto = onnx.GraphProto(name="ragctl")
         self._nodes = self._proto.node  # of the branch being written, if any
         self._serial = count()
+        self._float_type: type = np.float32
         self._weights = (folder / WEIGHTS_FILE).open("wb")
 
     def __enter__(self) -> Self:
@@ -54,7 +56,16 @@ class Graph:
     def output(self, name: str, shape: list[int | str]) -> None:
         self._proto.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
 
+    @contextmanager
+    def computing_in(self, float_type: type) -> Iterator[None]:
+        """Within this, fp32 constants are stored as `float_type`."""
+        self._float_type = float_type
+        yield
+        self._float_type = np.float32
+
     def constant(self, array: NDArray[Any]) -> str:
+        if array.dtype == np.float32:
+            array = array.astype(self._float_type, copy=False)
         name = f"w{next(self._serial)}"
         if array.nbytes < _INLINE_BYTES:
             self._proto.initializer.append(numpy_helper.from_array(array, name))

@@ -23,7 +23,9 @@ _TOKENS, _WIDTH = 64, 1024
 _TRIALS = 12
 
 
-def choose_kernel(precision: str, layer_parameters: int) -> Kernel:
+def choose_kernel(precision: str, layer_parameters: int, *, on_cpu: bool = True) -> Kernel:
+    if not on_cpu:
+        return {"int4": Kernel.INT4_BLOCKS, "int8": Kernel.INT8_BLOCKS}.get(precision, Kernel.FLOAT)
     if precision != "int4":
         return Kernel.INT8_ROWS if precision == "int8" else Kernel.FLOAT
     if layer_parameters <= _MAX_COPY_BYTES and int8_prefill_speedup() >= _WORTHWHILE_SPEEDUP:

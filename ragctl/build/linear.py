@@ -1,12 +1,14 @@
 """A linear layer as graph operators, for each way of storing its weight [outputs, inputs]."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ragctl.build.checkpoint import Floats
 from ragctl.build.graph import Graph, int64s, onnx_type
 from ragctl.build.quantize import Blocks, round_rows
 
 _INT8_ARITHMETIC = 4  # MatMulNBits' accuracy level
+_INT8_BLOCK = 32
 _ZERO_POINT = np.array(128, np.uint8)
 
 
@@ -39,14 +41,29 @@ def per_token_int8_linear(graph: Graph, x: str, weight: Floats) -> str:
 
 def block_linear(graph: Graph, x: str, blocks: Blocks, inputs: int) -> str:
     codes = (blocks.codes + 8).astype(np.uint8)
+    return _n_bit_product(graph, x, codes[..., 0::2] | codes[..., 1::2] << 4, blocks.scales, inputs, bits=4)
+
+
+def int8_block_linear(graph: Graph, x: str, weight: Floats) -> str:
+    """int8 weights for an accelerator. The other int8 products exist only on the CPU."""
+    codes, scales = round_rows(np.pad(weight, ((0, 0), (0, -weight.shape[1] % _INT8_BLOCK))))
+    blocks = (codes.view(np.uint8) ^ _ZERO_POINT).reshape(len(codes), -1, _INT8_BLOCK)
+    return _n_bit_product(
+        graph, x, blocks, scales[:, None].repeat(blocks.shape[1], 1), weight.shape[1], bits=8
+    )
+
+
+def _n_bit_product(
+    graph: Graph, x: str, packed: NDArray[np.uint8], scales: Floats, inputs: int, bits: int
+) -> str:
     return graph.op(
         "ms.MatMulNBits",
         x,
-        codes[..., 0::2] | codes[..., 1::2] << 4,
-        blocks.scales,
+        packed,
+        scales,
         K=inputs,
-        N=len(codes),
-        bits=4,
-        block_size=codes.shape[-1],
+        N=len(packed),
+        bits=bits,
+        block_size=packed.shape[-1] * 8 // bits,
         accuracy_level=_INT8_ARITHMETIC,
     )

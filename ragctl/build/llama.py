@@ -14,7 +14,13 @@ import numpy as np
 from ragctl.build.calibration import Calibration
 from ragctl.build.checkpoint import Floats
 from ragctl.build.graph import Graph, int64s, onnx_type
-from ragctl.build.linear import block_linear, bounded_int8_linear, float_linear, per_token_int8_linear
+from ragctl.build.linear import (
+    block_linear,
+    bounded_int8_linear,
+    float_linear,
+    int8_block_linear,
+    per_token_int8_linear,
+)
 from ragctl.build.llama_weights import Layer, LlamaWeights, hadamard
 from ragctl.build.quantize import Blocks
 from ragctl.contract.events import Progress
@@ -36,11 +42,14 @@ _Linear = Callable[[str, _Prepared, str], str]  # (input, layer, the weight's fi
 
 
 class LlamaWriter:
-    def __init__(self, graph: Graph, weights: LlamaWeights, precision: str, kernel: Kernel) -> None:
+    def __init__(
+        self, graph: Graph, weights: LlamaWeights, precision: str, kernel: Kernel, *, on_cpu: bool = True
+    ) -> None:
         self._graph = graph
         self._weights = weights
         self._precision = precision
         self._kernel = kernel
+        self._on_cpu = on_cpu
         self._block_size = gcd(
             BLOCK_SIZE, weights.width, weights.hidden_width, weights.heads * weights.head_size
         )
@@ -89,6 +98,8 @@ class LlamaWriter:
                 return section(self._float)
             case Kernel.INT8_ROWS:
                 return section(self._int8)
+            case Kernel.INT8_BLOCKS:
+                return section(self._int8_blocks)
             case Kernel.INT4_BLOCKS:
                 return section(self._int4)
             case Kernel.INT4_WITH_INT8_PREFILL:
@@ -140,7 +151,8 @@ class LlamaWriter:
         else:
             # What all rows share moves every logit alike, and would only use up the integers' range.
             head -= head.mean(axis=0)
-            logits = per_token_int8_linear(self._graph, normed, head)
+            linear = per_token_int8_linear if self._on_cpu else int8_block_linear
+            logits = linear(self._graph, normed, head)
         self._graph.op("Identity", logits, name=COUNTED_LOGITS)
         self._graph.output(COUNTED_LOGITS, ["batch", "count", self._weights.vocabulary])
         self._graph.op("Gather", logits, int64s(-1), axis=1, name="logits")
@@ -151,6 +163,9 @@ class LlamaWriter:
 
     def _int4(self, x: str, layer: _Prepared, name: str) -> str:
         return block_linear(self._graph, x, layer.int4[name], getattr(layer.floats, name).shape[1])
+
+    def _int8_blocks(self, x: str, layer: _Prepared, name: str) -> str:
+        return int8_block_linear(self._graph, x, getattr(layer.floats, name))
 
     def _int8(self, x: str, layer: _Prepared, name: str) -> str:
         graph = self._graph

@@ -11,7 +11,9 @@ from ragctl.build.llama_weights import is_plain_llama
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Manifest, Role
 from ragctl.runtime.genai_config import CONFIG_FILE
+from ragctl.runtime.providers import CPU, PROVIDERS
 
+_HALF_ATTENTION = ("cuda", "dml")  # their attention wants fp16, and ragctl's own Llama graph is fp32
 _ROLE_OF_HEAD = {
     "ForCausalLM": Role.GENERATOR,
     "ForConditionalGeneration": Role.GENERATOR,
@@ -20,8 +22,12 @@ _ROLE_OF_HEAD = {
 }
 
 
-def default_precision(role: Role) -> str:
-    return "int4" if role is Role.GENERATOR else "int8"
+def default_precision(role: Role, provider: str) -> str:
+    if role is Role.GENERATOR:
+        return "int4"
+    if provider == CPU:
+        return "int8"
+    return "fp16" if PROVIDERS[provider].half else "fp32"  # the others lower it as they compile
 
 
 def write_model(
@@ -34,6 +40,7 @@ def write_model(
     role: Role | None,
     precision: str | None,
     provider: str,
+    paged_attention: bool,
 ) -> Generator[Progress | Notice, None, Manifest]:
     """Fill `folder` with everything but the manifest, and return that without its file hashes."""
     ready_made = (checkpoint.folder / CONFIG_FILE).is_file()
@@ -44,18 +51,25 @@ def write_model(
         source=source,
         revision=revision,
         licence=checkpoint.licence,
-        precision=precision or default_precision(role),
+        precision=precision or default_precision(role, provider),
         provider=provider,
+        paged_attention=paged_attention and role is Role.GENERATOR,
         max_tokens=0,
         weights_sha256="" if ready_made else checkpoint.weights_sha256,
     )
     try:
+        if ready_made and paged_attention:
+            raise checkpoint.unusable(
+                "a ready-made graph cannot be given paged attention", "Build from its checkpoint."
+            )
         if ready_made:
             return (yield from copy_ready_made(checkpoint, manifest, folder))
-        yield Notice(f"Building {name} ({role}, {manifest.precision}).")
+        yield Notice(
+            f"Building {name} ({role}, {manifest.precision}){'' if provider == CPU else f' for {provider}'}."
+        )
         if role is not Role.GENERATOR:
             return (yield from write_encoder(checkpoint, manifest, folder))
-        if provider == "cpu" and is_plain_llama(checkpoint.config):
+        if provider not in _HALF_ATTENTION and not paged_attention and is_plain_llama(checkpoint.config):
             return (yield from write_llama(checkpoint, manifest, folder))
         return (yield from run_genai_builder(checkpoint, manifest, folder))
     except KeyError as error:

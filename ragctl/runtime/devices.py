@@ -2,6 +2,7 @@
 
 import importlib
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -17,6 +18,7 @@ from ragctl.runtime.providers import CPU, Provider
 FATAL_ONLY = 4
 _KINDS_BEST_FIRST = ("GPU", "NPU", "CPU")
 _finding = threading.Lock()  # a plugin can be registered only once
+_sharing = threading.RLock()
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Device:
         if self.handle:
             options.add_provider_for_devices([self.handle], {})
         providers = None if self.handle else [self.provider.ort_name]
-        session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
+        with turn_on(self.provider):
+            session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
         if self.provider.ort_name not in session.get_providers():
             raise RuntimeError("onnxruntime dropped it, as it does when a driver or a library is missing")
         return session
@@ -52,6 +55,11 @@ def find_device(provider: Provider) -> Device:
     if isinstance(found, str):
         raise provider.unavailable(found)
     return found
+
+
+def turn_on(provider: Provider) -> AbstractContextManager[object]:
+    """Hold this while using the provider. Some share one command queue between all their sessions."""
+    return _sharing if provider.one_at_a_time else nullcontext()
 
 
 def plugin_library(provider: Provider) -> str | None:
@@ -113,5 +121,6 @@ def _multiplies(device: Device) -> bool:
         '<ir_version: 10, opset_import: ["": 21]> trial (float[8,8] x) => (float[8,8] y) { y = MatMul(x, x) }'
     )
     session = device.open(graph.SerializeToString(), ort.SessionOptions())
-    (product,) = session.run(None, {"x": np.ones((8, 8), np.float32)})
+    with turn_on(device.provider):
+        (product,) = session.run(None, {"x": np.ones((8, 8), np.float32)})
     return bool(np.allclose(product, 8, atol=0.1))

@@ -14,6 +14,7 @@ class Embedder:
     def __init__(self, model: Model, compute: Compute) -> None:
         self.model = model
         self._encoder = Encoder(model, compute)
+        self.runs_on = self._encoder.runs_on
 
     def embed_query(self, text: str) -> NDArray[np.float32]:
         ids = self._encoder.tokenizer.encode(self.model.manifest.query_prefix + text)

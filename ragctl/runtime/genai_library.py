@@ -27,9 +27,12 @@ _FALLIBLE: dict[str, list[Any]] = {
     "Generator_RewindTo": [c_void_p, c_size_t],
     "Generator_GetLogits": [c_void_p, _OUT],
     "Generator_SetRuntimeOption": [c_void_p, c_char_p, c_char_p],
+    "Generator_SetLogits": [c_void_p, c_void_p],
+    "Generator_GenerateNextToken": [c_void_p],
+    "ModelGetDeviceType": [c_void_p, _OUT],
     "TensorGetData": [c_void_p, _OUT],
 }
-_DESTRUCTIBLE = ("Config", "Model", "GeneratorParams", "Generator", "Tensor", "Result")
+_DESTRUCTIBLE = ("Config", "Model", "GeneratorParams", "Generator", "Tensor", "Result", "String")
 _FILE_NAMES = {"win32": "onnxruntime-genai.dll", "darwin": "libonnxruntime-genai.dylib"}
 
 
@@ -45,6 +48,22 @@ def create(function: str, *arguments: object) -> c_void_p:
     pointer = c_void_p()
     call(function, *arguments, ctypes.byref(pointer))
     return pointer
+
+
+def text(function: str, *arguments: object) -> str:
+    """Call a function whose last argument receives a string."""
+    pointer = create(function, *arguments)
+    try:
+        return ctypes.string_at(pointer).decode()
+    finally:
+        destroy("String", pointer)
+
+
+def register_plugin(name: str, library: str) -> None:
+    # Through the Python module: the C function reports failure by an exception, which ctypes cannot catch.
+    import onnxruntime_genai
+
+    onnxruntime_genai.register_execution_provider_library(name, library)
 
 
 def destroy(kind: str, handle: c_void_p) -> None:

@@ -8,26 +8,34 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import Cancelled, Decoder, Engine, Logits
 from ragctl.runtime.genai_engine import GenaiEngine
 from ragctl.runtime.ort_engine import OrtEngine
+from ragctl.runtime.paged_engine import PagedEngine
 from ragctl.runtime.placement import load_placed
+from ragctl.runtime.providers import provider_named
 
-__all__ = ["Cancelled", "Decoder", "Engine", "Logits", "load_generator"]
+__all__ = ["Cancelled", "Decoder", "Engine", "LoadedEngine", "Logits", "load_generator"]
+
+LoadedEngine = OrtEngine | GenaiEngine | PagedEngine
 
 
 def load_generator(
     model: Model, compute: Compute, engine: str = "auto", *, cache_dir: Path | None = None
-) -> Engine:
+) -> LoadedEngine:
     """`cache_dir` is where the prefixes given to `Engine.start` are kept between processes."""
     return load_placed(model, compute, lambda placed: _load(model, placed, engine, cache_dir))
 
 
-def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> Engine:
-    ort_can_run = model.manifest.builder is Builder.RAGCTL and compute.provider == "cpu"
+def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> LoadedEngine:
+    paged = model.manifest.paged_attention
+    # The ort engine's KV cache is a numpy array, which a GPU would have to copy at every step.
+    ort_can_run = model.manifest.builder is Builder.RAGCTL and not provider_named(compute.provider).own_memory
+    if engine == "auto" and paged:
+        return PagedEngine(model, compute)
     if engine in ("auto", "ort") and ort_can_run:
         return OrtEngine(model, compute, cache_dir)
-    if engine in ("auto", "genai"):
+    if engine in ("auto", "genai") and not paged:
         return GenaiEngine(model, compute)
     raise InputError(
         "bad_engine",
         f"The engine {engine!r} cannot run {model.manifest.name} on {compute.provider}.",
-        "Use auto or genai. The ort engine runs only graphs that ragctl wrote, on the CPU.",
+        "Use auto. The ort engine runs only graphs that ragctl wrote, and genai none with paged attention.",
     )

@@ -15,7 +15,7 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import BaseDecoder, Decoder, Logits
 from ragctl.runtime.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT, read_genai_config
 from ragctl.runtime.prefix_cache import PrefixCache
-from ragctl.runtime.session import open_session
+from ragctl.runtime.session import describe, open_session
 
 _SLICE_TOKENS = 128  # bounds the activations' memory; longer slices are no faster
 # With int8 rows, several tokens cost little more than one. int4 blocks are unpacked again for each token.
@@ -29,7 +29,8 @@ class OrtEngine:
         self.max_draft = _MAX_DRAFT_INT4 if model.manifest.kernel == Kernel.INT4_BLOCKS else _MAX_DRAFT
         self._model = model
         self._session = open_session(model, compute)
-        self._prefixes = PrefixCache(model, cache_dir)
+        self.runs_on = describe(self._session)
+        self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         decoder = OrtDecoder(self._model, self._session, max_length)

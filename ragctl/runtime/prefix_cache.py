@@ -21,10 +21,10 @@ _KEPT = 8
 
 
 class PrefixCache:
-    def __init__(self, model: Model, folder: Path | None) -> None:
+    def __init__(self, model: Model, runs_on: str, folder: Path | None) -> None:
         self._folder = folder
-        # Another build or runtime rounds differently, and warm answers must equal cold ones.
-        self._identity = (sorted(model.manifest.files.items()), ort.__version__)
+        # Another build, runtime or provider rounds differently, and warm answers must equal cold ones.
+        self._identity = (sorted(model.manifest.files.items()), ort.__version__, runs_on)
         self._recent: dict[str, NDArray[np.float32]] = {}
         self._lock = threading.Lock()
 
@@ -47,9 +47,8 @@ class PrefixCache:
                 _save(self._folder / f"{key}.kv", state)
 
     def _key(self, prefix: Sequence[int]) -> str:
-        return hashlib.sha256(repr((self._identity, [int(token) for token in prefix])).encode()).hexdigest()[
-            :32
-        ]
+        identity = repr((self._identity, [int(token) for token in prefix]))
+        return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
     def _remember(self, key: str, state: NDArray[np.float32]) -> None:
         with self._lock:

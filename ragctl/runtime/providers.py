@@ -17,8 +17,9 @@ class Provider:
     remedy: str
     plugin: str = ""  # a package that adds it to any onnxruntime
     library: str = ""  # a file that only the onnxruntime wheel which has it built in ships
-    half: bool = False  # graphs built for it keep their activations in fp16
+    half: bool = False  # encoders built for it keep their activations in fp16
     own_memory: bool = False  # its tensors do not live in the host's memory
+    one_at_a_time: bool = False  # two threads may not use it at once
     appends_once: bool = False  # on it, onnxruntime-genai can neither rewind nor read a second prompt
 
     @property
@@ -54,6 +55,7 @@ _PROVIDERS = (
         library="DirectML",
         half=True,
         own_memory=True,
+        one_at_a_time=True,
         appends_once=True,
     ),
     Provider(
@@ -61,7 +63,9 @@ _PROVIDERS = (
         "WebGpuExecutionProvider",
         "It needs the package onnxruntime-ep-webgpu and a GPU, with a Vulkan driver on Linux.",
         plugin="onnxruntime_ep_webgpu",
+        half=True,
         own_memory=True,
+        one_at_a_time=True,
     ),
     Provider(
         "openvino",

@@ -30,6 +30,7 @@ class SpanReader:
     def __init__(self, model: Model, compute: Compute) -> None:
         self.model = model
         self._encoder = Encoder(model, compute, threads_per_input=compute.threads)
+        self.runs_on = self._encoder.runs_on
 
     def read(self, question: str, context: str) -> Span | None:
         """The best span, or None if the context has no words. A long context is read in windows."""

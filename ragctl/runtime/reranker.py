@@ -11,6 +11,7 @@ class Reranker:
     def __init__(self, model: Model, compute: Compute) -> None:
         self.model = model
         self._encoder = Encoder(model, compute)
+        self.runs_on = self._encoder.runs_on
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         """Raw logits, in the passages' order. Higher is better."""
