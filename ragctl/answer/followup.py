@@ -32,6 +32,8 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _ASKS_WHO = re.compile(r"\bwhom?\b", re.IGNORECASE)
+_ASKS_FOR_NAME = re.compile(r"\W*(?:what|which) (?:is|was) the (?:[a-z]+ )+(?:of|in) ", re.IGNORECASE)
+_BARE_ROLE = re.compile(r"[Ww]ho (?:is|was) the (?:[a-z]+|[A-Z]+)(?=\W*$)")
 _ASKING = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b", re.IGNORECASE)
 _AUXILIARY = re.compile(
     r"\b(?:is|are|was|were|do|does|did|can|could|will|would|should|must)\b", re.IGNORECASE
@@ -40,6 +42,7 @@ _PARTICIPLE = re.compile(r"\w{2,}[^e]ed|born|built|made|known|held|found|written
 
 _ARTICLES = frozenset({"the", "a", "an", "my", "our"})
 _BEFORE_SUBJECT = frozenset({"do", "does", "did", "can", "could", "will", "would", "should", "must"})
+_BEFORE_NOUN = _BEFORE_SUBJECT | {"is", "are", "about", "of"}
 _COMMANDS = frozenset({"tell", "explain", "describe", "list", "show", "give", "name", "please", "compare"})
 _PREPOSITIONS = frozenset({"after", "before", "between", "during", "over", "under", "without", "through"})
 _FUNCTION_WORDS = STOP_WORDS | _BEFORE_SUBJECT | _PREPOSITIONS
@@ -81,6 +84,9 @@ def _resolved(followup: str, question: str, answer: str) -> str:
         word, rest = pronoun[0].lower(), followup[pronoun.end() :]
         owns = word in ("its", "his", "their") or (word == "her" and content_words("".join(rest.split()[:1])))
         return followup[: pronoun.start()] + referent + ("'s" if owns else "") + rest
+    names = [phrase.text for phrase in _phrases(question) if phrase.is_named]
+    if names and (role := _BARE_ROLE.match(followup)):
+        return f"{role[0]} of {names[-1]}?"
     other = _WHAT_ABOUT.fullmatch(followup)
     if other and not _ASKING.search(other["subject"]) and not _AUXILIARY.match(other["subject"]):
         return _with_subject(other["subject"].rstrip(". "), question)
@@ -110,6 +116,8 @@ def _referent(pronoun: re.Match[str], question: str, answer: str) -> str | None:
         wants_name = _ASKS_WHO.search(question) and not (asked and _is_only_about(asked[0], question))
         people = [p for p in (told + asked if wants_name else asked + told) if p.may_be_person]
         return people[0].text if people else None
+    if _ASKS_FOR_NAME.match(question):  # after "What is the capital of Peru?", "it" is Lima
+        asked = told + asked
     if pronoun["plural"]:
         asked = [phrase for phrase in asked + told if phrase.text.endswith("s")] or asked
     return asked[0].text if asked else None
@@ -136,7 +144,7 @@ def _with_subject(subject: str, question: str) -> str:
 
 
 def _phrases(text: str) -> Iterator[_Phrase]:
-    """Names, and the nouns that follow an article, "about" or an auxiliary verb."""
+    """Names, and the nouns that follow an article, "about", "of" or a recognizable verb."""
     tokens = list(_TOKEN.finditer(text))
     words = [token[0] for token in tokens]
     start = 0
@@ -149,7 +157,7 @@ def _phrases(text: str) -> Iterator[_Phrase]:
             continue
         name = _name_length(words[first:])
         nouns = 0
-        if has_article or (not name and before in _BEFORE_SUBJECT | {"is", "are", "about", "of"}):
+        if has_article or (not name and (before in _BEFORE_NOUN or _PARTICIPLE.fullmatch(before))):
             nouns = _noun_length(words[first + name :], precedes_verb=before in _BEFORE_SUBJECT)
         if name and before in _BEFORE_SUBJECT and words[first + name - 1].endswith("s"):
             nouns = 0  # "did the Normans build castles": a plural ends its phrase
