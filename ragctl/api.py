@@ -37,11 +37,18 @@ class Ragctl:
         threads: int | None = None,
         provider: str | None = None,
         offline: bool | None = None,
+        key: str | None = None,
     ) -> None:
         from ragctl.service import Service
 
         self.settings = load_settings(
-            home=home, index=index, models=models, threads=threads, provider=provider, offline=offline
+            home=home,
+            index=index,
+            models=models,
+            threads=threads,
+            provider=provider,
+            offline=offline,
+            key=key,
         )
         self._service = Service(self.settings)
 

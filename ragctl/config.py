@@ -2,12 +2,12 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ragctl.contract.encoding import encoding_of
-from ragctl.contract.errors import InputError
+from ragctl.contract.errors import InputError, RefusedError
 
 StrPath = str | os.PathLike[str]
 
@@ -19,7 +19,7 @@ class Settings:
     models: Path
     threads: int
     offline: bool = False
-    provider: str = "cpu"
+    provider: str = "auto"
     engine: str = "auto"
     # Model names; None means the catalogue's default, or for the embedder the index's own.
     embedder: str | None = None
@@ -31,6 +31,7 @@ class Settings:
     max_file_mb: int | None = None
     extract_seconds: int | None = None
     extract_memory_mb: int | None = None
+    key: str | None = field(default=None, repr=False)  # the passphrase of an encrypted index
 
 
 _FILE_KEYS: dict[str, type] = {
@@ -56,14 +57,15 @@ def load_settings(
     threads: int | None = None,
     provider: str | None = None,
     offline: bool | None = None,
+    key: str | None = None,
 ) -> Settings:
     """Resolve the settings. The arguments are the flags; None leaves the choice to the next source."""
     home = absolute(home or os.environ.get("RAGCTL_HOME") or _platform_home())
     values = _read_file(home / "config.toml")
 
-    def folder(flag: StrPath | None, key: str, default: str) -> Path:
-        given = flag or os.environ.get(f"RAGCTL_{key.upper()}")
-        return absolute(given or home / os.path.expanduser(values.get(key, default)))
+    def folder(flag: StrPath | None, name: str, default: str) -> Path:
+        given = flag or os.environ.get(f"RAGCTL_{name.upper()}")
+        return absolute(given or home / os.path.expanduser(values.get(name, default)))
 
     if threads is not None and threads < 1:
         raise InputError("bad_option", f"--threads is {threads}.", "It must be 1 or more.")
@@ -75,8 +77,25 @@ def load_settings(
         "threads": threads or values.get("threads") or _usable_cores(),
         "provider": provider,
         "offline": offline,
+        "key": passphrase_from("RAGCTL_KEY") if key is None else key,
     }
     return Settings(home=home, **values | {key: value for key, value in chosen.items() if value is not None})
+
+
+def passphrase_from(variable: str) -> str | None:
+    """The value of `variable`, or the content of the file that `variable`_FILE names."""
+    if (value := os.environ.get(variable)) or not (file := os.environ.get(f"{variable}_FILE")):
+        return value or None
+    try:
+        raw = Path(file).read_bytes()
+    except OSError as error:
+        raise RefusedError(
+            "key_unreadable", f"Cannot read {file}: {error.strerror}.", f"Check {variable}_FILE."
+        ) from error
+    try:
+        return raw.decode(encoding_of(raw)).rstrip("\r\n")
+    except ValueError:  # random bytes make a good key too
+        return raw.hex()
 
 
 def absolute(path: StrPath) -> Path:

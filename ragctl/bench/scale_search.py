@@ -45,7 +45,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
 
     embedder = service.runners.embedder((yield from service.model(Role.EMBEDDER, record.name)))
     texts = [question.text for question in dataset.questions[:_QUERIES]]
-    recalls, graph_s, exact_s, memory_s = [], [], [], []
+    recalls, graph_s, exact_s, memory_s = (list[float]() for _ in range(4))
     with service.store.snapshot() as snapshot:
         stored = snapshot.all_vectors().astype(np.float32)
         for query in map(embedder.embed_query, texts):
@@ -55,7 +55,6 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
             exact = _timed(exact_s, snapshot.nearest, query, _TOP, None)
             _timed(memory_s, lambda q: np.argpartition(stored @ q, -min(_TOP, len(stored))), query)
             recalls.append(len(found.keys() & exact.keys()) / len(exact))
-        del stored
         graph = snapshot.graph()
     batch = "\n".join(" ".join(text.split()) for text in texts).encode()
     queries = measure(
@@ -86,7 +85,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
 def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], count: int) -> Stream[None]:
     """Write the chunks and vectors straight into an index, resuming where an earlier run stopped."""
     folder = service.settings.index
-    with writer_lock(folder, wait=False), writing(folder) as writer:
+    with writer_lock(folder, wait=False), writing(service.store.location) as writer:
         writer.set_embedder(record)
         for first in range(0, count, _CHUNKS_A_FILE):
             yield Progress("filling", first, count, "chunks")

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
-from ragctl.cli.terminal import counted, one_line, say, tell
-from ragctl.config import load_settings
+from ragctl.cli.terminal import counted, one_line, prompt_passphrase, say, tell
+from ragctl.config import load_settings, passphrase_from
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import IndexResult
 
@@ -50,6 +50,19 @@ def index(
     embedder: Annotated[
         str | None, Option(metavar="NAME", help="The embedder; changing it takes --rebuild.")
     ] = None,
+    move_root: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Point a root at a new place, keeping its vectors."),
+    ] = None,
+    encrypt: Annotated[
+        bool, Option("--encrypt", help="Encrypt the index with the passphrase in RAGCTL_KEY.")
+    ] = False,
+    rekey: Annotated[
+        bool, Option("--rekey", help="Change the passphrase to the one in RAGCTL_NEW_KEY.")
+    ] = False,
+    purge: Annotated[
+        bool, Option("--purge", help="Afterwards, erase every trace of removed documents.")
+    ] = False,
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     index: options.Index = None,
@@ -74,6 +87,12 @@ def index(
         wait=wait,
         rebuild=rebuild,
         embedder=embedder,
+        encrypt=encrypt,
+        new_key=(passphrase_from("RAGCTL_NEW_KEY") or prompt_passphrase("New passphrase", confirm=True))
+        if rekey
+        else None,
+        purge=purge,
+        move_root=move_root,
     )
     return session.finish(session.run(request), lambda result: _render(result, quiet))
 

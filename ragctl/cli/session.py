@@ -2,15 +2,16 @@
 
 import sys
 from collections.abc import Callable
-from functools import cached_property
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ragctl import client
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.config import Settings
+from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
-from ragctl.contract.requests import AskRequest, QueryRequest, Request
+from ragctl.contract.requests import AskRequest, IndexRequest, QueryRequest, Request
 from ragctl.contract.results import Statement
 
 if TYPE_CHECKING:
@@ -25,21 +26,36 @@ class Session:
         self.settings = settings
         self.as_json = as_json
         self.quiet = quiet
+        self._service: Service | None = None
         self._bar: ProgressBar | None = None
         self._told: set[Notice] = set()
 
-    @cached_property
+    @property
     def service(self) -> "Service":
         from ragctl.service import Service
 
-        return Service(self.settings)
+        self._service = self._service or Service(self.settings)
+        return self._service.under(self.settings)
 
     def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
-        if isinstance(request, QueryRequest | AskRequest):
-            return self.follow(
-                client.run(self.settings, request, lambda: self.service.run(request)), on_statement
-            )
-        return self.follow(self.service.run(request))
+        def start() -> Stream[Any]:
+            if isinstance(request, QueryRequest | AskRequest):
+                return client.run(self.settings, request, lambda: self.service.run(request))
+            return self.service.run(request)
+
+        is_new_key = isinstance(request, IndexRequest) and request.encrypt
+        return self.unlocked(lambda: self.follow(start(), on_statement), confirm=is_new_key)
+
+    def unlocked(self, work: Callable[[], _Result], *, confirm: bool = False) -> _Result:
+        """Do `work`. If the index turns out to need a passphrase, ask for it and start again."""
+        try:
+            return work()
+        except RefusedError as error:
+            can_ask = error.code == "key_missing" and not self.settings.key
+            if not (can_ask and (key := terminal.prompt_passphrase("Passphrase", confirm=confirm))):
+                raise
+        self.settings = replace(self.settings, key=key)
+        return work()
 
     def follow(
         self, stream: Stream[_Result], on_statement: Callable[[Statement], None] | None = None

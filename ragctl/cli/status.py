@@ -33,7 +33,10 @@ def _render_index(status: IndexStatus) -> None:
         else "none finished"
     )
     rows = [
-        ("index", f"{status.index} (format {status.format}, {status.bytes / 1e6:,.1f} MB)"),
+        (
+            "index",
+            f"{status.index} (format {status.format}, {status.bytes / 1e6:,.1f} MB{', encrypted' * status.encrypted})",
+        ),
         ("last run", last_run),
         ("embedder", status.embedder or "none yet"),
         (

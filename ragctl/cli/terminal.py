@@ -43,6 +43,16 @@ def tell(message: str, *, label: str = "", colour: str = "yellow") -> None:
     typer.echo(prefix + safe(message), err=True)
 
 
+def prompt_passphrase(label: str, *, confirm: bool) -> str:
+    """Empty where nobody is there to type it: cron must fail, not hang."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return ""
+    try:
+        return str(typer.prompt(label, hide_input=True, confirmation_prompt=confirm, err=True))
+    except typer.Abort:
+        raise KeyboardInterrupt from None
+
+
 def say_json(outcome: Any) -> None:
     if isinstance(outcome, RagctlError):
         record = {"error": {"code": outcome.code, "message": outcome.message, "hint": outcome.hint}}

@@ -1,6 +1,6 @@
 """What can be asked of ragctl. The defaults here are the only ones: front ends read them from these classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ragctl.contract.errors import InputError
@@ -38,9 +38,17 @@ class IndexRequest:
     wait: bool = False
     rebuild: bool = False
     embedder: str | None = None
+    encrypt: bool = False
+    new_key: str | None = field(default=None, repr=False)
+    purge: bool = False
+    move_root: tuple[str, str] | None = None  # from, to
 
     def __post_init__(self) -> None:
         _require_at_least("--max-time", self.max_time, 0)
+        if self.dry_run and (self.move_root or self.purge or self.encrypt or self.new_key is not None):
+            raise InputError(
+                "bad_option", "--dry-run only counts files.", "Leave it out, or the other option."
+            )
         if "" in (*self.paths, *self.forget):
             raise InputError("bad_path", "A path is empty.", "Write . for the current folder.")
 

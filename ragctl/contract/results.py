@@ -128,6 +128,7 @@ class IndexStatus:
     roots: list[RootStatus]
     failed: list[FileProblem]
     skipped: list[FileProblem]
+    encrypted: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,21 +49,27 @@ def owner(path: str, roots: Sequence[Root]) -> Root | None:
     )
 
 
+def checked_move(move: tuple[str, str], roots: Sequence[Root]) -> tuple[str, str]:
+    old, new = _remembered(move[0], roots), resolve(move[1])
+    if not os.path.exists(new):
+        raise InputError("bad_path", f"{new} does not exist.", "Check the path.")
+    if overlapping := [r.path for r in roots if lies_in(r.path, new) or lies_in(new, r.path)]:
+        raise InputError("bad_path", f"{new} overlaps the root {overlapping[0]}.", "Forget that root first.")
+    return old, new
+
+
 def choose_roots(request: IndexRequest, remembered: Sequence[Root]) -> tuple[list[Root], list[Root]]:
     """Every root that the index will have, and those among them that this run refreshes."""
     options = _root_options(request)
     roots = {root.path: root for root in remembered}
-    for path in map(resolve, request.forget):
-        if roots.pop(path, None) is None:
-            raise InputError(
-                "unknown_root",
-                f"{path} is not a root of this index.",
-                "`ragctl status` lists the roots. To drop part of one, use --exclude or a .ragignore file.",
-            )
+    for given in request.forget:
+        roots.pop(_remembered(given, remembered), None)
     named = [resolve(path) for path in request.paths]
     for path in named:
         if path not in roots and not os.path.exists(path):
             raise InputError("bad_path", f"{path} does not exist.", "Check the path.")
+    if request.move_root and resolve(request.move_root[1]) in roots:
+        named.append(resolve(request.move_root[1]))
     if not named and not request.forget:
         if not roots:
             raise InputError(
@@ -85,11 +91,11 @@ def make_plan(
     # A nested root that is gone was deleted from the root around it, which answers for its files.
     gone = [r for r in refreshed if not os.path.exists(r.path) and owner(os.path.dirname(r.path), refreshed)]
     roots, refreshed = ([root for root in group if root not in gone] for group in (roots, refreshed))
-    plan = Plan(roots=refreshed, forgotten=[*map(resolve, request.forget), *(root.path for root in gone)])
+    root_paths = [root.path for root in roots]
+    plan = Plan(roots=refreshed, forgotten=[root.path for root in remembered if root.path not in root_paths])
     for root in remembered:
         if root.path in plan.forgotten:
             plan.removals += [path for path in inventory.signatures(root, None) if not owner(path, roots)]
-    root_paths = [root.path for root in roots]
     for root in refreshed:
         known = inventory.signatures(root, chunked_for)
         if any(path != root.path and lies_in(path, root.path) for path in root_paths):
@@ -114,6 +120,18 @@ def make_plan(
         plan.unreadable += listing.unreadable
     plan.removals = sorted(set(plan.removals))
     return plan
+
+
+def _remembered(given: str, roots: Sequence[Root]) -> str:
+    """The root that `given` names. It is tried as written too, since it may be a path of another system."""
+    for path in (given, resolve(given)):
+        if any(root.path == path for root in roots):
+            return path
+    raise InputError(
+        "unknown_root",
+        f"{given} is not a root of this index.",
+        "`ragctl status` lists the roots. To drop part of one, use --exclude or a .ragignore file.",
+    )
 
 
 def _root_options(request: IndexRequest) -> dict[str, Any]:

@@ -6,17 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ragctl.contract.errors import RefusedError
+from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem, IndexResult
 from ragctl.extract import Limits, require_ocr
 from ragctl.ingest.chunker import ROUGH_RULER, Ruler
-from ragctl.ingest.plan import Plan, choose_roots, make_plan, resolve
+from ragctl.ingest.plan import Plan, checked_move, choose_roots, make_plan, resolve
 from ragctl.ingest.text_pass import TextPass, is_current, list_problem, observe
 from ragctl.ingest.vector_pass import Embed, embed_pending
 from ragctl.ingest.walk import describe
 from ragctl.models import Model
+from ragctl.store import cipher, transfer
+from ragctl.store.database import explained
 from ragctl.store.inventory import Inventory
 from ragctl.store.lock import writer_lock
 from ragctl.store.reader import Index
@@ -38,15 +40,41 @@ class IndexRun:
     def stream(self) -> Stream[IndexResult]:
         request = self.request
         deadline = math.inf if request.max_time is None else time.monotonic() + request.max_time
+        location = self.index.location
+        if request.new_key is not None:
+            return self._change_key(request.new_key)
+        if request.encrypt:
+            cipher.driver()
+            cipher.require_passphrase(location.passphrase, location.folder)
         model = yield from self._prepare()
         if request.dry_run:
             with self.index.inventory_or_blank() as inventory:
                 return self._rehearse(inventory, model)
         with (
-            writer_lock(self.index.folder, wait=request.wait),
-            writing(self.index.folder, replace_damaged=request.rebuild) as writer,
+            writer_lock(location.folder, wait=request.wait),
+            writing(location, encrypt=request.encrypt, replace_damaged=request.rebuild) as writer,
         ):
             return (yield from self._update(writer, model, deadline))
+
+    def _change_key(self, passphrase: str) -> IndexResult:
+        location = self.index.location
+        if self.request != IndexRequest(new_key=passphrase, wait=self.request.wait):
+            raise InputError(
+                "bad_option", "--rekey only changes the passphrase.", "Run it with no PATH or other option."
+            )
+        with self.index.snapshot() as snapshot:
+            result = IndexResult(unchanged=snapshot.count_files(), chunks=snapshot.count_chunks())
+        if not location.is_encrypted:
+            raise RefusedError(
+                "not_encrypted", f"The index in {location.folder} is not encrypted.", "Use --encrypt."
+            )
+        if not passphrase:
+            raise RefusedError(
+                "key_missing", "There is no new passphrase.", "Set RAGCTL_NEW_KEY_FILE or RAGCTL_NEW_KEY."
+            )
+        with writer_lock(location.folder, wait=self.request.wait), explained(location.folder):
+            transfer.change_key(location, passphrase)
+        return result
 
     def _prepare(self) -> Stream[Model | None]:
         """Check all that can refuse the run, before anything is created."""
@@ -57,6 +85,8 @@ class IndexRun:
         except RefusedError as error:
             if not (self.request.rebuild and self.request.paths and error.code == "index_damaged"):
                 raise
+        if self.request.move_root:
+            checked_move(self.request.move_root, roots)
         _, refreshed = choose_roots(self.request, roots)
         if any(root.ocr for root in refreshed):
             require_ocr()
@@ -70,9 +100,10 @@ class IndexRun:
         return make_plan(self.request, inventory, own_folders, _chunked_for(model))
 
     def _update(self, writer: Writer, model: Model | None, deadline: float) -> Stream[IndexResult]:
-        plan = self._plan(writer, model)
-        result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        with writer.transaction():
+        with writer.transaction():  # so that a refused plan takes the move back
+            if self.request.move_root:
+                writer.move_root(*checked_move(self.request.move_root, writer.roots()))
+            plan = self._plan(writer, model)
             if self.request.rebuild:
                 writer.start_over()
             if model:
@@ -80,6 +111,7 @@ class IndexRun:
                 writer.set_embedder(EmbedderRecord(manifest.name, manifest.fingerprint, manifest.dimensions))
             for root in plan.roots:
                 writer.put_root(root)
+        result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
         text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _ruler(model))
         yield from text_pass.run(plan, deadline)
 
@@ -97,9 +129,13 @@ class IndexRun:
             result.embedded = before - result.pending
         if not result.pending:
             writer.note_all_embedded()
-        if not result.deferred:
+        if not result.deferred or self.request.purge:
             writer.reclaim()
+        if self.request.purge:
+            writer.drop_remnants()
         yield from writer.publish_graph(self.threads, deadline)
+        if self.request.purge:
+            writer.compact()
         writer.note_run_ended()
         result.chunks = writer.count_chunks()
         result.partial |= bool(result.deferred or (wants_vectors and result.pending))

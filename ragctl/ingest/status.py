@@ -10,24 +10,26 @@ from ragctl.ingest.plan import owner, resolve
 from ragctl.ingest.text_pass import list_problem
 from ragctl.ingest.walk import Walker
 from ragctl.store.inventory import Inventory
+from ragctl.store.location import Location
 from ragctl.store.records import State
 from ragctl.store.schema import FORMAT
 
 
-def index_status(inventory: Inventory, folder: Path) -> IndexStatus:
+def index_status(inventory: Inventory, location: Location) -> IndexStatus:
     embedder = inventory.embedder()
     status = IndexStatus(
-        index=str(folder),
+        index=str(location.folder),
         format=FORMAT,
         embedder=embedder.name if embedder else None,
         files=inventory.count_files(),
         chunks=inventory.count_chunks(),
         pending=inventory.count_pending(),
-        bytes=_size_of(folder),
+        bytes=_size_of(location.folder),
         indexed_at=inventory.indexed_at(),
         roots=[RootStatus(*root) for root in inventory.roots()],
         failed=[],
         skipped=[],
+        encrypted=location.is_encrypted,
     )
     for record in inventory.troubled_files():
         list_problem(record, status)

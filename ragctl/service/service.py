@@ -27,6 +27,7 @@ from ragctl.models import DEFAULTS, Model, Role
 from ragctl.service.runners import Runners
 from ragctl.service.searcher import Searcher
 from ragctl.service.shelf import Shelf, build_models, require
+from ragctl.store.location import Location
 from ragctl.store.reader import Index
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
@@ -63,7 +64,8 @@ class Service:
 
     @property
     def store(self) -> Index:
-        return self._shelf.get(self.settings.index, lambda: Index(self.settings.index))
+        location = Location(self.settings.index, self.settings.key)
+        return self._shelf.get(location.folder, lambda: Index(location), version=location)
 
     def run(self, request: Request, cancelled: Event | None = None) -> Stream[Any]:
         """Setting `cancelled`, from any thread, ends a query or an answer at its next step with CancelledError."""
@@ -128,7 +130,7 @@ class Service:
         yield from ()
         with self.store.snapshot() as snapshot:
             if request.file is None:
-                return index_status(snapshot, settings.index)
+                return index_status(snapshot, self.store.location)
             return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
 
     def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
@@ -164,8 +166,8 @@ class Service:
             or (recorded and recorded.name)
             or DEFAULTS[Role.EMBEDDER]
         )
-        only_forgets = request.forget and not request.paths
-        if request.keyword_only or request.dry_run or only_forgets:
+        reads_nothing = not request.paths and (request.forget or request.new_key is not None)
+        if request.keyword_only or request.dry_run or reads_nothing:
             if request.embedder:
                 return (yield from require(replace(self.settings, offline=True), Role.EMBEDDER, name))
             return models.find(self.settings.models, name)

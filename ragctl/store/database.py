@@ -5,39 +5,45 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from ragctl.contract.errors import BusyError, PartialError, RagctlError, RefusedError
+from ragctl.store import cipher
+from ragctl.store.location import Location
 from ragctl.store.schema import FORMAT, SCHEMA
 
-DATABASE_NAME = "index.sqlite"
 _BUSY_SECONDS = 30
 
 
-def open_for_reading(folder: Path) -> Database:
-    if not (folder / DATABASE_NAME).is_file():
+def open_for_reading(location: Location) -> Database:
+    folder, file = location.folder, location.database
+    if not file.is_file():
         raise _no_index(folder)
     # WAL needs side files, which read-only media cannot take; there no writer can be at work either.
-    frozen = not os.access(folder, os.W_OK) and not (folder / f"{DATABASE_NAME}-wal").exists()
-    with _opening(folder, "immutable=1" if frozen else "mode=rw") as db:
+    frozen = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
+    with _opening(location, "immutable=1" if frozen else "mode=rw") as db:
         db.execute("PRAGMA query_only = ON")
         if not _format_of(db, folder):
             raise _no_index(folder)
     return db
 
 
-def open_for_writing(folder: Path, *, verify: bool = False) -> Database:
+def open_for_writing(location: Location, *, verify: bool = False) -> Database:
     """Open the database, creating it if need be. The caller holds the writer's lock."""
-    with _opening(folder, "mode=rwc") as db:
-        if not _format_of(db, folder):
+    if not location.database.exists():
+        location.database.touch(0o600)  # SQLite gives its side files the same mode
+    with _opening(location, "mode=rw") as db:
+        is_new = not _format_of(db, location.folder)
+        if is_new:
             db.execute("PRAGMA auto_vacuum = INCREMENTAL")
-            db.enable_wal()
+        db.enable_wal()
+        if is_new:
             db.conn.executescript(SCHEMA)
         if verify and (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
-            raise _damaged(folder, finding)
+            raise _damaged(location.folder, finding)
         # Under WAL, NORMAL may lose the last commits to a power cut but never corrupts; they are redone.
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
@@ -50,12 +56,12 @@ def blank() -> Database:
     return db
 
 
-def set_aside(folder: Path) -> None:
+def set_aside(location: Location) -> None:
     """Move a damaged database out of the way, where its owner can still try to recover it."""
+    file = location.database
     for suffix in ("-shm", "-wal", ""):
-        path = folder / f"{DATABASE_NAME}{suffix}"
-        if path.exists():
-            path.replace(folder / f"damaged-{path.name}")
+        with suppress(FileNotFoundError):
+            Path(f"{file}{suffix}").replace(file.with_name(f"damaged-{file.name}{suffix}"))
 
 
 @contextmanager
@@ -63,7 +69,7 @@ def explained(folder: Path) -> Iterator[None]:
     """Report the failures that lie with the disk or the file. Any other is a bug, and stays as it is."""
     try:
         yield
-    except (sqlite3.Error, OSError) as error:
+    except Exception as error:  # SQLCipher has exception classes of its own
         known = _explain(error, folder)
         if known is None:
             raise
@@ -71,10 +77,14 @@ def explained(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _opening(folder: Path, mode: str) -> Iterator[Database]:
+def _opening(location: Location, mode: str) -> Iterator[Database]:
+    file, key, driver = location.database, None, sqlite3
+    if location.is_encrypted:
+        driver = cipher.driver()
+        key = cipher.key_for(file, cipher.require_passphrase(location.passphrase, location.folder))
     # SQLite wants a Windows share's host in the URI's path, not in its authority.
-    uri = re.sub("^file://(?=[^/])", "file:////", (folder / DATABASE_NAME).as_uri())
-    connection = sqlite3.connect(
+    uri = re.sub("^file://(?=[^/])", "file:////", file.as_uri())
+    connection = driver.connect(
         f"{uri}?{mode}",
         uri=True,
         timeout=_BUSY_SECONDS,
@@ -82,6 +92,8 @@ def _opening(folder: Path, mode: str) -> Iterator[Database]:
         check_same_thread=False,  # a stream may be resumed by another thread, though never by two at once
     )
     try:
+        if key:
+            cipher.unlock(connection, key, location.folder)
         yield Database(connection, execute_plugins=False)
     except BaseException:
         connection.close()

@@ -56,7 +56,8 @@ class Inventory:
     def signatures(self, root: Root, chunked_for: str | None) -> dict[str, Signature | None]:
         """The files in `root`. Those with a signature need no second look while it holds; the rest map to None."""
         path = os.fsencode(root.path)
-        folder = os.fsencode(os.path.join(root.path, ""))
+        separator = "/" if root.path.startswith("/") else "\\"  # the index may come from another system
+        folder = os.fsencode(root.path.removesuffix(separator) + separator)
         after_folder = folder[:-1] + bytes([folder[-1] + 1])
         rows = self._db.execute(
             f"""SELECT path, size, mtime_ns, ctime_ns,

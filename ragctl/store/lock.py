@@ -1,7 +1,7 @@
 """The writer's lock. The operating system holds it, so it dies with its process and never goes stale."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,7 +15,10 @@ def writer_lock(folder: Path, *, wait: bool) -> Iterator[None]:
     """Hold the index for writing, first creating its folder, private to this user, if there is none."""
     with explained(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(folder / "writer.lock", thread_local=False)
+        if not any(folder.iterdir()):  # a folder that holds other things is not ours to close
+            with suppress(PermissionError):
+                folder.chmod(0o700)
+        lock = FileLock(folder / "writer.lock", mode=0o600, thread_local=False)
         try:
             lock.acquire(blocking=wait)
         except Timeout:

@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +12,10 @@ from sqlite_utils import Database
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Passage
 from ragctl.store import database, vectors
-from ragctl.store.graph import DamagedGraphError, Graph, is_in_place
+from ragctl.store.graph import Graph
+from ragctl.store.graph_storage import DamagedGraphError, GraphStorage, graph_storage
 from ragctl.store.inventory import Inventory
+from ragctl.store.location import Location
 from ragctl.store.records import CHUNK_COLUMNS, FILE_COLUMNS, GraphRecord, chunk_from_row, file_from_row
 from ragctl.store.scope import Scope
 from ragctl.text.words import all_words, is_unspaced
@@ -28,13 +29,14 @@ _MAX_GRAPH_RESULTS = 8192
 class Index:
     """An index folder. It keeps the graph mapped from one snapshot to the next."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, location: Location) -> None:
+        self.location = location
+        self.folder = location.folder
         self._viewed: tuple[GraphRecord, Graph] | None = None
 
     @contextmanager
     def snapshot(self, scope: Scope | None = None) -> Iterator["Snapshot"]:
-        with database.explained(self.folder), closing(database.open_for_reading(self.folder)) as db:
+        with database.explained(self.folder), closing(database.open_for_reading(self.location)) as db:
             db.begin()
             yield Snapshot(db, self, scope or Scope())
 
@@ -50,11 +52,11 @@ class Index:
                 inventory = Inventory(stack.enter_context(closing(database.blank())))
             yield inventory
 
-    def view(self, record: GraphRecord, dimensions: int) -> Graph:
+    def view(self, storage: GraphStorage, record: GraphRecord, dimensions: int) -> Graph:
         viewed = self._viewed
-        if viewed is None or viewed[0] != record or not is_in_place(self.folder, record):
+        if viewed is None or viewed[0] != record or not storage.is_in_place(record):
             self._viewed = None
-            viewed = self._viewed = record, Graph.view(self.folder, record, dimensions)
+            viewed = self._viewed = record, Graph.view(storage, record, dimensions)
         return viewed[1]
 
 
@@ -155,7 +157,7 @@ class Snapshot(Inventory):
 
     def _view(self, record: GraphRecord, dimensions: int) -> Graph | None:
         try:
-            return self._index.view(record, dimensions)
+            return self._index.view(graph_storage(self._index.location, self._db), record, dimensions)
         except DamagedGraphError as error:
             with self._index.snapshot() as latest:
                 replaced = latest.graph() != record  # by a writer, since this snapshot began

@@ -58,6 +58,9 @@ CREATE TABLE vectors (
     vector BLOB NOT NULL
 );
 
+-- An encrypted index keeps its USearch graph here, where SQLCipher covers it.
+CREATE TABLE graph_pieces (id INTEGER PRIMARY KEY, name TEXT NOT NULL, data BLOB NOT NULL);
+
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """

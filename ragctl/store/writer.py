@@ -5,17 +5,20 @@ import os
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import PurePosixPath, PureWindowsPath
 
 import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
-from ragctl.contract.errors import RefusedError
+from ragctl.contract.errors import BusyError, RefusedError
 from ragctl.contract.events import Progress
 from ragctl.contract.passages import Chunk
-from ragctl.store import database, graph, vectors
+from ragctl.store import database, transfer, vectors
+from ragctl.store.graph import Graph
+from ragctl.store.graph_storage import graph_storage
 from ragctl.store.inventory import WITHOUT_VECTOR, Inventory
+from ragctl.store.location import Location
 from ragctl.store.records import (
     CHUNK_COLUMNS,
     FILE_COLUMNS,
@@ -37,24 +40,33 @@ _DEAD_SHARE = 0.25
 
 
 @contextmanager
-def writing(folder: Path, *, replace_damaged: bool = False) -> Iterator["Writer"]:
+def writing(
+    location: Location, *, encrypt: bool = False, replace_damaged: bool = False
+) -> Iterator["Writer"]:
     """Open the index for writing. The caller holds its lock."""
-    try:
-        with database.explained(folder):
-            db = database.open_for_writing(folder, verify=replace_damaged)
-    except RefusedError as error:
-        if not (replace_damaged and error.code == "index_damaged"):
-            raise
-        database.set_aside(folder)
-        db = database.open_for_writing(folder)
-    with database.explained(folder), closing(db):
-        yield Writer(db, folder)
+    encrypt |= location.is_encrypted
+    if replace_damaged:
+        try:
+            with database.explained(location.folder):
+                database.open_for_writing(location, verify=True).close()
+        except RefusedError as error:
+            if error.code != "index_damaged":
+                raise
+            database.set_aside(location)
+    with database.explained(location.folder):
+        if encrypt and not location.is_encrypted:
+            transfer.encrypt(location)
+        with closing(database.open_for_writing(location)) as db:
+            if encrypt:
+                transfer.remove_plain_files(location.folder)
+            yield Writer(db, location)
 
 
 class Writer(Inventory):
-    def __init__(self, db: Database, folder: Path) -> None:
+    def __init__(self, db: Database, location: Location) -> None:
         super().__init__(db)
-        self._folder = folder
+        self._folder = location.folder
+        self._graphs = graph_storage(location, db)
         self._keyworded = 0  # the last chunk id that FTS5 holds
 
     @contextmanager
@@ -79,6 +91,16 @@ class Writer(Inventory):
 
     def remove_root(self, path: str) -> None:
         self._db.execute("DELETE FROM roots WHERE path = ?", (os.fsencode(path),))
+
+    def move_root(self, old: str, new: str) -> None:
+        """Point a root, and all that lies in it, at a new place. The old one may be another system's path."""
+        flavour = PurePosixPath if old.startswith("/") else PureWindowsPath
+        for table in ("roots", "files"):
+            for (stored,) in self._db.execute(f"SELECT path FROM {table}").fetchall():
+                path = flavour(os.fsdecode(stored))
+                if path.is_relative_to(old):
+                    moved = os.fsencode(os.path.join(new, *path.relative_to(old).parts))
+                    self._db.execute(f"UPDATE {table} SET path = ? WHERE path = ?", (moved, stored))
 
     def set_embedder(self, embedder: EmbedderRecord) -> None:
         self._set_meta("embedder", embedder._asdict())
@@ -170,13 +192,13 @@ class Writer(Inventory):
         """Extend, rebuild or leave the graph, whichever is due. At the deadline it covers what it has reached."""
         embedder, base = self.embedder(), self.graph()
         covered = self._count("vectors") - self._count("vectors WHERE id > ?", base.watermark) if base else 0
-        if base and (covered < (1 - _DEAD_SHARE) * base.entries or not graph.is_intact(self._folder, base)):
+        if base and (covered < (1 - _DEAD_SHARE) * base.entries or not self._graphs.is_intact(base)):
             base, covered = None, 0
         watermark = base.watermark if base else 0
         total = self._count("vectors WHERE id > ?", watermark)
         if embedder and total > min(_MAX_UNGRAPHED, _UNGRAPHED_SHARE * covered):
             dimensions = embedder.dimensions
-            growing = graph.Graph.load(self._folder, base, dimensions) if base else graph.Graph(dimensions)
+            growing = Graph.load(self._graphs, base, dimensions) if base else Graph(dimensions)
             done = 0
             with closing(
                 self._db.execute("SELECT id, vector FROM vectors WHERE id > ? ORDER BY id", (watermark,))
@@ -187,9 +209,23 @@ class Writer(Inventory):
                     yield Progress("linking", done, total, "vectors")
                     if time.monotonic() > deadline:
                         break
-            base = growing.write(self._folder, watermark)
+            base = growing.write(self._graphs, watermark)
         self._set_meta("graph", base._asdict() if base else None)
-        graph.remove_unpublished(self._folder, base)
+        self._graphs.remove_all_but(base.name if base else None)
+
+    def drop_remnants(self) -> None:
+        """The first half of a purge: the graph and the keyword index both remember what was deleted."""
+        with self.transaction():
+            self._set_meta("graph", None)
+            self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
+
+    def compact(self) -> None:
+        """The second half: rewrite the file, so that no free page or log holds old bytes."""
+        self._db.execute("VACUUM")
+        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise BusyError("busy", "A reader kept the purge from emptying the log.", "Run it again.")
+        for path in self._folder.glob("damaged-*"):
+            path.unlink()
 
     def _remove_chunks(self, file_id: int) -> None:
         if not self._db.execute("SELECT 1 FROM chunks WHERE file_id = ?", (file_id,)).fetchone():
