@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from itertools import takewhile
 from typing import Annotated, Any
 
@@ -13,15 +14,10 @@ from typer.core import TyperGroup
 
 from ragctl import __version__
 from ragctl.cli import terminal
-from ragctl.cli.ask import ask
-from ragctl.cli.bench import bench
-from ragctl.cli.build_model import build_model
 from ragctl.cli.exits import ExitCode, exit_code
-from ragctl.cli.index import index
-from ragctl.cli.query import query
-from ragctl.cli.serve import serve
-from ragctl.cli.status import status
 from ragctl.contract.errors import InputError, RagctlError
+
+_NAMES = ("build-model", "index", "query", "ask", "status", "doctor", "serve", "bench")
 
 
 class _Commands(TyperGroup):
@@ -39,12 +35,20 @@ class _Commands(TyperGroup):
             raise
 
 
-app = typer.Typer(
-    cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
-)
-for _command in (build_model, index, query, ask, status, serve):
-    app.command()(_command)
-app.add_typer(bench, name="bench")
+def commands(only: str | None = None) -> Any:
+    """The command tree. Importing and building a command takes time, so a run builds `only` the one it names."""
+    app = typer.Typer(
+        cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    app.callback()(_ragctl)
+    for name in [name for name in _NAMES if name == only] or _NAMES:
+        attribute = name.replace("-", "_")
+        command = getattr(import_module(f"ragctl.cli.{attribute}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return typer.main.get_command(app)
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,7 +57,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _ragctl(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -64,7 +67,7 @@ def _ragctl(
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        command = typer.main.get_command(app)
+        command = commands(only=arguments[0] if arguments else None)
         # Not expanded: on Windows `--path *.pdf` would become the names of the files that it matches.
         return int(
             command.main(arguments or ["--help"], "ragctl", standalone_mode=False, windows_expand_args=False)

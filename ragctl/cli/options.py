@@ -10,7 +10,10 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure 
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
 Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
 Threads = Annotated[int | None, Option("--threads", metavar="N", help="Cores to use; all by default.")]
-Provider = Annotated[str | None, Option("--provider", metavar="P", help="The execution provider.")]
+Provider = Annotated[
+    str | None,
+    Option("--provider", metavar="P", help="auto, cpu, cuda, dml, openvino, qnn, coreml or webgpu."),
+]
 Offline = Annotated[bool | None, Option("--offline", help="Never download a model.")]
 PathFilter = Annotated[
     list[str] | None,

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
     settings, runners, guard = service.settings, service.runners, service.guard
     guard.admit(request.question)
+    runners.require_provider()
     source = None if request.source is None else os.path.realpath(request.source)
     if source is None:
         with service.store.snapshot():  # a missing index is reported before any model is built
@@ -61,7 +62,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
         / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",
     )
     result = yield from Asking(request, tools, timeline).stream()
-    yield from searcher.warnings()
+    yield from searcher.notices()
     return result
 
 

@@ -56,5 +56,6 @@ class Searcher:
         score = self.runners.reranker(self.reranker).score
         return [score(query, [text])[0] for text in texts] if self.one_core else score(query, texts)
 
-    def warnings(self) -> Iterator[Notice]:
-        return (Notice(warning, warning=True) for warning in list(self._warnings))
+    def notices(self) -> Iterator[Notice]:
+        yield from self.runners.notices()
+        yield from (Notice(warning, warning=True) for warning in list(self._warnings))

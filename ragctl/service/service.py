@@ -88,13 +88,14 @@ class Service:
         from ragctl.extract import Limits
         from ragctl.ingest.run import IndexRun
 
+        self.runners.require_provider()
         settings = self.settings
         limits = {
             "max_bytes": settings.max_file_mb and settings.max_file_mb << 20,
             "seconds": settings.extract_seconds,
             "memory_bytes": settings.extract_memory_mb and settings.extract_memory_mb << 20,
         }
-        return IndexRun(
+        result = yield from IndexRun(
             request,
             self.store,
             Limits(**{name: value for name, value in limits.items() if value}),
@@ -103,13 +104,15 @@ class Service:
             find_embedder=partial(self._embedder_for_indexing, request),
             load_embedder=lambda model: self.runners.embedder(model).embed_documents,
         ).stream()
+        yield from self.runners.notices()
+        return result
 
     def query(self, request: QueryRequest, cancelled: Event | None = None) -> Stream[QueryResult]:
         timeline = Timeline(cancelled)
         searcher = yield from self.searcher(Scope(request.path), request.mode, rerank=request.rerank)
         searcher.load(timeline)
         passages = searcher.search(request.text, request.k, Effort(), timeline)
-        yield from searcher.warnings()
+        yield from searcher.notices()
         return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())
 
     def ask(self, request: AskRequest, cancelled: Event | None = None) -> Stream[AskResult]:
@@ -134,6 +137,7 @@ class Service:
             return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
 
     def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
+        self.runners.require_provider()
         with self.store.snapshot() as snapshot:
             recorded, vectors, pending = (
                 snapshot.embedder(),

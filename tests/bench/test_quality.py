@@ -1,0 +1,146 @@
+import json
+import random
+
+import ir_measures
+import pytest
+from ir_measures import RR, R, nDCG
+
+from ragctl.bench import metrics
+from ragctl.bench.qa import is_in_place
+from ragctl.contract.results import Citation
+from ragctl.extract import Extractor
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def values(outcome):
+    return {row["measure"]: row["value"] for row in outcome.json["rows"]}
+
+
+@pytest.fixture
+def beir(tmp_path):
+    folder = tmp_path / "tiny"
+    (folder / "qrels").mkdir(parents=True)
+    texts = {
+        "d1": "Otters hold hands.",
+        "d2": "The pump runs at 40 bar.",
+        "d3": "Otters eat urchins, otters do.",
+    }
+    (folder / "corpus.jsonl").write_text(
+        lines({"_id": key, "title": "", "text": text} for key, text in texts.items())
+    )
+    queries = [
+        {"_id": "q1", "text": "otters"},
+        {"_id": "q2", "text": "pump bar", "answer": "40 bar"},
+        {"_id": "q3", "text": "x"},
+    ]
+    (folder / "queries.jsonl").write_text(lines(queries))
+    (folder / "qrels" / "test.tsv").write_text("query-id\tcorpus-id\tscore\nq1\td1\t1\nq2\td2\t1\n")
+    return folder
+
+
+@pytest.fixture
+def squad(tmp_path):
+    def article(title, fact, question):
+        filler = [f"The {title} has a part number {n} that is made of steel. " * 10 for n in range(8)]
+        qas = [{"id": title, "question": question, "answers": [{"text": "40 bar"}]}]
+        return {
+            "title": title,
+            "paragraphs": [{"context": fact, "qas": qas}, *({"context": c, "qas": []} for c in filler)],
+        }
+
+    articles = [
+        article("pump", "The Aquila pump runs at 40 bar.", "At what does the Aquila pump run?"),
+        article("kiln", "The kiln fires clay.", "Which clay does the kiln fire?"),
+    ]
+    (tmp_path / "squad.json").write_text(json.dumps({"data": articles}))
+    return tmp_path / "squad.json"
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ranking_metrics_equal_those_of_ir_measures(seed):
+    chance, documents = random.Random(seed), [f"d{n}" for n in range(25)]
+    grades = {document: chance.randrange(4) for document in chance.sample(documents, 7)}
+    ranking = chance.sample(documents, 15)
+    run = {"q": {document: 100.0 - rank for rank, document in enumerate(ranking)}}
+    theirs = ir_measures.calc_aggregate([nDCG @ 10, R @ 5, RR @ 10], {"q": grades}, run)
+    ours = {
+        nDCG @ 10: metrics.ndcg(ranking, grades, 10),
+        R @ 5: metrics.recall(ranking, grades, 5),
+        RR @ 10: metrics.reciprocal_rank(ranking, grades, 10),
+    }
+    assert ours == pytest.approx(theirs)
+
+
+def test_answer_metrics():
+    assert metrics.contains("It is the U.S. Navy!", ["US navy"])
+    assert not metrics.contains("north", ["no", "the"])
+    assert metrics.f1("the red pump", ["a pump", "blue"]) == pytest.approx(2 / 3)
+    assert metrics.interval([True] * 8 + [False] * 2) == pytest.approx((0.490, 0.943), abs=1e-3)
+
+
+def test_retrieval_scores_the_judged_queries_and_reuses_its_index(beir, cli, home):
+    report = cli("bench", "retrieval", beir, "--json").json
+    assert [row["search"] for row in report["rows"]] == ["keyword", "vector", "hybrid", "reranked"]
+    assert (report["conditions"]["queries"], report["rows"][0]["mrr@10"]) == (2, 0.75)
+    graphs = list(home.rglob("*.usearch"))
+    assert "ndcg@10" in cli("bench", "retrieval", beir, "--search", "vector").out
+    assert list(home.rglob("*.usearch")) == graphs
+
+
+def test_qa_on_squad_holds_articles_out(squad, script, cli):
+    found = values(cli("bench", "qa", squad, "--hold-out", 2, "--json"))
+    assert [found[name] for name in ("contains_gold", "unanswerable_declined", "citation_in_place")] == [
+        1,
+        1,
+        1,
+    ]
+    assert (found["replaced_by_quote"], found["answer_words"]) == (0, 7)
+    script.says = "It runs at 99 bar."
+    assert values(cli("bench", "qa", squad, "--hold-out", 2, "--json"))["replaced_by_quote"] == 1
+
+
+def test_qa_on_a_users_own_questions(pump, script, cli, tmp_path):
+    path = tmp_path / "mine.jsonl"
+    question = "At what pressure does the Aquila pump run?"
+    records = [{"question": question, "answer": "40 bar"}, {"question": question, "answers": ["12 bar"]}]
+    path.write_bytes(
+        (lines([*records, {"question": "Who is Zeus?", "answer": None}]) + "\n").encode("utf-8-sig")
+    )
+    found = values(cli("bench", "qa", path, "--json"))
+    assert (found["contains_gold"], found["unanswerable_declined"]) == (0.5, 1)
+    path.write_text(lines([records[0], {"query": "?"}]))
+    outcome = cli("bench", "qa", path)
+    assert (outcome.code, "line 2" in outcome.err) == (2, True)
+
+
+def test_a_citation_at_the_wrong_lines_is_caught(pump):
+    with Extractor() as extractor:
+        found = [
+            is_in_place(Citation(1, str(pump), "Fill the casing", (n, n), None, None, False), extractor)
+            for n in (11, 12)
+        ]
+    assert found == [False, True]
+
+
+def test_pipeline_feeds_every_configuration_the_same_text(squad, cli):
+    options = ("--part", "perplexity", "--part", "delay", "--interval", 32, "--texts", 1, "--json")
+    rows = cli("bench", "pipeline", squad, *options).json["rows"]
+    assert [row.get("retrievals") for row in rows] == [0, 0, 7, 7, 7, None, None, None, None]
+    assert rows[0]["perplexity"] != rows[1]["perplexity"]
+
+
+def test_pipeline_compares_answers_and_predictions(beir, script, cli):
+    rows = cli("bench", "pipeline", beir, "--interval", 8, "--json").json["rows"]
+    assert [row["contains_gold"] for row in rows[:5]] == [0, 0.5, 0.5, 0.5, 0.5]
+    assert [row["machine"] for row in rows[5:]] == ["free, learning", "a core taken, learning"]
+
+
+def test_scale_runs_its_three_parts(beir, cli):
+    search, reindex, *growth = cli(
+        "bench", "scale", "--data", beir, "--chunks", 60, "--files", 5, "--json"
+    ).json["rows"]
+    assert (search["graph_kept"], reindex["unchanged_files"]) == (True, 5)
+    assert [row["chunks"] for row in growth] == [1, 3]
