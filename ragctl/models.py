@@ -220,19 +220,24 @@ def load(folder: Path) -> Model:
 
 def find(models_dir: Path, name: str) -> Model | None:
     """The model installed under this name, or else built from this hub id or folder."""
-    folders = {folder.name: folder for folder in _model_folders(models_dir)}
+    folder = find_folder(models_dir, name)
+    return load(folder) if folder else None
+
+
+def find_folder(models_dir: Path, name: str) -> Path | None:
+    folders = {folder.name: folder for folder in model_folders(models_dir)}
     if name in folders:
-        return load(folders[name])
+        return folders[name]
     entry = catalogue_entry(name)
     if entry and entry.name in folders:
-        return load(folders[entry.name])
-    return next((m for m in installed(models_dir) if m.manifest.source.lower() == name.lower()), None)
+        return folders[entry.name]
+    return next((m.path for m in installed(models_dir) if m.manifest.source.lower() == name.lower()), None)
 
 
 def installed(models_dir: Path) -> list[Model]:
     """Every model with a readable manifest, by name. One damaged model does not hide the others."""
     models = []
-    for folder in _model_folders(models_dir):
+    for folder in model_folders(models_dir):
         try:
             models.append(load(folder))
         except RefusedError:
@@ -240,7 +245,7 @@ def installed(models_dir: Path) -> list[Model]:
     return models
 
 
-def _model_folders(models_dir: Path) -> list[Path]:
+def model_folders(models_dir: Path) -> list[Path]:
     # Dotted folders are downloads and builds under way.
     manifests = models_dir.glob(f"*/{MANIFEST_FILE}")
     return sorted(path.parent for path in manifests if not path.parent.name.startswith("."))

@@ -16,6 +16,7 @@ from ragctl.contract.events import Notice, Progress
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.embedder import Embedder
+from ragctl.runtime.placement import place
 from ragctl.runtime.tokens import TokenCounter
 
 _ROUNDS = 3
@@ -39,7 +40,7 @@ def run(
     conditions: dict[str, Value] = {
         "model": model.manifest.name,
         "precision": model.manifest.precision,
-        "provider": compute.provider,
+        "provider": place(model, compute.provider).provider,
         "threads": compute.threads,
         "documents": len(texts),
         "tokens": tokens,

@@ -10,11 +10,11 @@ import signal
 import time
 from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 from typing import Protocol
 
 import psutil
@@ -27,10 +27,13 @@ from ragctl.models import Model
 from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generator import Decoder, Logits, load_generator
+from ragctl.runtime.machine import gpu_meter
+from ragctl.runtime.placement import place
+from ragctl.runtime.providers import PROVIDERS
 
 PROMPT_LENGTHS = (16, 64, 256, 1024, 2048)
 _QUICK_SECONDS_PER_LENGTH = 5  # a quick run stops repeating a length once it has taken this long
-_MEMORY_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class _Contender(Protocol):
@@ -46,6 +49,7 @@ class _Timing:
     first_token_s: float
     decode_s: float
     cpu_s: float
+    gpu_percent: float | None = None
 
     @property
     def wall_s(self) -> float:
@@ -55,6 +59,7 @@ class _Timing:
 def run(
     model: Model, compute: Compute, *, full: bool = False, peer_gguf: Path | None = None
 ) -> Generator[Progress | Notice, None, Report]:
+    compute = replace(compute, provider=place(model, compute.provider).provider)
     repetitions, generated = (5, 256) if full else (3, 32)
     lengths = [length for length in PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens]
     text = [token for tokens in sample_conversations(ChatTokenizer(model)) for token in tokens]
@@ -64,7 +69,8 @@ def run(
 
     rows: list[dict[str, Value]] = []
     with ExitStack() as stack:
-        workers = {name: _Worker(make, stack) for name, make in makers.items()}
+        gpu = gpu_meter() if PROVIDERS[compute.provider].own_memory else None
+        workers = {name: _Worker(make, stack, gpu) for name, make in makers.items()}
         for worker in workers.values():
             worker.time(text[: lengths[0]], 8)  # warm-up
         for done, length in enumerate(lengths):
@@ -95,6 +101,7 @@ def run(
 
 def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_bytes: int) -> dict[str, Value]:
     first_token_s = median(t.first_token_s for t in timings)
+    gpu_use = [t.gpu_percent for t in timings if t.gpu_percent is not None]
     return {
         "engine": name,
         "prompt_tokens": length,
@@ -104,6 +111,7 @@ def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_by
         "decode_tok_s": round((generated - 1) / median(t.decode_s for t in timings), 1),
         "wall_s": round(median(t.wall_s for t in timings), 3),
         "cpu_percent": round(100 * median(t.cpu_s / t.wall_s for t in timings)),
+        **({"gpu_percent": round(median(gpu_use))} if gpu_use else {}),
         "peak_mb": round(peak_bytes / 1e6),
     }
 
@@ -140,7 +148,10 @@ class _Ragctl:
 class _Worker:
     """The parent's end of a contender's process, which ends with `stack`."""
 
-    def __init__(self, make: Callable[[], _Contender], stack: ExitStack) -> None:
+    def __init__(
+        self, make: Callable[[], _Contender], stack: ExitStack, gpu: Callable[[], float] | None
+    ) -> None:
+        self._gpu = gpu
         interrupts_go_to_the_parent = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
         self._pool = stack.enter_context(
             multiprocessing.get_context("spawn").Pool(1, interrupts_go_to_the_parent)
@@ -151,10 +162,14 @@ class _Worker:
 
     def time(self, prompt: list[int], generated: int) -> _Timing:
         pending = self._pool.apply_async(_time, (prompt, generated))
-        while not pending.ready():
-            pending.wait(_MEMORY_POLL_SECONDS)
+        gpu_use = []
+        while True:
+            pending.wait(_POLL_SECONDS)
             self.peak_bytes = max(self.peak_bytes, self._process.memory_info().rss)
-        return pending.get()
+            if self._gpu:
+                gpu_use.append(self._gpu())
+            if pending.ready():
+                return replace(pending.get(), gpu_percent=fmean(gpu_use) if gpu_use else None)
 
 
 _hosted: _Contender  # in a worker's process

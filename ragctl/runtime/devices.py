@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
-from ragctl.contract.errors import RefusedError
 from ragctl.runtime.providers import CPU, Provider
 
 FATAL_ONLY = 4
@@ -48,13 +47,18 @@ class Device:
 
 def find_device(provider: Provider) -> Device:
     """The provider's best device, which has been seen to multiply. Otherwise a RefusedError says why not."""
-    if provider.name == CPU:
-        return Device(provider, "CPU")
-    with _finding:
-        found = _find(provider)
+    found = probe(provider)
     if isinstance(found, str):
         raise provider.unavailable(found)
     return found
+
+
+def probe(provider: Provider) -> Device | str:
+    """The device, or the reason that there is none."""
+    if provider.name == CPU:
+        return Device(provider, "CPU")
+    with _finding:
+        return _find(provider)
 
 
 def turn_on(provider: Provider) -> AbstractContextManager[object]:
@@ -76,8 +80,6 @@ def operators_on(provider: Provider, session: ort.InferenceSession) -> tuple[int
 
 def last_words(error: BaseException) -> str:
     """onnxruntime's messages open with source paths and C++ signatures, and end with the cause."""
-    if isinstance(error, RefusedError):
-        return error.message
     text = " ".join(str(error).split())
     return text.rpartition(" was false. ")[2][-240:] or type(error).__name__
 

@@ -45,3 +45,14 @@ def test_a_missing_peer_names_its_remedy(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastembed", None)
     with pytest.raises(RefusedError, match="pip install fastembed"):
         drain(embed.run(tiny(Role.EMBEDDER, tmp_path), Compute(1), peer=True))
+
+
+def test_gpu_use_is_a_column_only_on_a_gpu(tmp_path, monkeypatch):
+    model = tiny(Role.GENERATOR, tmp_path)
+    monkeypatch.setattr(generate, "PROMPT_LENGTHS", (16,))
+    monkeypatch.setattr(generate, "gpu_meter", lambda: lambda: 73.0)
+    report = drain(generate.run(model, Compute(1, "auto")))
+    assert report.conditions["provider"] == "cpu"
+    assert "gpu_percent" not in report.rows[0]
+    monkeypatch.setattr(generate, "PROVIDERS", {"cpu": SimpleNamespace(own_memory=True)})
+    assert drain(generate.run(model, Compute(1))).rows[0]["gpu_percent"] == 73
