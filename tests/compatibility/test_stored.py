@@ -1,0 +1,44 @@
+"""What a released version stored opens, whole. These fixtures are never regenerated."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from ragctl import IndexRequest, Ragctl, drain
+from ragctl.models import load
+from ragctl.store.schema import FORMAT
+from tests.compatibility.make_fixture import FILES, KEY
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def stored(request, tmp_path):
+    return shutil.copytree(Path(__file__).with_name(f"format-{request.param}"), tmp_path / "stored")
+
+
+@pytest.mark.parametrize("kind", ["plain", "encrypted"])
+def test_an_index_and_its_model_open_whole(kind, stored, home, put, docs):
+    assert load(stored / "models" / "tiny").damaged_files() == []
+    with Ragctl(stored / kind, models=stored / "models", key=KEY) as rag:
+        status = rag.status()
+        assert (status.files, status.chunks, status.pending, status.embedder) == (4, 7, 0, "tiny")
+        assert [(root.path, root.exclude) for root in status.roots] == [("/manuals", ("*.tmp",))]
+        assert [(problem.path, problem.reason) for problem in status.failed] == [
+            ("/manuals/locked.pdf", "needs a password")
+        ]
+
+        def first(text, mode):
+            notices = []
+            hit = rag.query(text, mode=mode, on_event=notices.append).hits[0]
+            assert notices == []
+            return hit.path, hit.lines, hit.page, hit.heading
+
+        assert first("frost", "keyword") == ("/manuals/pump.md", (15, 17), None, "Storage")
+        assert first("walrus", "keyword") == ("/manuals/guide.pdf", None, 2, None)
+        assert first("压力", "keyword") == ("/manuals/压力.txt", (1, 1), None, None)
+        assert first("Part: bolt; Count: 40", "vector") == ("/manuals/parts.csv", (2, 2), None, None)
+
+        for name, content in FILES.items():
+            put(name, content)
+        result = drain(rag.stream(IndexRequest(move_root=("/manuals", str(docs)))))
+        assert (result.unchanged, result.added, result.updated, result.embedded) == (4, 0, 0, 0)
