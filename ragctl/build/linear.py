@@ -41,7 +41,8 @@ def per_token_int8_linear(graph: Graph, x: str, weight: Floats) -> str:
 
 def block_linear(graph: Graph, x: str, blocks: Blocks, inputs: int) -> str:
     codes = (blocks.codes + 8).astype(np.uint8)
-    return _n_bit_product(graph, x, codes[..., 0::2] | codes[..., 1::2] << 4, blocks.scales, inputs, bits=4)
+    packed = codes[..., 0::2] | codes[..., 1::2] << np.uint8(4)
+    return _n_bit_product(graph, x, packed, blocks.scales, inputs, bits=4)
 
 
 def int8_block_linear(graph: Graph, x: str, weight: Floats) -> str:

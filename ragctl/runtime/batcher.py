@@ -6,12 +6,13 @@ Nothing waits for a batch to fill. Batches grow by themselves when work arrives 
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
+
+from ragctl.runtime.waiting import result_of
 
 _Input = TypeVar("_Input")
 _Output = TypeVar("_Output")
-_SIGNAL_POLL_SECONDS = 0.1  # on Windows a wait with no timeout does not see Ctrl-C
 
 
 class Batcher(Generic[_Input, _Output]):
@@ -31,7 +32,7 @@ class Batcher(Generic[_Input, _Output]):
         try:
             for _ in jobs:  # a turn for each job is always enough; spare turns find nothing to do
                 self._workers.submit(self._run_a_batch)
-            return [_result_of(future) for _, future in jobs]
+            return [result_of(future) for _, future in jobs]
         finally:
             for _, future in jobs:  # after a failure or an interrupt, the rest is not worth running
                 future.cancel()
@@ -60,9 +61,3 @@ class Batcher(Generic[_Input, _Output]):
                 if waiting:
                     self._callers.append(waiting)
         return jobs
-
-
-def _result_of(future: Future[_Output]) -> _Output:
-    while not wait([future], _SIGNAL_POLL_SECONDS).done:
-        pass
-    return future.result()

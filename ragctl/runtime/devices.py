@@ -1,6 +1,7 @@
 """Finding a provider's device, and proving that onnxruntime really computes on it."""
 
 import importlib
+import re
 import threading
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ragctl.runtime.providers import CPU, Provider
 
 FATAL_ONLY = 4
 _KINDS_BEST_FIRST = ("GPU", "NPU", "CPU")
+_PREAMBLE = re.compile(r".*( was false\. |\[ONNXRuntimeError\] : \d+ : \w+ : )")
 _finding = threading.Lock()  # a plugin can be registered only once
 _sharing = threading.RLock()
 
@@ -80,8 +82,7 @@ def operators_on(provider: Provider, session: ort.InferenceSession) -> tuple[int
 
 def last_words(error: BaseException) -> str:
     """onnxruntime's messages open with source paths and C++ signatures, and end with the cause."""
-    text = " ".join(str(error).split())
-    return text.rpartition(" was false. ")[2][-240:] or type(error).__name__
+    return _PREAMBLE.sub("", " ".join(str(error).split())) or type(error).__name__
 
 
 @cache

@@ -33,7 +33,7 @@ def require_provider(name: str) -> None:
 
 def best_provider() -> Choice:
     """Only what the user installed is tried, so a plain install loads nothing and has nothing to say."""
-    reasons = []
+    reasons: list[str] = []
     for provider in PROVIDERS.values():
         if provider.is_added:
             if not (objection := _objection_to(provider.name)):

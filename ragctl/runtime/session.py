@@ -1,5 +1,6 @@
 """The one place where an onnxruntime session is configured and opened."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import onnxruntime as ort
@@ -7,9 +8,10 @@ import onnxruntime as ort
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.devices import find_device, last_words, operators_on
+from ragctl.runtime.devices import Device, find_device, last_words, operators_on
 from ragctl.runtime.placement import load_placed
 from ragctl.runtime.providers import CPU, PROVIDERS, Provider, provider_named
+from ragctl.runtime.waiting import result_of
 
 GRAPH_FILE = "model.onnx"
 
@@ -41,7 +43,7 @@ def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
-        session = device.open(folder / GRAPH_FILE, options)
+        session = _open_interruptibly(device, folder / GRAPH_FILE, options)
     except Exception as error:  # onnxruntime's exceptions share no narrower base
         if provider.name == CPU:
             raise damaged(folder, error) from error
@@ -70,3 +72,15 @@ def cannot_run(folder: Path, provider: str, reason: str) -> RefusedError:
         f"The provider {provider} cannot run the model in {folder}: {reason.rstrip('.')}.",
         f"Build the model with `ragctl build-model --provider {provider}`, or use --provider cpu.",
     )
+
+
+def _open_interruptibly(device: Device, graph: Path, options: ort.SessionOptions) -> ort.InferenceSession:
+    """Loading releases the GIL, but a thread inside onnxruntime would see Ctrl-C only seconds later."""
+    loader = ThreadPoolExecutor(1, "ragctl-load")
+    try:
+        return result_of(loader.submit(device.open, graph, options))
+    except KeyboardInterrupt:
+        options.set_load_cancellation_flag(True)
+        raise
+    finally:
+        loader.shutdown(wait=False)

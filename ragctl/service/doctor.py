@@ -19,7 +19,7 @@ from ragctl.models import DEFAULTS, Model, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.machine import runtime_wheels, vector_features
 from ragctl.runtime.placement import best_provider, load_placed
-from ragctl.runtime.providers import AUTO, PROVIDERS, provider_named
+from ragctl.runtime.providers import AUTO, CPU, PROVIDERS, provider_named
 from ragctl.store.health import Examination
 from ragctl.store.records import EmbedderRecord, State
 
@@ -105,12 +105,12 @@ def _providers(requested: str) -> Iterator[Check]:
 
     for name, provider in PROVIDERS.items():
         if isinstance(found := probe(provider), Device):
-            yield Check("providers", name, OK, f"computes on the {found}")
+            emulated = ", so auto passes it over" if found.kind == "CPU" and name != CPU else ""
+            yield Check("providers", name, OK, f"computes on the {found}{emulated}")
         else:
             verdict = BROKEN if name == requested else WARNING if provider.is_added else ABSENT
-            yield Check("providers", name, verdict, found, provider.remedy)
-    best = best_provider()
-    yield Check("providers", AUTO, OK, f"takes {best.provider}", " ".join(best.reasons))
+            yield Check("providers", name, verdict, found.removeprefix("it is "), provider.remedy)
+    yield Check("providers", AUTO, OK, f"takes {best_provider().provider}")
 
 
 def _missing(settings: Settings, role: Role, name: str) -> Check:
@@ -147,8 +147,12 @@ def _model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool
         return check(BROKEN if used_as else WARNING, error.message, error.hint)
     except OSError as error:
         return check(BROKEN if used_as else WARNING, f"It cannot be read: {error}", "Check its permissions.")
-    displaced = not runs_on.startswith(manifest.provider) and settings.provider == AUTO
-    return check(WARNING if displaced else OK, f"{facts}; runs on {runs_on}", " ".join(reasons))
+    facts += f"; runs on {runs_on}"
+    if runs_on.startswith(manifest.provider):
+        # What is wrong with the providers is said once, above.
+        return check(OK, facts, "" if best_provider().provider == CPU else " ".join(reasons))
+    rebuild = f"`ragctl build-model {folder.name}` with this --provider would make it faster."
+    return check(WARNING, f"{facts}, but was built for {manifest.provider}", " ".join(reasons) or rebuild)
 
 
 def _index(service: "Service") -> tuple[list[Check], EmbedderRecord | None]:

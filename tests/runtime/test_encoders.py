@@ -1,4 +1,7 @@
+import _thread
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from ragctl import models
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
+from ragctl.runtime.devices import Device
 from ragctl.runtime.embedder import Embedder
 from ragctl.runtime.reader import SpanReader
 from ragctl.runtime.reranker import Reranker
@@ -75,3 +79,27 @@ def test_real_encoders_find_the_answer(real_models):
     context = f"{passages[0]} " * 90 + passages[1]  # beyond the first window
     span = SpanReader(models.find(real_models, "distilbert-squad"), Compute(1)).read(question, context)
     assert context[span.start : span.end] == "40 bar"
+
+
+def test_ctrl_c_does_not_wait_for_a_model_to_load(tiny, monkeypatch):
+    interrupted, finished = threading.Event(), threading.Event()
+
+    def slow_open(device, graph, options):
+        assert threading.current_thread() is not threading.main_thread()
+        _thread.interrupt_main()
+        interrupted.wait(30)
+        finished.set()
+
+    monkeypatch.setattr(Device, "open", slow_open)
+    with pytest.raises(KeyboardInterrupt):
+        Embedder(tiny[Role.EMBEDDER], Compute(1))
+    assert not finished.is_set()
+    interrupted.set()
+
+
+def test_concurrent_callers_get_the_vectors_that_they_would_alone(tiny):
+    embedder = Embedder(tiny[Role.EMBEDDER], Compute(2))
+    requests = [TEXTS[start:] for start in range(len(TEXTS))] * 4
+    with ThreadPoolExecutor(8) as callers:
+        together = list(callers.map(embedder.embed_documents, requests))
+    assert all(map(np.array_equal, together, map(embedder.embed_documents, requests)))
