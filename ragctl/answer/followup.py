@@ -16,6 +16,7 @@ from ragctl.text.words import STOP_WORDS, content_words
 NO_ANSWER = "The documents do not answer this question."
 
 _REMEMBERED_TURNS = 16
+_PHRASE_WORDS = 12
 
 _TOKEN = re.compile(r"\w+(?:[-./]\w+)*|\S")
 _PRONOUN = re.compile(
@@ -155,10 +156,12 @@ def _phrases(text: str) -> Iterator[_Phrase]:
         if not has_article and (start == 0 and words[0].lower() in _COMMANDS):
             start += 1
             continue
-        name = _name_length(words[first:])
+        name = _name_length(words[first : first + _PHRASE_WORDS])
         nouns = 0
         if has_article or (not name and (before in _BEFORE_NOUN or _PARTICIPLE.fullmatch(before))):
-            nouns = _noun_length(words[first + name :], precedes_verb=before in _BEFORE_SUBJECT)
+            nouns = _noun_length(
+                words[first + name : first + _PHRASE_WORDS], precedes_verb=before in _BEFORE_SUBJECT
+            )
         if name and before in _BEFORE_SUBJECT and words[first + name - 1].endswith("s"):
             nouns = 0  # "did the Normans build castles": a plural ends its phrase
         end = first + name + nouns

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from ragctl.config import load_settings
@@ -54,3 +55,15 @@ def test_ask_cites_or_abstains(pump, script):
 
 def test_it_ends_with_stdin_and_writes_nothing_of_its_own_to_stdout(process):
     assert process("serve", "--mcp", stdin=subprocess.DEVNULL)[:2] == (0, "")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
+def test_sigterm_ends_it_while_stdin_is_open(home):
+    with subprocess.Popen(
+        [*RAGCTL, "serve", "--mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert b"jsonrpc" in server.stdout.readline()
+        server.terminate()
+        assert server.wait(PATIENCE) == 0
