@@ -39,10 +39,12 @@ def main() -> None:
             _refuse(f"Cannot read the bundle {bundle}: {error}. Copy it again, or name it with --bundle.")
         sys.stderr.write(f"Installing {len(wheels)} packages into {environment}\n")
         venv.create(environment, symlinks=sys.platform != "win32")
-        pip = os.path.join(scratch, next(wheel for wheel in wheels if wheel.startswith("pip-")), "pip")
+        # pip runs from its own wheel, and as a module: on Windows it will not install itself otherwise.
+        pip = os.path.join(scratch, next(wheel for wheel in wheels if wheel.startswith("pip-")))
+        install = [python, "-P", "-m", "pip", "install", "--force-reinstall"]
         offline = ["--isolated", "--no-index", "--no-deps", "--disable-pip-version-check"]
         quietly = ["--quiet", "--no-warn-script-location", "--root-user-action=ignore"]
-        _run([python, "-I", pip, "install", "--force-reinstall", *offline, *quietly, *wheels], scratch)
+        _run([*install, *offline, *quietly, *wheels], scratch, PYTHONPATH=pip)
     sys.stderr.write(f"The command is {scripts / 'ragctl'}\n")
     _run([python, "-I", "-m", "ragctl", "bundle", "install", str(bundle), *passed_on])
 
@@ -68,8 +70,8 @@ def _this_machine() -> str:
     return f"Python {sys.version_info.major}.{sys.version_info.minor} on {system.replace('-', '_')}"
 
 
-def _run(command: list[str], folder: str | None = None) -> None:
-    if status := subprocess.call(command, cwd=folder):
+def _run(command: list[str], folder: str | None = None, **variables: str) -> None:
+    if status := subprocess.call(command, cwd=folder, env=os.environ | variables):
         sys.exit(status)
 
 

@@ -1,11 +1,10 @@
 """The licences that travel with a bundle: ragctl's, the models', and a list of the wheels'."""
 
 import shutil
-from email.parser import HeaderParser
 from importlib.metadata import distribution
 from pathlib import Path
-from zipfile import ZipFile
 
+from ragctl.bundle.wheels import metadata
 from ragctl.contract.events import Notice, Stream
 from ragctl.models import Model
 
@@ -33,9 +32,7 @@ def write(models: list[Model], wheels: list[Path], folder: Path) -> Stream[None]
 
 
 def _describe(wheel: Path) -> str:
-    with ZipFile(wheel) as zip_file:
-        name = next(n for n in zip_file.namelist() if n.endswith(".dist-info/METADATA") and n.count("/") == 1)
-        about = HeaderParser().parsestr(zip_file.read(name).decode())
+    about = metadata(wheel)
     classified = [c.split(" :: ")[-1] for c in about.get_all("Classifier", []) if c.startswith("License ::")]
     # The old free-text field may hold a whole licence; its first line is the title.
     titled = about.get("License", "").strip().partition("\n")[0]

@@ -1,9 +1,10 @@
-"""Packs the running ragctl into a wheel. No source tree is needed, and no index is asked for that name."""
+"""Where the running ragctl's wheel comes from. Never from an index: that name is another project's there."""
 
 import base64
 import csv
 import hashlib
 import io
+import tomllib
 from importlib.metadata import distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -13,10 +14,17 @@ _WHEEL = b"Wheel-Version: 1.0\nGenerator: ragctl\nRoot-Is-Purelib: true\nTag: py
 _METADATA_FILES = ("METADATA", "entry_points.txt", "licenses/LICENSE")
 
 
-def pack(folder: Path) -> Path:
+def source_tree() -> Path | None:
+    """The clone that ragctl runs from, if any. An editable install's metadata falls behind it."""
+    project = _PACKAGE.with_name("pyproject.toml")
+    described = tomllib.loads(project.read_text("utf-8")) if project.is_file() else {}
+    return project.parent if described.get("project", {}).get("name") == "ragctl" else None
+
+
+def repack(folder: Path) -> Path:
+    """Turn the installed files back into a wheel."""
     installed = distribution("ragctl")
     stem = f"ragctl-{installed.version}"
-    # The folder is walked because an editable install's RECORD does not list the sources.
     files = {
         path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
         for path in sorted(_PACKAGE.rglob("*"))

@@ -11,9 +11,12 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import distribution, distributions
+from email.message import Message
+from email.parser import HeaderParser
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
+from zipfile import ZipFile
 
 from ragctl.bundle import own_wheel
 from ragctl.bundle.manifest import Target
@@ -60,13 +63,13 @@ def target_for(platform: str, python: str | None) -> Target:
 
 
 def collect(target: Target, extras: Sequence[str], folder: Path) -> Stream[None]:
-    known = distribution("ragctl").metadata.get_all("Provides-Extra") or []
+    folder.mkdir()
+    wheel = _own_wheel(target, folder)
+    known = metadata(wheel).get_all("Provides-Extra", [])
     if unknown := [extra for extra in extras if extra not in known]:
         raise InputError(
             "bad_option", f"There is no extra {unknown[0]}.", f"Choose from: {', '.join(known)}."
         )
-    folder.mkdir()
-    wheel = own_wheel.pack(folder)
     # pip comes along to install the others: Debian's Python has none to give a new environment.
     pins = resolve(target, [f"ragctl[{','.join(extras)}] @ {wheel.as_uri()}", "pip"])
     yield Notice(f"Downloading {len(pins)} wheels for Python {target.python} on {target.platform}.")
@@ -90,6 +93,20 @@ def resolve(target: Target, requirements: Sequence[str]) -> list[str]:
         output = ["--quiet", "--no-header", "--no-annotate", f"--output-file={pinned}"]
         _run(target, "uv", "pip", "compile", str(wanted), *choice, *output)
         return [line for line in pinned.read_text("utf-8").splitlines() if line and not line.startswith("#")]
+
+
+def metadata(wheel: Path) -> Message:
+    with ZipFile(wheel) as zip_file:
+        name = next(name for name in zip_file.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", name))
+        return HeaderParser().parsestr(zip_file.read(name).decode())
+
+
+def _own_wheel(target: Target, folder: Path) -> Path:
+    if (clone := own_wheel.source_tree()) is None:
+        return own_wheel.repack(folder)
+    output = ["--quiet", "--wheel", "--no-create-gitignore", f"--out-dir={folder}"]
+    _run(target, "uv", "build", str(clone), f"--python={sys.executable}", *output)
+    return next(folder.glob("*.whl"))
 
 
 def _installed_versions() -> list[str]:
