@@ -82,9 +82,9 @@ def run(
                     timings[name].append(worker.time(prompt, generated))
                 if not full and sum(t.wall_s for t in timings["ragctl"]) > _QUICK_SECONDS_PER_LENGTH:
                     break
-            rows += [
-                _row(name, length, generated, timings[name], w.peak_bytes) for name, w in workers.items()
-            ]
+            for name, worker in workers.items():
+                row = _row(name, length, generated, timings[name], worker.peak_bytes)
+                rows.append(row | {"copying_tok_s": worker.copying_rate(prompt)})
         yield Progress("bench", len(lengths), len(lengths), "prompt lengths")
 
     conditions: dict[str, Value] = {
@@ -95,7 +95,10 @@ def run(
         "generated_tokens": generated,
     }
     conditions |= {name: worker.settings for name, worker in workers.items()}
-    notes = ["Medians. Decoding is greedy, one token a step, with no drafts and no cached prefix."]
+    notes = [
+        "Medians. Decoding is greedy, one token a step, with no drafts and no cached prefix.",
+        "copying_tok_s is not decoding: it is the ceiling for drafts from the prompt, with every draft accepted.",
+    ]
     return Report("generate", rows, conditions, notes + (_ratios(rows) if peer_gguf else []))
 
 
@@ -144,6 +147,17 @@ class _Ragctl:
         assert self._decoder
         return self._decoder.step(token)
 
+    def copying_rate(self, prompt: list[int]) -> float | None:
+        """Tokens a second for an answer that copies the prompt just read, if the engine can check drafts."""
+        if not (self._decoder and self._engine.max_draft):
+            return None
+        self._decoder.rewind(len(prompt))
+        answer, width = list(islice(cycle(prompt), self._generated)), self._engine.max_draft + 1
+        started = time.perf_counter()
+        for start in range(0, len(answer), width):
+            self._decoder.verify(answer[start : start + width]).argmax(axis=1)
+        return round(len(answer) / (time.perf_counter() - started), 1)
+
 
 class _Worker:
     """The parent's end of a contender's process, which ends with `stack`."""
@@ -171,6 +185,9 @@ class _Worker:
             if pending.ready():
                 return replace(pending.get(), gpu_percent=fmean(gpu_use) if gpu_use else None)
 
+    def copying_rate(self, prompt: list[int]) -> float | None:
+        return self._pool.apply(_copying_rate, (prompt,))
+
 
 _hosted: _Contender  # in a worker's process
 
@@ -179,6 +196,10 @@ def _host(make: Callable[[], _Contender]) -> tuple[int, str]:
     global _hosted
     _hosted = make()
     return os.getpid(), _hosted.settings
+
+
+def _copying_rate(prompt: list[int]) -> float | None:
+    return _hosted.copying_rate(prompt) if isinstance(_hosted, _Ragctl) else None
 
 
 def _time(prompt: list[int], generated: int) -> _Timing:

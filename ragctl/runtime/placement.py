@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from ragctl.contract.errors import RefusedError
-from ragctl.models import Model
+from ragctl.models import CATALOGUE, Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.providers import AUTO, CPU, PROVIDERS, provider_named
 
@@ -52,8 +52,14 @@ def place(model: Model, requested: str) -> Choice:
     best = best_provider()
     if best.provider == CPU:
         return Choice(CPU, tuple(f"Using the CPU. {reason}" for reason in best.reasons))
-    advice = f"`ragctl build-model {name} --provider {best.provider}` would move it."
+    advice = f"`{rebuild_command(model, best.provider)}` would move it."
     return Choice(CPU, (f"{name} runs on the CPU, which it was built for. {advice}",))
+
+
+def rebuild_command(model: Model, provider: str) -> str:
+    name = model.manifest.name
+    source = name if name in CATALOGUE else f"{model.manifest.source} --as {name}"
+    return f"ragctl build-model {source} --provider {provider}"
 
 
 def load_placed(

@@ -18,7 +18,7 @@ from ragctl.contract.health import Check, Diagnosis, Verdict
 from ragctl.models import DEFAULTS, Model, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.machine import runtime_wheels, vector_features
-from ragctl.runtime.placement import best_provider, load_placed
+from ragctl.runtime.placement import best_provider, load_placed, rebuild_command
 from ragctl.runtime.providers import AUTO, CPU, PROVIDERS, provider_named
 from ragctl.store.health import Examination
 from ragctl.store.records import EmbedderRecord, State
@@ -151,7 +151,7 @@ def _model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool
     if runs_on.startswith(manifest.provider):
         # What is wrong with the providers is said once, above.
         return check(OK, facts, "" if best_provider().provider == CPU else " ".join(reasons))
-    rebuild = f"`ragctl build-model {folder.name}` with this --provider would make it faster."
+    rebuild = f"`{rebuild_command(model, settings.provider)}` builds the graph that suits it."
     return check(WARNING, f"{facts}, but was built for {manifest.provider}", " ".join(reasons) or rebuild)
 
 
