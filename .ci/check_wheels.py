@@ -4,14 +4,13 @@ python .ci/check_wheels.py [--python VERSION]... [--extra NAME]...
 """
 
 import argparse
-import itertools
 import sys
+import tempfile
 from pathlib import Path
 
-from ragctl.bundle.wheels import PLATFORMS, resolve, target_for
+from ragctl.bundle.manifest import Target
+from ragctl.bundle.wheels import PLATFORMS, ragctl_wheel, resolve, target_for
 from ragctl.contract.errors import RagctlError
-
-CLONE = Path(__file__).resolve().parents[1]
 
 
 def main() -> int:
@@ -19,17 +18,21 @@ def main() -> int:
     parser.add_argument("--python", action="append", metavar="VERSION", help="this one by default")
     parser.add_argument("--extra", action="append", metavar="NAME", default=[])
     options = parser.parse_args()
-    requirement = f"ragctl[{','.join(options.extra)}] @ {CLONE.as_uri()}"
-    failed = False
-    for python, platform in itertools.product(options.python or [None], PLATFORMS):
-        try:
-            target = target_for(platform, python)
-            pins = resolve(target, [requirement])
-            sys.stdout.write(f"{platform:14} Python {target.python}  {len(pins)} wheels\n")
-        except RagctlError as error:
-            sys.stderr.write(f"{error}\n")
-            failed = True
-    return int(failed)
+    with tempfile.TemporaryDirectory() as scratch:
+        requirement = f"ragctl[{','.join(options.extra)}] @ {ragctl_wheel(Path(scratch)).as_uri()}"
+        targets = [
+            target_for(platform, python) for python in options.python or [None] for platform in PLATFORMS
+        ]
+        return max(check(target, requirement) for target in targets)
+
+
+def check(target: Target, requirement: str) -> int:
+    try:
+        sys.stdout.write(f"{target}: {len(resolve(target, [requirement]))} wheels\n")
+    except RagctlError as error:
+        sys.stderr.write(f"{error.message}\n")
+        return 1
+    return 0
 
 
 if __name__ == "__main__":

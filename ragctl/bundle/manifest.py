@@ -25,6 +25,9 @@ class Target:
     platform: str
     python: str
 
+    def __str__(self) -> str:
+        return f"Python {self.python} on {self.platform}"
+
 
 @dataclass(frozen=True)
 class Manifest:

@@ -64,7 +64,7 @@ def target_for(platform: str, python: str | None) -> Target:
 
 def collect(target: Target, extras: Sequence[str], folder: Path) -> Stream[None]:
     folder.mkdir()
-    wheel = _own_wheel(target, folder)
+    wheel = ragctl_wheel(folder)
     known = metadata(wheel).get_all("Provides-Extra", [])
     if unknown := [extra for extra in extras if extra not in known]:
         raise InputError(
@@ -72,10 +72,19 @@ def collect(target: Target, extras: Sequence[str], folder: Path) -> Stream[None]
         )
     # pip comes along to install the others: Debian's Python has none to give a new environment.
     pins = resolve(target, [f"ragctl[{','.join(extras)}] @ {wheel.as_uri()}", "pip"])
-    yield Notice(f"Downloading {len(pins)} wheels for Python {target.python} on {target.platform}.")
+    yield Notice(f"Downloading {len(pins)} wheels for {target}.")
     platforms = [f"--platform={tag}" for tag in PLATFORMS[target.platform].tags]
     choice = ["--no-deps", "--only-binary=:all:", f"--python-version={target.python}", *platforms]
-    _run(target, "pip", "download", "--quiet", "--no-input", f"--dest={folder}", *choice, *pins)
+    _run(
+        f"download wheels for {target}",
+        "pip",
+        "download",
+        "--quiet",
+        "--no-input",
+        f"--dest={folder}",
+        *choice,
+        *pins,
+    )
 
 
 def resolve(target: Target, requirements: Sequence[str]) -> list[str]:
@@ -91,7 +100,7 @@ def resolve(target: Target, requirements: Sequence[str]) -> list[str]:
         ]
         choice = ["--only-binary=:all:", "--no-emit-package=ragctl", f"--python={sys.executable}", *machine]
         output = ["--quiet", "--no-header", "--no-annotate", f"--output-file={pinned}"]
-        _run(target, "uv", "pip", "compile", str(wanted), *choice, *output)
+        _run(f"find wheels for {target}", "uv", "pip", "compile", str(wanted), *choice, *output)
         return [line for line in pinned.read_text("utf-8").splitlines() if line and not line.startswith("#")]
 
 
@@ -101,11 +110,11 @@ def metadata(wheel: Path) -> Message:
         return HeaderParser().parsestr(zip_file.read(name).decode())
 
 
-def _own_wheel(target: Target, folder: Path) -> Path:
+def ragctl_wheel(folder: Path) -> Path:
     if (clone := own_wheel.source_tree()) is None:
         return own_wheel.repack(folder)
     output = ["--quiet", "--wheel", "--no-create-gitignore", f"--out-dir={folder}"]
-    _run(target, "uv", "build", str(clone), f"--python={sys.executable}", *output)
+    _run("build ragctl's wheel", "uv", "build", str(clone), f"--python={sys.executable}", *output)
     return next(folder.glob("*.whl"))
 
 
@@ -114,7 +123,7 @@ def _installed_versions() -> list[str]:
     return [pin for pin in pins if re.fullmatch(r"[\w.-]+==[\d.]+", pin)]
 
 
-def _run(target: Target, tool: str, *arguments: str) -> None:
+def _run(purpose: str, tool: str, *arguments: str) -> None:
     if find_spec(tool) is None:
         raise missing_extra("bundle", "--wheels")
     done = subprocess.run(
@@ -128,6 +137,6 @@ def _run(target: Target, tool: str, *arguments: str) -> None:
     if done.returncode:
         raise RefusedError(
             "wheels_failed",
-            f"Could not get wheels for Python {target.python} on {target.platform}.\n{done.stderr.strip()}",
+            f"Could not {purpose}.\n{done.stderr.strip()}",
             "Check the network, or try another --python or fewer extras.",
         )

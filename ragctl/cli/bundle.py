@@ -127,8 +127,7 @@ def _render_contents(contents: "Contents") -> None:
         made=f"{contents.created} by ragctl {contents.ragctl}",
         models=", ".join(contents.models),
         index=("encrypted" if contents.encrypted else "not encrypted") if contents.index else None,
-        wheels=target
-        and f"{counted(contents.wheels, 'package')} for Python {target.python} on {target.platform}",
+        wheels=target and f"{counted(contents.wheels, 'package')} for {target}",
         sha256=contents.sha256,
     )
 

@@ -43,9 +43,7 @@ def bundled(cli, tmp_path, monkeypatch):
         'Requires-Dist: posix_only; sys_platform != "win32"',
         'Requires-Dist: optional; extra == "more"',
     ]
-    monkeypatch.setattr(
-        wheels, "_own_wheel", lambda _, folder: write_wheel(folder, "ragctl", headers=headers)
-    )
+    monkeypatch.setattr(wheels, "ragctl_wheel", lambda folder: write_wheel(folder, "ragctl", headers=headers))
     (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = ['{shelf}']\n", "utf-8")
     monkeypatch.setenv("UV_CONFIG_FILE", str(tmp_path / "uv.toml"))
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
