@@ -24,7 +24,6 @@ from ragctl.runtime.decoding import Engine
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
-_QUOTED_UNITS = 3
 _LATE_EVIDENCE_TOKENS = 288
 _LIKELY_SPAN = 0.3
 _SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
@@ -55,7 +54,7 @@ class Asking:
             engine = tools.pool.submit(self._warm_up, tools.generator, prompt)
             gathered = self._gather(prompt.size)
             if gathered.units:
-                yield from self._generate(prompt, result_of(engine), gathered.finding)
+                yield from self._generate(prompt, result_of(engine), gathered)
         else:
             gathered = self._gather(lambda unit: len(unit.text) // _CHARS_A_TOKEN)
         if gathered.units:
@@ -91,11 +90,11 @@ class Asking:
         self._retrievals.append(RetrievalRecord(0, seconds, seconds, len(self._evidence)))
         return gathered
 
-    def _generate(self, prompt: Prompt, engine: Engine, finding: Finding | None) -> Stream[None]:
+    def _generate(self, prompt: Prompt, engine: Engine, gathered: Gathered) -> Stream[None]:
         request, tools = self._request, self._tools
         evidence_tokens = len(prompt.evidence(self._evidence))
         too_long = request.context_tokens is not None and evidence_tokens > request.context_tokens
-        if too_long or (self._evidence[0].is_block and not self._explaining and not finding):
+        if too_long or (self._evidence[0].is_block and not self._explaining and not gathered.finding):
             return  # the best unit is never cut, so it is quoted instead
         room = prompt.room(evidence_tokens, request.max_tokens)
         if self._plan.schedule:
@@ -113,16 +112,17 @@ class Asking:
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )
             pipeline = Pipeline(generation, prompt, self._plan, aside, tools.pool, self._timeline)
-            yield from self._write(pipeline, prompt, finding)
+            yield from self._write(pipeline, prompt, gathered)
         yield from pipeline.warnings()
         self._evidence, self._usage = pipeline.evidence, pipeline.usage
         self._retrievals += pipeline.retrievals
 
-    def _write(self, pipeline: Pipeline, prompt: Prompt, finding: Finding | None) -> Stream[None]:
+    def _write(self, pipeline: Pipeline, prompt: Prompt, gathered: Gathered) -> Stream[None]:
         def sources() -> list[str]:
             return [self._request.question, *(unit.labelled for unit in pipeline.evidence)]
 
         # A doubtful span is not urged on the generator: it has to agree unprompted, or be quoted over.
+        finding = gathered.finding
         span = finding.text if finding and finding.probability >= _LIKELY_SPAN else None
         steering = Steering(prompt.chat, sources, span, explaining=self._explaining)
         with closing(
@@ -131,13 +131,13 @@ class Asking:
             if self._explaining:
                 yield from self._composer.explain(sentences, pipeline.evidence)
             elif first := next(sentences, None):
-                yield from self._composer.short_answer(first.text, first.finished, pipeline.evidence, finding)
+                yield from self._composer.short_answer(first, pipeline.evidence, gathered)
 
     def _quote_what_is_missing(self, finding: Finding | None) -> Stream[None]:
         """A short answer is quoted only if nothing passed. An explanation also gets the units that it left out."""
         composer = self._composer
         if self._explaining:
-            for unit in self._evidence[: min(self._retrievals[0].new_evidence, _QUOTED_UNITS)]:
+            for unit in self._evidence[: self._retrievals[0].new_evidence]:
                 if not composer.has_conveyed(unit):
                     yield from composer.quote(unit)
         elif not composer.statements:

@@ -21,6 +21,7 @@ _LARGE_NUMBER = re.compile(
     r"\b(?:\w+teen|twenty|thirty|forty|fifty|(?:six|seven|eigh|nine)ty|hundred|thousand|\w+illion)\b"
 )
 _IDENTIFIER = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*|\w+(?:(?:_|::|\.(?=[a-z]{2}))\w+)+")
+_COMPOUND = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|neither|nor)\b|n['’]t\b", re.IGNORECASE)
 # Words that frame an answer and claim nothing. The generator may use them whatever the evidence says.
@@ -32,7 +33,7 @@ FRAMING = frozenset(
 _FRAMING_STEMS = stems(" ".join(FRAMING))
 
 
-def support(sentence: str, question: str, evidence: Sequence[Unit], most: int = 2) -> list[Unit]:
+def support(sentence: str, question: str, evidence: Sequence[Unit], most: int) -> list[Unit]:
     """At most `most` units that bear the sentence out, or none if it says something that they do not."""
     said = stems(_with_digits(sentence)) - _FRAMING_STEMS
     claimed = said - stems(_with_digits(question))
@@ -64,7 +65,8 @@ def unsupported_facts(sentence: str, evidence: str) -> set[str]:
     known = stems(evidence) | _FRAMING_STEMS
     names = {word for word in _LETTERS.findall(sentence) if not word.islower() and not stems(word) <= known}
     identifiers = set(_IDENTIFIER.findall(sentence)) - set(_IDENTIFIER.findall(evidence))
-    return names | identifiers | (_numbers(sentence) - _numbers(evidence))
+    compounds = {word for word in _COMPOUND.findall(sentence) if not states(evidence, word)}  # pre-commit
+    return names | identifiers | compounds | (_numbers(sentence) - _numbers(evidence))
 
 
 def states(sentence: str, phrase: str) -> bool:

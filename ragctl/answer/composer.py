@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ragctl.answer import check
 from ragctl.answer.decode import Sentence
-from ragctl.answer.evidence import Finding
+from ragctl.answer.evidence import Gathered
 from ragctl.answer.units import Unit, is_new, leans_back
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard
@@ -37,15 +37,18 @@ class Composer:
         return citations_of(self._cited)
 
     def short_answer(
-        self, sentence: str, finished: bool, evidence: Sequence[Unit], finding: Finding | None
+        self, written: Sentence, evidence: Sequence[Unit], gathered: Gathered
     ) -> list[Statement]:
         """The sentence if it gives the reader's span and holds up; failing that, its first clauses if they do."""
+        (sentence, finished), finding = written, gathered.finding
+        # Only a second hop joins two units. Otherwise one's name and another's number would pass as a fact.
+        most = 2 if gathered.bridge else 1
         cuts = [match.start() for match in _CLAUSE_END.finditer(sentence)] if finding else []
         for candidate in [sentence] * finished + [sentence[:cut].rstrip(",") + "." for cut in reversed(cuts)]:
             if finding and not check.states(candidate, finding.text):
                 break
             whole = candidate is sentence or (finding and _ends_cleanly(candidate, finding.text))
-            if whole and (sources := check.support(candidate, self._question, evidence)):
+            if whole and (sources := check.support(candidate, self._question, evidence, most)):
                 return [self._add(candidate, sources)]
         return []
 

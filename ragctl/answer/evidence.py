@@ -17,7 +17,7 @@ _EFFORT, _EXPLAINING_EFFORT = Effort(depth=8), Effort(depth=20)
 _HOPELESS = -7.0  # a best passage under this is not worth cutting up
 _PASSAGES, _PASSAGE_MARGIN = 5, 6.0
 _MAX_UNITS = 20
-_SEARCH_WEIGHT = 2.0  # of a passage's search score in the rank of its units
+_SEARCH_WEIGHT, _EXPLAINING_SEARCH_WEIGHT, _LABEL_WEIGHT = 2.0, 5.0, 4.0
 _UNITS_READ, _READ_MARGIN = 4, 5.0
 _COVERAGE_WEIGHT = 6.0
 _READER_WEIGHT, _USUAL_READER_LOGIT = 0.15, 12.0
@@ -49,7 +49,7 @@ class Gatherer:
     def gather(self, load_reader: Callable[[], Read] | None, hops: int, timeline: Timeline) -> Gathered:
         effort = _EXPLAINING_EFFORT if self.explaining else _EFFORT
         passages = self.search.search(self.question, effort.depth, effort, timeline)
-        units = self._ranked(self._units_of(_promising(passages)), _MAX_UNITS, timeline)
+        units = self._ranked(self._units_of(self._promising(passages)), _MAX_UNITS, timeline)
         if not units:
             return Gathered(passages, [])
         confidence = self._confidence(passages, units)
@@ -70,8 +70,22 @@ class Gatherer:
         units = [unit for unit in self._units_of(passages) if is_new(unit, known)]
         return sorted(self._ranked(units, effort.depth, timeline), key=lambda unit: -unit.score)
 
+    def _promising(self, passages: Sequence[Passage]) -> list[Passage]:
+        floor = max(_HOPELESS, max(map(_relevance, passages), default=0) - _PASSAGE_MARGIN)
+        return [passage for passage in passages[:_PASSAGES] if _relevance(passage) > floor]
+
+    def _standing(self, unit: Unit) -> float:
+        """What a unit gains from its passage's place in the search, and a topic from a fitting heading."""
+        found = min(unit.passage.score, 4)  # an exact match scores far above the rest
+        if not self.explaining:
+            return _SEARCH_WEIGHT * found
+        wanted = stems(self.question)
+        return _EXPLAINING_SEARCH_WEIGHT * found + _LABEL_WEIGHT * len(wanted & stems(unit.label)) / max(
+            len(wanted), 1
+        )
+
     def _units_of(self, passages: Sequence[Passage]) -> list[Unit]:
-        return [unit for passage in passages for unit in units_of(passage, paragraphs=self.explaining)]
+        return [unit for passage in passages for unit in units_of(passage, topics=self.explaining)]
 
     def _ranked(self, units: Sequence[Unit], most: int, timeline: Timeline) -> list[Unit]:
         """The reranker reads only the `most` units that share most words with the question."""
@@ -79,8 +93,11 @@ class Gatherer:
         units = sorted(units, key=lambda unit: -len(wanted & stems(unit.text)))[:most]
         with timeline.stage("select", size=len(units)):
             scores = self.search.score(self.question, [unit.labelled for unit in units])
-        scored = (replace(unit, score=score) for unit, score in zip(units, scores, strict=True))
-        return sorted(scored, key=rank, reverse=True)
+        scored = (
+            replace(unit, score=score, rank=score + self._standing(unit))
+            for unit, score in zip(units, scores, strict=True)
+        )
+        return sorted(scored, key=lambda unit: unit.rank, reverse=True)
 
     def _second_hop(self, anchor: Unit, seen: Sequence[Passage], timeline: Timeline) -> tuple[Unit, ...]:
         found = hop.follow(self.question, anchor, seen, self.search, timeline)
@@ -98,11 +115,11 @@ class Gatherer:
         self, read: Read, units: Sequence[Unit], bridge: Sequence[Unit], timeline: Timeline
     ) -> Finding | None:
         """Each unit is read alone: read together, a wrong one lends its words to the right one."""
-        close = [unit for unit in units[:_UNITS_READ] if rank(unit) > rank(units[0]) - _READ_MARGIN]
+        close = [unit for unit in units[:_UNITS_READ] if unit.rank > units[0].rank - _READ_MARGIN]
         candidates = close + [unit for unit in bridge if unit not in close]
         with timeline.stage("read", size=sum(len(unit.labelled) for unit in candidates)):
             findings = [finding for unit in candidates if (finding := self._read(read, unit))]
-        return max(findings, key=lambda finding: finding.logit + rank(finding.unit), default=None)
+        return max(findings, key=lambda finding: finding.logit + finding.unit.rank, default=None)
 
     def _read(self, read: Read, unit: Unit) -> Finding | None:
         """The label tells the reader what the unit is about, but the answer must be in the unit's own words."""
@@ -111,19 +128,6 @@ class Gatherer:
             if span and span.start >= len(context) - len(unit.text):
                 return Finding(unit, context[span.start : span.end], span.logit, span.probability)
         return None
-
-
-def rank(unit: Unit) -> float:
-    return unit.score + _SEARCH_WEIGHT * min(
-        unit.passage.score, 4
-    )  # an exact match scores far above the rest
-
-
-def _promising(passages: Sequence[Passage]) -> list[Passage]:
-    best_first = sorted(passages, key=_relevance, reverse=True)[:_PASSAGES]
-    return [
-        p for p in best_first if _relevance(p) > max(_HOPELESS, _relevance(best_first[0]) - _PASSAGE_MARGIN)
-    ]
 
 
 def _relevance(passage: Passage) -> float:

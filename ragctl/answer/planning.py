@@ -12,7 +12,7 @@ _EFFORTS = (Effort(32, 2), Effort(64, 3), Effort(128, 5), Effort(256, 8), Effort
 _INTERVALS = (32, 48, 64, 96)
 # The first step is what a right answer needs, and no budget cuts below it.
 _SHORT_EVIDENCE = (128, 192, 256)
-_EXPLANATION_EVIDENCE = (256, 320, 384)
+_EXPLANATION_EVIDENCE = (384, 448, 512)
 _SHORT_ANSWER_TOKENS = 24
 _CONTEXT = 300
 _HEADROOM = 0.75  # of the time that a retrieval has to hide in

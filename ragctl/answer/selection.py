@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from ragctl.answer.evidence import Gathered, rank
+from ragctl.answer.evidence import Gathered
 from ragctl.answer.units import Unit, is_new
 from ragctl.text.words import stems
 
 Size = Callable[[Unit], int]
 
-_RIVAL_MARGIN = 3.0  # of an explanation's units, those this close to the best are read too
+_RIVAL_MARGIN = 6.0  # of an explanation's units, those this close to the best are read too
 _COMPLEMENT_MARGIN, _COMPLEMENT_WORDS = 8.0, 2
-_MAX_UNITS = 4
+_MAX_UNITS = 3
 # During the answer, new evidence makes the generator read the question and its own words again.
 _LATE_SCORE = 0.0
 _LATE_TOKENS = 96
@@ -22,7 +22,7 @@ def select(question: str, gathered: Gathered, budget: int, size: Size, *, explai
     chosen = [best]
     for unit in [*gathered.bridge, *gathered.units]:
         open_words = stems(question) - stems(" ".join(taken.labelled for taken in chosen))
-        behind = rank(gathered.units[0]) - rank(unit)
+        behind = gathered.units[0].rank - unit.rank
         adds = (
             unit in gathered.bridge
             or (explaining and behind < _RIVAL_MARGIN)

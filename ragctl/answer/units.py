@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Chunk, Part, Passage
 from ragctl.text import spans
 from ragctl.text.spans import Span
 
-_PARAGRAPH_CHARS = 600  # a longer paragraph is offered to an explanation a few sentences at a time
 _MAX_PIECES = 5
 _SENTENCE_CHARS = 700  # text with no full stops, such as a log, is cut into lines past this
 _LEANS_BACK = re.compile(
@@ -26,9 +25,10 @@ class Unit:
     core: int  # where its own words start
     end: int
     label: str  # the headings, term or table header that it stands under
-    is_block: bool  # its own words are a list, code or table rows, which are only ever shown whole
+    is_block: bool  # it has a list, code or table rows from `core` on, and is only ever shown whole
     term_end: int = 0  # where its term ends, if it starts with one
-    score: float = 0.0
+    score: float = 0.0  # the reranker's logit
+    rank: float = 0.0  # that, with what its passage and label add
 
     @property
     def text(self) -> str:
@@ -52,9 +52,13 @@ class Unit:
         whole = self.passage.chunk.text
         body = whole[max(self.start, self.term_end) : self.end].strip("\n")
         terms = ", ".join(filter(None, whole[self.start : self.term_end].splitlines()))
+        if not terms and leans_back(body):  # "This hook ...": which one, only the heading or term above says
+            terms = self.label.rpartition(" > ")[2]
         if self.is_block:
             return f"{terms}:\n{body}" if terms else body
-        return f"{terms}: " * bool(terms) + " ".join(body.split())
+        return f"{terms}: " * bool(terms) + "\n".join(
+            " ".join(paragraph.split()) for paragraph in body.split("\n\n")
+        )
 
     def overlaps(self, other: "Unit") -> bool:
         same_chunk = self.passage.id == other.passage.id
@@ -67,29 +71,35 @@ def is_new(unit: Unit, known: Iterable[Unit]) -> bool:
     return not any(unit.overlaps(other) for other in known)
 
 
-def units_of(passage: Passage, *, paragraphs: bool) -> list[Unit]:
-    """Sentences, or with `paragraphs` whole paragraphs and tables. Lists and code are always whole."""
+def units_of(passage: Passage, *, topics: bool) -> list[Unit]:
+    """Sentences, rows, lists and code blocks; or with `topics`, all that stands under one heading or term."""
     chunk = passage.chunk
     units: list[Unit] = []
     labels = [chunk.context] if chunk.context else []
     term: Span | None = None  # the term whose definition we are in
     before: Part | None = None
-    for part in _with_runs_joined(chunk.parts, {Kind.TERM, Kind.ROW} if paragraphs else {Kind.TERM}):
+    for part in _with_runs_joined(chunk.parts, Kind.TERM):
+        is_block = part.kind is not Kind.PROSE
+        opens_topic = before is None or before.kind in (Kind.HEADING, Kind.TERM)
         if part.kind is Kind.HEADING:
             labels.append(chunk.text[part.start : part.end].split("\n")[0].strip("#= "))
         elif part.kind is Kind.TERM:
             term = part.start, part.end
+        elif topics and not opens_topic:
+            topic = units.pop()
+            core = part.start if is_block and not topic.is_block else topic.core
+            units.append(replace(topic, core=core, end=part.end, is_block=topic.is_block or is_block))
         else:
-            follows_term = before is not None and before.kind is Kind.TERM
-            under = [chunk.text[slice(*term)]] if term and not follows_term else _table_header(chunk, part)
+            under = [chunk.text[slice(*term)]] if term and not opens_topic else _table_header(chunk, part)
             label = " > ".join(labels + under)
-            for start, core, end in _stretches(chunk, part, paragraphs):
-                if core == part.start and term and follows_term:
-                    start = term[0]
+            whole = [(part.start, part.start, part.end)]
+            for start, core, end in whole if topics or is_block else _with_antecedents(chunk.text, part):
+                term_end = 0
+                if term and opens_topic and core == part.start:
+                    start, term_end = term
                 elif part.kind in (Kind.LIST, Kind.CODE) and before and before.kind is Kind.PROSE:
-                    start = units.pop().start if paragraphs else units[-1].core
-                term_end = term[1] if term and start == term[0] else 0
-                units.append(Unit(passage, start, core, end, label, part.kind is not Kind.PROSE, term_end))
+                    start = units[-1].core
+                units.append(Unit(passage, start, core, end, label, is_block, term_end))
         before = part
     return units
 
@@ -108,7 +118,7 @@ def _next_piece(unit: Unit, step: int, neighbour: Callable[[Passage, int], Passa
     chunk = unit.passage.chunk
     near, far = (-1, 0) if step > 0 else (0, -1)
     edge = chunk.parts[near]
-    if edge.kind not in (Kind.LIST, Kind.CODE) or edge.start != unit.core:
+    if edge.kind not in (Kind.LIST, Kind.CODE) or not unit.core <= edge.start < unit.end:
         return None
     passage = neighbour(unit.passage, step)
     if passage is None or passage.chunk.parts[far].kind is not edge.kind:
@@ -117,29 +127,18 @@ def _next_piece(unit: Unit, step: int, neighbour: Callable[[Passage, int], Passa
     # A source file is all code, and there only adjacent lines are one block.
     if edge.kind is Kind.CODE and edge.lines and other.lines and other.lines[far] - edge.lines[near] != step:
         return None
-    return units_of(passage, paragraphs=True)[far]
+    return units_of(passage, topics=True)[far]
 
 
 def leans_back(sentence: str) -> bool:
     return _LEANS_BACK.match(sentence) is not None
 
 
-def _stretches(chunk: Chunk, part: Part, paragraphs: bool) -> Iterator[tuple[int, int, int]]:
-    """(start, core, end) for each unit of one part."""
-    if part.kind is not Kind.PROSE:
-        yield part.start, part.start, part.end
-        return
-    found = _sentences(chunk.text, part)
-    first = 0
-    while first < len(found):
-        last = first
-        while (
-            paragraphs and last + 1 < len(found) and found[last + 1][1] - found[first][0] <= _PARAGRAPH_CHARS
-        ):
-            last += 1
-        needs_antecedent = first > 0 and leans_back(chunk.text[slice(*found[first])])
-        yield found[first - 1 if needs_antecedent else first][0], found[first][0], found[last][1]
-        first = last + 1
+def _with_antecedents(text: str, part: Part) -> Iterator[tuple[int, int, int]]:
+    """(start, core, end) for each sentence of a paragraph."""
+    found = _sentences(text, part)
+    for number, (core, end) in enumerate(found):
+        yield found[number - 1][0] if number and leans_back(text[core:end]) else core, core, end
 
 
 def _sentences(text: str, part: Part) -> list[Span]:
@@ -155,16 +154,16 @@ def _table_header(chunk: Chunk, row: Part) -> list[str]:
     """A Markdown row means little without the first row of its table, unless the context already has it."""
     if row.kind is not Kind.ROW or not chunk.text[row.start : row.end].lstrip().startswith("|"):
         return []
-    table = next(run for run in _with_runs_joined(chunk.parts, {Kind.ROW}) if run.end >= row.end)
+    table = next(run for run in _with_runs_joined(chunk.parts, Kind.ROW) if run.end >= row.end)
     if table.start == row.start or (table.start == 0 and "|" in chunk.context):
         return []
     return [chunk.text[table.start : table.end].split("\n")[0]]
 
 
-def _with_runs_joined(parts: tuple[Part, ...], kinds: set[Kind]) -> list[Part]:
+def _with_runs_joined(parts: tuple[Part, ...], kind: Kind) -> list[Part]:
     joined: list[Part] = []
     for part in parts:
-        if joined and part.kind in kinds and joined[-1].kind is part.kind:
+        if joined and joined[-1].kind is part.kind is kind:
             joined[-1] = joined[-1]._replace(end=part.end)
         else:
             joined.append(part)

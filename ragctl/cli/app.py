@@ -17,7 +17,7 @@ from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.contract.errors import InputError, RagctlError
 
-_NAMES = ("build-model", "index", "query", "ask", "status", "doctor", "serve", "bench")
+_NAMES = ("build-model", "index", "query", "ask", "status", "doctor", "serve", "bundle", "bench")
 
 
 class _Commands(TyperGroup):

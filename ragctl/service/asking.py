@@ -69,6 +69,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
 def warm_up(service: "Service") -> Stream[None]:
     """What is missing only earns a warning: the index may be made later, and `query` needs no generator."""
     runners = service.runners
+    runners.require_provider()
     try:
         (yield from service.searcher(Scope())).load(Timeline())
     except RefusedError as error:

@@ -91,7 +91,10 @@ def signature_of(stat: os.stat_result) -> Signature:
 
 def digest_of(path: str) -> bytes:
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+        digest = hashlib.sha256()
+        while piece := file.read(1 << 16):  # `file_digest` clears a large buffer for each file, however small
+            digest.update(piece)
+    return digest.digest()
 
 
 def file_to_row(record: FileRecord) -> tuple[Any, ...]:

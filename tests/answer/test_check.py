@@ -12,7 +12,7 @@ TEXT = (
 )
 UNITS = units_of(
     Passage(1, "pump.md", Chunk(TEXT, None, "", None, (Part(Kind.PROSE, 0, len(TEXT), None),)), False),
-    paragraphs=False,
+    topics=False,
 )
 
 
@@ -34,18 +34,19 @@ UNITS = units_of(
         ("Pass --dry-run to test four valves.", []),
         ("The casing must be painted.", []),
         ("The pump does not run at 40 bar.", []),
+        ("The pump-seal runs at 40 bar.", []),
         ("The pump is quiet and reliable.", []),
     ],
 )
 def test_support(sentence, sources):
-    assert check.support(sentence, "What is there to know?", UNITS) == [UNITS[n] for n in sources]
+    assert check.support(sentence, "What is there to know?", UNITS, 2) == [UNITS[n] for n in sources]
 
 
 def test_the_question_cannot_vouch_for_a_fact_or_stand_in_for_an_answer():
     assert not check.support(
-        "The pump runs at 90 bar and moves 1,200 litres.", "Does it run at 90 bar?", UNITS
+        "The pump runs at 90 bar and moves 1,200 litres.", "Does it run at 90 bar?", UNITS, 2
     )
-    assert not check.support("The Aquila pump runs.", "How fast does the Aquila pump run?", UNITS)
+    assert not check.support("The Aquila pump runs.", "How fast does the Aquila pump run?", UNITS, 2)
 
 
 @pytest.mark.parametrize(
