@@ -177,14 +177,16 @@ def _contents(index: Examination) -> Iterator[Check]:
     if fault := index.database_fault():
         yield check("database", BROKEN, f"{folder} is damaged: {fault}", _REBUILD)
         return
-    yield check("database", OK, f"{folder}: {index.count_files():,} files, {index.count_chunks():,} chunks")
+    yield check(
+        "database", OK, f"{folder} (files: {index.count_files():,}, chunks: {index.count_chunks():,})"
+    )
     if fault := index.keyword_fault():
         yield check("keywords", BROKEN, f"The keyword index is damaged: {fault}", _REBUILD)
     else:
         yield check("keywords", OK, "they match the chunks")
 
     if pending := index.count_pending():
-        yield check("vectors", WARNING, f"{pending:,} chunks have no vector yet", "Run: ragctl index")
+        yield check("vectors", WARNING, f"chunks without one: {pending:,}", "Run: ragctl index")
     else:
         yield check("vectors", OK, "every chunk has one")
     if (graph := index.graph()) is None:
@@ -192,7 +194,7 @@ def _contents(index: Examination) -> Iterator[Check]:
     elif fault := index.graph_fault(graph):
         yield check("graph", WARNING, f"{fault}, so search is slower", "Run: ragctl index")
     else:
-        yield check("graph", OK, f"{graph.entries:,} vectors, intact")
+        yield check("graph", OK, f"intact (vectors: {graph.entries:,})")
 
     for root in index.roots():
         if os.path.exists(root.path):
