@@ -15,12 +15,12 @@ from ragctl.answer.selection import Size, select
 from ragctl.answer.steering import Steering
 from ragctl.answer.tools import Generator, Tools
 from ragctl.answer.units import Unit, whole_block
-from ragctl.answer.waiting import result_of
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import AskResult, RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
 from ragctl.runtime.decoding import Engine
+from ragctl.runtime.waiting import result_of
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
@@ -48,10 +48,10 @@ class Asking:
     def stream(self) -> Stream[AskResult]:
         request, tools = self._request, self._tools
         if tools.generator:
-            prompt = Prompt(tools.generator.chat, request.question, explaining=self._explaining)
-            prompt.room(request.context_tokens or 1, request.max_tokens)
             # The generator loads, and reads the fixed prefix, while the first retrieval runs.
-            engine = tools.pool.submit(self._warm_up, tools.generator, prompt)
+            engine = tools.pool.submit(self._warm_up, tools.generator)
+            prompt = self._prompt(tools.generator)
+            prompt.room(request.context_tokens or 1, request.max_tokens)
             gathered = self._gather(prompt.size)
             if gathered.units:
                 yield from self._generate(prompt, result_of(engine), gathered)
@@ -70,10 +70,13 @@ class Asking:
             )
         return result
 
-    def _warm_up(self, generator: Generator, prompt: Prompt) -> Engine:
+    def _prompt(self, generator: Generator) -> Prompt:
+        return Prompt(generator.load_chat(), self._request.question, explaining=self._explaining)
+
+    def _warm_up(self, generator: Generator) -> Engine:
         with self._timeline.stage("load_generator"):
             engine = generator.load_engine()
-            prompt.prime(engine)
+            self._prompt(generator).prime(engine)
         return engine
 
     def _gather(self, size: Size) -> Gathered:

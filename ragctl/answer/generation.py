@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Executor, wait
 
-from ragctl.answer.waiting import result_of
 from ragctl.contract.timeline import Timeline
 from ragctl.runtime.decoding import Decoder, Logits
+from ragctl.runtime.waiting import result_of
 
 
 class Generation:

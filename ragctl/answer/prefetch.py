@@ -6,9 +6,9 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
-from ragctl.answer.waiting import result_of
 from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline
+from ragctl.runtime.waiting import result_of
 
 WINDOW_TOKENS = 64
 

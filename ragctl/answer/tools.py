@@ -26,7 +26,7 @@ class Search(Protocol):
 
 
 class Generator(NamedTuple):
-    chat: ChatTokenizer
+    load_chat: Callable[[], ChatTokenizer]
     load_engine: Callable[[], Engine]
 
 
