@@ -1,6 +1,7 @@
 """Reads benchmark data in its public layouts: BEIR folders, SQuAD files, and a user's own JSON lines."""
 
 import csv
+import io
 import json
 import random
 import re
@@ -67,11 +68,11 @@ def _beir(folder: Path, split: str) -> Dataset:
     judged: dict[str, dict[str, int]] = {}
     qrels = folder / "qrels" / f"{split}.tsv"
     for number, row in enumerate(csv.reader(_read(qrels).splitlines(), delimiter="\t"), 1):
-        if any(row) and not (number == 1 and not row[-1].strip().lstrip("-").isdigit()):
+        if "".join(row).strip() and not (number == 1 and row[-1].strip().isalpha()):
             with _understood(
                 f"{qrels}, line {number}", "a query id, a document id and a grade, tab-separated"
             ):
-                judged.setdefault(row[0].strip(), {})[row[1].strip()] = int(row[2])
+                judged.setdefault(row[0].strip(), {})[row[1].strip()] = int(float(row[2]))
     documents, questions = {}, []
     for place, record in _json_lines(folder / "corpus.jsonl"):
         with _understood(place, 'an object with "_id" and "text"'):
@@ -118,6 +119,8 @@ def _own_questions(path: Path) -> Dataset:
             place, 'an object with "question", and "answer" as text, a list, or null if there is none'
         ):
             text, answers = record["question"].strip(), _answers(record)
+            if not text:
+                raise KeyError("question")
             if not {"answer", "answers"} & record.keys():
                 raise KeyError("answer")
             questions.append(Question(str(record.get("id", text)), text, answers, unanswerable=not answers))
@@ -136,7 +139,7 @@ def _markdown(title: str | None, text: str) -> str:
 
 
 def _json_lines(path: Path) -> Iterator[tuple[str, Any]]:
-    for number, line in enumerate(_read(path).split("\n"), 1):
+    for number, line in enumerate(io.StringIO(_read(path), newline=None), 1):
         if line.strip():
             with _understood(f"{path}, line {number}", "one JSON object a line"):
                 record = json.loads(line)
@@ -156,7 +159,7 @@ def _read(path: Path) -> str:
 def _understood(place: str, expected: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             "bad_dataset", f"Cannot read {place}: {cause}.", f"It should be {expected}."

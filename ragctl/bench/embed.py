@@ -1,9 +1,7 @@
 """`bench embed`: how fast documents are embedded, with fastembed beside it if asked."""
 
-import re
 import time
 from collections.abc import Generator, Sequence
-from importlib.resources import files
 from pathlib import Path
 from statistics import median
 
@@ -20,19 +18,17 @@ from ragctl.runtime.placement import place
 from ragctl.runtime.tokens import TokenCounter
 
 _ROUNDS = 3
-_SAMPLE_TEXTS = 128
 
 
 def run(
     model: Model,
     compute: Compute,
     *,
-    texts: Sequence[str] | None = None,
+    texts: Sequence[str],
     peer: bool = False,
     peer_folder: Path | None = None,
 ) -> Generator[Progress | Notice, None, Report]:
     """`peer_folder` holds an ONNX export for fastembed to use, in place of the one it would download."""
-    texts = _sample_texts() if texts is None else texts
     if not texts:
         raise InputError("empty_input", "There is no text to embed.", "Give at least one document.")
     counter = TokenCounter(model)
@@ -84,14 +80,3 @@ def run(
             f"{speedup:.2f}x fastembed's speed; the mean cosine between their vectors is {cosine:.4f}."
         )
     return Report("embed", rows, conditions, notes)
-
-
-def _sample_texts() -> list[str]:
-    """Passages of 40 to 180 words, cut from the prose that ships for calibration."""
-    words = re.findall(r"\w\S*", files("ragctl.build").joinpath("calibration.txt").read_text("utf-8"))
-    random = np.random.default_rng(0)
-    starts, lengths = (
-        random.integers(len(words) - 180, size=_SAMPLE_TEXTS),
-        random.integers(40, 180, _SAMPLE_TEXTS),
-    )
-    return [" ".join(words[start : start + length]) for start, length in zip(starts, lengths, strict=True)]

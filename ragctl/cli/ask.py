@@ -9,15 +9,16 @@ from typer import Argument, Option
 from ragctl.cli import inputs, options
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.query import place_of, say_hits
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.stats import tell_stats
 from ragctl.cli.terminal import paint, safe, say
-from ragctl.config import load_settings
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import AskResult, Statement
 
 
+@with_session()
 def ask(
+    session: Session,
     question: Annotated[
         str | None, Argument(metavar="[QUESTION]", help="What to ask; - reads stdin.")
     ] = None,
@@ -51,16 +52,8 @@ def ask(
     ] = AskRequest.hops,
     stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
     batch: options.Batch = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Answer QUESTION from the documents, with citations, or say that they do not answer it."""
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
 
     def request_for(question: str) -> AskRequest:
         return AskRequest(

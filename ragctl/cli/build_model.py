@@ -4,16 +4,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import say_table
-from ragctl.config import load_settings
 from ragctl.contract.requests import BuildRequest
 from ragctl.contract.results import ModelsResult
 
 
+@with_session(without=("index",))
 def build_model(
+    session: Session,
     models: Annotated[
         list[str] | None,
         Argument(metavar="[MODEL]...", help="A catalogue name, a Hugging Face id or a folder."),
@@ -26,22 +26,18 @@ def build_model(
         Option(metavar="int4|int8|fp16|fp32", help="By default int4 for a generator, otherwise int8."),
     ] = None,
     name: Annotated[str | None, Option("--as", metavar="NAME", help="The name to install it under.")] = None,
+    paged_attention: Annotated[
+        bool, Option("--paged-attention", help="For a generator on a GPU provider: a paged KV cache.")
+    ] = False,
     list_only: Annotated[bool, Option("--list", help="List the catalogue and what is built.")] = False,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Download and quantize models. With no MODEL, prepare the defaults."""
     from ragctl.service.shelf import list_models
 
-    settings = load_settings(threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     if list_only:
-        return session.finish(list_models(settings), _render)
-    result = session.run(BuildRequest(tuple(models or ()), role, precision, name))
-    return session.finish(result, (lambda _: None) if quiet else _render)
+        return session.finish(list_models(session.settings), _render)
+    result = session.run(BuildRequest(tuple(models or ()), role, precision, name, paged_attention))
+    return session.finish(result, (lambda _: None) if session.quiet else _render)
 
 
 def _render(result: ModelsResult) -> None:

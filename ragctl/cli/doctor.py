@@ -2,33 +2,24 @@
 
 from itertools import groupby
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, paint, say
-from ragctl.config import load_settings
 from ragctl.contract.health import Check, Diagnosis, Verdict
 
 _COLOURS = {Verdict.OK: "green", Verdict.ABSENT: None, Verdict.WARNING: "yellow", Verdict.BROKEN: "red"}
 _PROBLEMS = (Verdict.WARNING, Verdict.BROKEN)
 
 
+@with_session()
 def doctor(
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
+    session: Session,
 ) -> ExitCode:
     """Check the hardware, providers, models and index, and say how to mend what is wrong."""
     from ragctl.service.doctor import diagnose
 
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     diagnosis = session.follow(diagnose(session.service))
-    session.finish(diagnosis, _render_problems if quiet else _render)
-    return ExitCode.DONE if diagnosis.healthy else ExitCode.REFUSED
+    return session.finish(diagnosis, _render_problems if session.quiet else _render)
 
 
 def _render(diagnosis: Diagnosis) -> None:

@@ -3,6 +3,7 @@
 from enum import IntEnum
 
 from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
+from ragctl.contract.health import Diagnosis
 from ragctl.contract.results import AskResult, FileStatus, IndexResult, QueryResult
 
 
@@ -27,7 +28,7 @@ def exit_code(outcome: object) -> ExitCode:
             return ExitCode.PARTLY_DONE
         case BusyError():
             return ExitCode.BUSY
-        case RefusedError():
+        case RefusedError() | Diagnosis(healthy=False):
             return ExitCode.REFUSED
         case RagctlError(code="interrupted"):
             return ExitCode.INTERRUPTED

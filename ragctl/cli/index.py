@@ -5,18 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, prompt_passphrase, say, tell
-from ragctl.config import load_settings, passphrase_from
+from ragctl.config import passphrase_from
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import IndexResult
 
 _MAX_LISTED_SKIPS = 10
 
 
+@with_session()
 def index(
+    session: Session,
     paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Folders or files to add.")] = None,
     keyword_only: Annotated[
         bool, Option("--keyword-only", help="Stop before embedding; needs no model.")
@@ -63,16 +64,8 @@ def index(
     purge: Annotated[
         bool, Option("--purge", help="Afterwards, erase every trace of removed documents.")
     ] = False,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Bring the index up to date. With no PATH, refresh the folders it remembers."""
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     request = IndexRequest(
         paths=tuple(paths or ()),
         keyword_only=keyword_only,
@@ -94,7 +87,7 @@ def index(
         purge=purge,
         move_root=move_root,
     )
-    return session.finish(session.run(request), lambda result: _render(result, quiet))
+    return session.finish(session.run(request), lambda result: _render(result, session.quiet))
 
 
 def _render(result: IndexResult, quiet: bool) -> None:

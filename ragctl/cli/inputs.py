@@ -30,7 +30,8 @@ def run_batch(
     request_for("check the options")
     code = ExitCode.DONE
     with _opened(file) as lines:
-        for line in lines:
+        # Editors leave blank lines at the end of a file.
+        for line in lines if file == "-" else io.StringIO(lines.read().rstrip()):
             try:
                 terminal.say_json(session.run(request_for(line.strip())))
             except RagctlError as error:

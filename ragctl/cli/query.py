@@ -8,16 +8,17 @@ from typer import Argument, Option
 
 from ragctl.cli import inputs, options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import one_line, paint, safe, say, tell
-from ragctl.config import load_settings
 from ragctl.contract.requests import Mode, QueryRequest
 from ragctl.contract.results import Citation, Hit, QueryResult
 
 _CHARS_AROUND = 120
 
 
+@with_session()
 def query(
+    session: Session,
     text: Annotated[str | None, Argument(metavar="[TEXT]", help="What to look for; - reads stdin.")] = None,
     k: Annotated[int, Option("-k", metavar="N", help="How many hits to show.")] = QueryRequest.k,
     mode: Annotated[
@@ -26,16 +27,8 @@ def query(
     no_rerank: Annotated[bool, Option("--no-rerank", help="Skip the reranker.")] = not QueryRequest.rerank,
     path: options.PathFilter = None,
     batch: options.Batch = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Find the passages that best match TEXT."""
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
 
     def request_for(text: str) -> QueryRequest:
         return QueryRequest(text, k, mode, not no_rerank, options.path_filter(path))

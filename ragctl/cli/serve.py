@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import tell
-from ragctl.config import load_settings
 from ragctl.contract.errors import InputError, missing_extra
 from ragctl.contract.results import ServeResult
 from ragctl.server import Limits
@@ -24,7 +22,9 @@ if TYPE_CHECKING:
 _LIMITS = Limits()
 
 
+@with_session()
 def serve(
+    session: Session,
     http: Annotated[
         str | None,
         Option("--http", metavar="HOST:PORT", help="Also serve OpenAI's API. A bare PORT is on loopback."),
@@ -40,22 +40,14 @@ def serve(
     queue: Annotated[
         int, Option("--queue", metavar="N", min=0, help="Answers that may wait; more are refused.")
     ] = _LIMITS.queue,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Keep the models loaded. While it runs, query and ask use it by themselves."""
     from ragctl.server.dispatch import Dispatcher
 
-    if mcp and (http is not None or as_json):
+    if mcp and (http is not None or session.as_json):
         raise InputError("usage", "--mcp goes with neither --http nor --json.", "Run it by itself.")
     if allow_host and http is None:
         raise InputError("usage", "--allow-host applies to HTTP.", "Add --http PORT.")
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     dispatcher = Dispatcher(session.service, Limits(concurrency, queue))
     stopped = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopped.set())
@@ -63,7 +55,7 @@ def serve(
         _on_stdio(dispatcher, stopped) if mcp else _on_sockets(session, dispatcher, http, allow_host or [])
     )
     with serving as address:
-        if not quiet:
+        if not session.quiet:
             tell(f"Serving on {address}. Ctrl-C stops it.")
         while not stopped.wait(0.2):  # on Windows a wait with no timeout does not see Ctrl-C
             pass

@@ -1,14 +1,16 @@
 """What every command does with its request: run it, show its events, and print its result as text or JSON."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import wraps
+from inspect import Signature, signature
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ragctl import client
-from ragctl.cli import terminal
+from ragctl.cli import options, terminal
 from ragctl.cli.exits import ExitCode, exit_code
-from ragctl.config import Settings
+from ragctl.config import Settings, load_settings
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
 from ragctl.contract.requests import AskRequest, IndexRequest, QueryRequest, Request
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from ragctl.service import Service
 
 _Result = TypeVar("_Result")
+Command = Callable[..., ExitCode]
 
 
 class Session:
@@ -94,3 +97,35 @@ class Session:
     def _hide_progress(self) -> None:
         if self._bar:
             self._bar.hide()
+
+
+def with_session(without: Sequence[str] = ()) -> Callable[[Command], Command]:
+    """Give a command the shared flags, but those named, and pass it the session that they describe."""
+    shared = [
+        parameter for parameter in signature(_open).parameters.values() if parameter.name not in without
+    ]
+
+    def decorate(function: Command) -> Command:
+        @wraps(function)
+        def command(**values: Any) -> ExitCode:
+            return function(_open(**{flag.name: values.pop(flag.name) for flag in shared}), **values)
+
+        # typer reads a command's flags from these two.
+        parameters = [*list(signature(function).parameters.values())[1:], *shared]
+        vars(command)["__signature__"] = Signature(parameters)
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return command
+
+    return decorate
+
+
+def _open(
+    as_json: options.Json = False,
+    quiet: options.Quiet = False,
+    index: options.Index = None,
+    threads: options.Threads = None,
+    provider: options.Provider = None,
+    offline: options.Offline = None,
+) -> Session:
+    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
+    return Session(settings, as_json=as_json, quiet=quiet)

@@ -5,24 +5,19 @@ from typing import Annotated
 
 from typer import Argument
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, say
-from ragctl.config import load_settings
 from ragctl.contract.requests import StatusRequest
 from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
 
 
+@with_session(without=("threads", "provider"))
 def status(
+    session: Session,
     file: Annotated[str | None, Argument(metavar="[FILE]", help="A file to ask about.")] = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Show what the index holds, or whether FILE is in it and if not, why."""
-    session = Session(load_settings(index=index, offline=offline), as_json=as_json, quiet=quiet)
     return session.finish(session.run(StatusRequest(file)), _render_index if file is None else _render_file)
 
 

@@ -111,6 +111,7 @@ class BuildRequest:
     role: str | None = None
     precision: str | None = None
     name: str | None = None
+    paged_attention: bool = False
 
 
 Request = IndexRequest | QueryRequest | AskRequest | StatusRequest | BuildRequest

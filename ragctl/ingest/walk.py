@@ -65,7 +65,7 @@ class Walker:
                 elif is_folder:
                     stack.append((entry.path, ignores))
                 else:
-                    self._visit_file(entry.path, listing)
+                    self._visit_file(entry.path, listing, entry)
         return listing
 
     def explain(self, path: str) -> str | None:
@@ -118,9 +118,9 @@ class Walker:
         return None
 
     @staticmethod
-    def _visit_file(path: str, listing: Listing) -> None:
+    def _visit_file(path: str, listing: Listing, entry: os.DirEntry[str] | None = None) -> None:
         try:
-            status = os.stat(path)
+            status = entry.stat() if entry else os.stat(path)  # on Windows the entry already has it
         except FileNotFoundError:
             pass  # deleted since its folder was listed
         except OSError as error:

@@ -52,7 +52,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
         search=searcher,
         search_aside=replace(searcher, one_core=True),
         load_reader=lambda: runners.reader(reader).read,
-        generator=Generator(runners.chat(generator), partial(runners.engine, generator))
+        generator=Generator(partial(runners.chat, generator), partial(runners.engine, generator))
         if generator
         else None,
         pool=service.pool,

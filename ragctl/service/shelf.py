@@ -107,6 +107,7 @@ def _build(settings: Settings, source: str, request: BuildRequest) -> Stream[Mod
         role=Role(request.role) if request.role else None,
         precision=request.precision,
         name=request.name,
+        paged_attention=request.paged_attention,
         provider=settings.provider,
         offline=settings.offline,
         threads=settings.threads,

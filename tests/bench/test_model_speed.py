@@ -45,7 +45,7 @@ def test_embed_matches_each_of_the_peers_vectors_to_its_text(tmp_path, monkeypat
 def test_a_missing_peer_names_its_remedy(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastembed", None)
     with pytest.raises(RefusedError, match="pip install fastembed"):
-        drain(embed.run(tiny(Role.EMBEDDER, tmp_path), Compute(1), peer=True))
+        drain(embed.run(tiny(Role.EMBEDDER, tmp_path), Compute(1), texts=["a"], peer=True))
 
 
 def test_gpu_use_is_a_column_only_on_a_gpu(tmp_path, monkeypatch):

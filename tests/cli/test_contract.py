@@ -163,3 +163,9 @@ def test_help_imports_nothing_heavy(home):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert imported.isdisjoint({"numpy", "onnxruntime", "rich", "sqlite3"})
+
+
+def test_blank_lines_at_the_end_of_a_batch_file_are_no_queries(pump, cli, tmp_path):
+    (tmp_path / "queries.txt").write_bytes(b"frost\r\npump\r\n \r\n\r\n")
+    outcome = cli("query", "--batch", tmp_path / "queries.txt")
+    assert (outcome.code, len(outcome.out.splitlines())) == (0, 2)

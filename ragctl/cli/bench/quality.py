@@ -8,11 +8,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.cli import options
 from ragctl.cli.bench import common
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
-from ragctl.config import load_settings
+from ragctl.cli.session import Session, with_session
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, Retrieval
 
@@ -31,30 +29,28 @@ class Search(StrEnum):
     RERANKED = "reranked"
 
 
+@with_session(without=("index",))
 def retrieval(
+    session: Session,
     path: Annotated[Path, Argument(metavar="DIR", help="A BEIR-layout folder, or SQuAD-format JSON.")],
     search: Annotated[list[Search] | None, Option(help="Score only these searches.")] = None,
     qrels: Annotated[str, Option(metavar="SPLIT", help="The file in qrels/ to score against.")] = "test",
     limit: common.Limit = None,
     embedder: common.Embedder = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Score search: nDCG@10, recall, MRR and latency."""
     from ragctl.bench import datasets, retrieval
 
-    settings = load_settings(threads=threads, provider=provider, offline=offline)
-    session = Session(replace(settings, embedder=embedder or settings.embedder), as_json=as_json, quiet=quiet)
+    session.settings = replace(session.settings, embedder=embedder or session.settings.embedder)
     dataset = datasets.load(path, qrels=qrels, by_paragraph=True).sample("all", limit)
     return common.report(
         session, retrieval.run(session.service, dataset, [str(name) for name in search or Search])
     )
 
 
+@with_session()
 def qa(
+    session: Session,
     path: common.Questions,
     limit: common.Limit = 200,
     half: common.Half = common.Halves.ALL,
@@ -69,18 +65,10 @@ def qa(
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write every answer here as JSON lines.")
     ] = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Score answers: accuracy, citations, abstention and latency."""
     from ragctl.bench import datasets, qa
 
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     dataset = datasets.load(path, hold_out=hold_out).sample(half, limit)
     template = AskRequest("?", model=model, retrieval=retrieval, hops=hops, extractive=extractive)
     with ExitStack() as stack:
@@ -93,7 +81,9 @@ def qa(
         return common.report(session, qa.run(session.service, dataset, template, plain_recipe=plain, log=log))
 
 
+@with_session()
 def pipeline(
+    session: Session,
     path: common.Questions,
     part: Annotated[
         list[Part] | None, Option(help="Run only these parts; by default all that suit the data.")
@@ -104,18 +94,10 @@ def pipeline(
     texts: Annotated[int, Option(metavar="N", min=1, help="How many texts to continue.")] = 8,
     limit: common.Limit = 20,
     half: common.Half = common.Halves.ALL,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    threads: options.Threads = None,
-    provider: options.Provider = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Compare no retrieval, once, sync and pipelined."""
     from ragctl.bench import datasets, pipeline
 
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
-    session = Session(settings, as_json=as_json, quiet=quiet)
     dataset = datasets.load(path).sample(half, limit)
     parts = [str(name) for name in part] if part else None
     return common.report(session, pipeline.run(session.service, dataset, parts, interval or (16, 32), texts))
