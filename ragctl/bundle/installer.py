@@ -9,6 +9,7 @@ import argparse
 import hashlib
 import json
 import os
+import platform
 import subprocess
 import sys
 import sysconfig
@@ -66,7 +67,7 @@ def _unpack_wheels(bundle: Path, folder: Path) -> list[str]:
 
 def _this_machine() -> str:
     # A universal2 Python does not say in its platform which half of it is running.
-    system = f"macosx_{os.uname().machine}" if sys.platform == "darwin" else sysconfig.get_platform()
+    system = f"macosx_{platform.machine()}" if sys.platform == "darwin" else sysconfig.get_platform()
     return f"Python {sys.version_info.major}.{sys.version_info.minor} on {system.replace('-', '_')}"
 
 

@@ -127,7 +127,7 @@ def _render_contents(contents: "Contents") -> None:
         made=f"{contents.created} by ragctl {contents.ragctl}",
         models=", ".join(contents.models),
         index=("encrypted" if contents.encrypted else "not encrypted") if contents.index else None,
-        wheels=target and f"{counted(contents.wheels, 'package')} for {target}",
+        wheels=f"{counted(contents.wheels, 'package')} for {target}" if target else None,
         sha256=contents.sha256,
     )
 
