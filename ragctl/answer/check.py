@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from ragctl.answer.units import Unit
+from ragctl.text import spans
 from ragctl.text.words import STOP_WORDS, all_words, stems
 
 _SUPPORTED_SHARE = 0.85  # of a sentence's own words, those that neither the question nor grammar supplies
@@ -57,6 +58,17 @@ def support(sentence: str, question: str, evidence: Sequence[Unit], most: int) -
             if not unsupported_facts(sentence, text) & not_granted:
                 return [] if _negates_differently(sentence, question, text) else sources
     return []
+
+
+def follows_one_sentence(sentence: str, unit: Unit) -> bool:
+    """Whether one sentence of the unit, with its term and label, has every word of `sentence`.
+
+    This is the stricter test for explanations. The question's words count too: "To remove it, use lock" is
+    built from a question about removing and a sentence about locking.
+    """
+    chunk, said = unit.passage.chunk, stems(sentence) - _FRAMING_STEMS
+    above = stems(f"{unit.label} {chunk.text[unit.start : unit.term_end]}")
+    return any(said <= above | stems(unit.text[start:end]) for start, end in spans.sentences(unit.text))
 
 
 def unsupported_facts(sentence: str, evidence: str) -> set[str]:

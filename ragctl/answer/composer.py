@@ -55,8 +55,10 @@ class Composer:
     def explain(self, sentences: Iterable[Sentence], evidence: Sequence[Unit]) -> Iterator[Statement]:
         rejected = 0
         for sentence in sentences:
-            # "This option ..." is no use once the sentence that named the option has been dropped.
-            usable = sentence.finished and not (rejected and leans_back(sentence.text))
+            # "This option ..." is no use unless the sentence that named the option was shown.
+            usable = sentence.finished and not (
+                (rejected or not self.statements) and leans_back(sentence.text)
+            )
             statements = self._explanation(sentence.text, evidence) if usable else []
             yield from statements
             rejected = 0 if statements else rejected + 1
@@ -83,10 +85,11 @@ class Composer:
         claim = sentence[marker.end() :] if marker else sentence
         # The opening sentence is taken for the answer, so it has to rest on the best evidence.
         evidence = evidence if self.statements else evidence[:_OPENING_UNITS]
-        # One source only: an option from one passage and a command from another make a plausible falsehood.
-        sources = (
-            [] if claim.rstrip().endswith(":") else check.support(claim, self._question, evidence, most=1)
-        )
+        # A lead-in would dangle, and " > " is a label copied from the prompt.
+        if claim.rstrip().endswith(":") or " > " in claim:
+            return []
+        followed = [unit for unit in evidence if check.follows_one_sentence(claim, unit)]
+        sources = check.support(claim, self._question, followed, most=1)
         if not sources or len(stems(claim) - stems(self.text)) <= _NEW_SHARE * len(stems(claim)):
             return []
         if sources[0].is_block and check.draws_on(claim, self._question, sources[0]):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Chunk, Part, Passage
@@ -13,7 +14,7 @@ _MAX_PIECES = 5
 _SENTENCE_CHARS = 700  # text with no full stops, such as a log, is cut into lines past this
 _LEANS_BACK = re.compile(
     r"\W*(?:(?:however|also|then|later|thus|therefore|otherwise|instead|in \d{4}),? )?"
-    r"(?:it|its|he|his|she|her|they|their|this|these|that|those|such|both|the (?:former|latter))\b",
+    r"(?:it|its|he|his|she|her|they|their|this|these|that|those|such|both|for example|the (?:former|latter))\b",
     re.IGNORECASE,
 )
 
@@ -107,6 +108,13 @@ def units_of(passage: Passage, *, topics: bool) -> list[Unit]:
 def whole_block(unit: Unit, neighbour: Callable[[Passage, int], Passage | None]) -> list[Unit]:
     """The unit, with the pieces before and after it of a list or code that was too long for one chunk."""
     pieces = [unit]
+    if unit.text.endswith(":"):  # it introduces definitions, each a topic of its own
+        passages = filter(None, [unit.passage, neighbour(unit.passage, 1)])
+        topics = (topic for passage in passages for topic in units_of(passage, topics=True))
+        following = (
+            topic for topic in topics if (topic.passage.id, topic.start) >= (unit.passage.id, unit.end)
+        )
+        return [unit, *islice(takewhile(lambda topic: topic.term_end, following), _MAX_PIECES)]
     while len(pieces) < _MAX_PIECES and (after := _next_piece(pieces[-1], 1, neighbour)):
         pieces.append(after)
     while len(pieces) < _MAX_PIECES and (before := _next_piece(pieces[0], -1, neighbour)):

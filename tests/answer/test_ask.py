@@ -158,3 +158,23 @@ def test_the_real_models_answer_and_decline(engine, real_home, put, docs, cli):
     assert result["citations"][0]["lines"] == [5, 5]
     assert cli("ask", "What is the capital of France?").code == 1
     assert cli("query", "keeping it safe over winter", "--json").json["hits"][0]["heading"] == "Storage"
+
+
+def test_an_explanation_may_not_join_the_question_to_an_unrelated_sentence(put, docs, script, rag):
+    put("a.txt", "Remove a seal with the puller. Protect a seal with the --lock option.")
+    rag.index(docs)
+    script.says = "To remove a seal, use the --lock option."
+    assert all(statement.quoted for statement in rag.ask("How do I remove a seal?").statements)
+    script.says = "To remove a seal, use the puller."
+    assert rag.ask("How do I remove a seal?").statements[0] == Statement(script.says, (1,))
+
+
+def test_a_lead_in_brings_the_definitions_that_it_introduces(put, docs, script, rag):
+    terms = "<dl><dt>eco</dt><dd>Slow.</dd><dt>boost</dt><dd>Fast.</dd></dl>"
+    put("a.html", f"<html><body><p>The pump has these modes:</p>{terms}</body></html>")
+    rag.index(docs)
+    script.says = ""
+    assert rag.ask("Which modes does the pump have?").answer.split("\n\n")[1:] == [
+        "eco: Slow.",
+        "boost: Fast.",
+    ]
