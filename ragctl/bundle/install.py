@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ragctl import models
 from ragctl.bundle import archive, layout
-from ragctl.bundle.placement import IndexPlacement, ModelPlacement
+from ragctl.bundle.placement import WORKSPACE, IndexPlacement, ModelPlacement
 from ragctl.bundle.results import Installation
 from ragctl.config import Settings
 from ragctl.contract.errors import RefusedError
@@ -69,7 +69,8 @@ def _place(
                 )
             index = stack.enter_context(IndexPlacement(Location(settings.index, settings.key)))
             yield from bundle.extract(layout.INDEX, index.staging, 0o600)
-        if names:  # with none, the models folder may be read-only
+        # With nothing to add and nothing left by a kill, the models folder may be read-only.
+        if names or (settings.models / WORKSPACE).exists():
             shelf = stack.enter_context(ModelPlacement(settings.models, wait=choices.wait))
             for name in names:
                 yield from bundle.extract(f"{layout.MODELS}/{name}", shelf.staging / name, 0o666)

@@ -14,7 +14,7 @@ from ragctl.store.graph_storage import GraphFiles, sync_folder
 from ragctl.store.location import Location
 from ragctl.store.transfer import remove_plain_files
 
-_WORKSPACE = ".installing"  # dotted, so that it is not taken for a model
+WORKSPACE = ".installing"  # dotted, so that it is not taken for a model
 
 
 class ModelPlacement:
@@ -23,9 +23,9 @@ class ModelPlacement:
     def __init__(self, folder: Path, *, wait: bool) -> None:
         self._folder = folder
         self._wait = wait
-        self._workspace = folder / _WORKSPACE
+        self._workspace = folder / WORKSPACE
         self._retired = self._workspace / "old"
-        self._lock = FileLock(folder / f"{_WORKSPACE}.lock", thread_local=False)
+        self._lock = FileLock(folder / f"{WORKSPACE}.lock", thread_local=False)
         self._undo = ExitStack()
         self.staging = self._workspace / "new"
 
@@ -71,7 +71,7 @@ class IndexPlacement:
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        self.staging = location.folder / _WORKSPACE
+        self.staging = location.folder / WORKSPACE
 
     def __enter__(self) -> Self:
         shutil.rmtree(self.staging, ignore_errors=True)
