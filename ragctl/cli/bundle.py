@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from ragctl.cli import options
 from ragctl.cli.exits import ExitCode
-from ragctl.cli.session import Session
+from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, say
-from ragctl.config import absolute, load_settings
+from ragctl.config import absolute
 from ragctl.contract.errors import InputError
 
 if TYPE_CHECKING:
@@ -30,7 +29,9 @@ _Sha256 = Annotated[
 
 
 @bundle.command()
+@with_session(without=("threads", "provider"))
 def create(
+    session: Session,
     out: Annotated[Path, Argument(metavar="OUT", help="The zip file to write.")],
     no_index: _NoIndex = False,
     model: Annotated[
@@ -54,10 +55,6 @@ def create(
         list[str] | None, Option("--extra", metavar="NAME", help="Add the wheels of an extra, such as serve.")
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Overwrite OUT if it exists.")] = False,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Pack the built models, a snapshot of the index and their licences into one file."""
     from ragctl.bundle.create import Selection, create
@@ -73,7 +70,6 @@ def create(
         target=None if wheels is None else target_for(wheels, python),
         extras=tuple(extra or ()),
     )
-    session = Session(load_settings(index=index, offline=offline), as_json=as_json, quiet=quiet)
     contents = session.unlocked(
         lambda: session.follow(create(session.settings, absolute(out), selection, replace=replace))
     )
@@ -81,22 +77,22 @@ def create(
 
 
 @bundle.command()
+@with_session(without=("index", "threads", "provider"))
 def verify(
+    session: Session,
     file: _File,
     sha256: _Sha256 = None,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Check every byte of a bundle against its manifest, and show what it holds."""
     from ragctl.bundle.archive import verify
 
-    session = Session(load_settings(offline=offline), as_json=as_json, quiet=quiet)
     return session.finish(session.follow(verify(absolute(file), sha256)), _render_contents)
 
 
 @bundle.command()
+@with_session(without=("threads", "provider"))
 def install(
+    session: Session,
     file: _File,
     no_index: _NoIndex = False,
     replace_index: Annotated[bool, Option("--replace-index", help="Overwrite an existing index.")] = False,
@@ -105,16 +101,11 @@ def install(
     ] = False,
     sha256: _Sha256 = None,
     wait: Annotated[bool, Option("--wait", help="Wait for another writer to finish.")] = False,
-    as_json: options.Json = False,
-    quiet: options.Quiet = False,
-    index: options.Index = None,
-    offline: options.Offline = None,
 ) -> ExitCode:
     """Verify a bundle, then install its models and its index."""
     from ragctl.bundle.install import Choices, install
 
     choices = Choices(not no_index, replace_index, replace_models, sha256, wait)
-    session = Session(load_settings(index=index, offline=offline), as_json=as_json, quiet=quiet)
     return session.finish(
         session.follow(install(session.settings, absolute(file), choices)), _render_installation
     )

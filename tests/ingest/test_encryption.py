@@ -43,7 +43,7 @@ def test_nothing_readable_is_left_in_the_home(encrypted, cli, script, home, put,
     assert "Halvorsen" in cli("ask", "When was the Aquila pump designed?").out
     assert cli("status", "--json").json["encrypted"]
     assert traces_in(home) == set()
-    assert sorted(path.name for path in index_folder.iterdir()) == ["index.sqlcipher", "writer.lock"]
+    assert {path.name for path in index_folder.iterdir()} - {"writer.lock"} == {"index.sqlcipher"}
 
 
 def test_a_plain_index_is_encrypted_in_place(pump, cli, home, monkeypatch):

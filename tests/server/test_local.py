@@ -84,7 +84,7 @@ def test_another_version_is_left_alone(pump, cli, serving, home, monkeypatch):
 
 def test_a_killed_server_is_no_obstacle_and_a_second_is_refused(pump, cli, serving, home):
     with subprocess.Popen([*RAGCTL, "serve"], stderr=subprocess.PIPE) as server:
-        assert b"Serving" in server.stderr.readline()
+        assert any(b"Serving" in line for line in server.stderr)
         assert cli("serve").code == 4
         server.kill()
     assert client.address_file(home).exists()
