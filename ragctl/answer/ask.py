@@ -25,7 +25,6 @@ from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
 _LATE_EVIDENCE_TOKENS = 288
-_LIKELY_SPAN = 0.3
 _SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
 _CHARS_A_TOKEN = 4
 
@@ -124,9 +123,7 @@ class Asking:
         def sources() -> list[str]:
             return [self._request.question, *(unit.labelled for unit in pipeline.evidence)]
 
-        # A doubtful span is not urged on the generator: it has to agree unprompted, or be quoted over.
-        finding = gathered.finding
-        span = finding.text if finding and finding.probability >= _LIKELY_SPAN else None
+        span = gathered.finding.likely_span if gathered.finding else None
         steering = Steering(prompt.chat, sources, span, explaining=self._explaining)
         with closing(
             pipeline.sentences(self._evidence, steering.choose, self._request.max_tokens)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ragctl.answer.units import Unit
 from ragctl.text import spans
-from ragctl.text.words import STOP_WORDS, all_words, stems
+from ragctl.text.words import STOP_WORDS, all_words, content_words, stems
 
 _SUPPORTED_SHARE = 0.85  # of a sentence's own words, those that neither the question nor grammar supplies
+_CLAUSE_WORDS = 4
 _NUMBER = re.compile(r"\d+(?:[.,:/]\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _NUMBER_WORDS = dict(
@@ -28,8 +29,8 @@ _NEGATION = re.compile(r"\b(?:not|no|never|cannot|without|neither|nor)\b|n['’]
 # Words that frame an answer and claim nothing. The generator may use them whatever the evidence says.
 FRAMING = frozenset(
     """according additionally after all although answer before besides both called command despite due during
-    each finally first however include includes known like means name named need next no not once one only
-    option order out over run since through under unlike up use used uses using want yes""".split()  # noqa: SIM905
+    each finally first gave got however include includes known like made means name named need next no not once one only
+    option order out over run since took through under unlike up use used uses using want yes""".split()  # noqa: SIM905
 )
 _FRAMING_STEMS = stems(" ".join(FRAMING))
 
@@ -83,9 +84,15 @@ def unsupported_facts(sentence: str, evidence: str) -> set[str]:
 
 def states(sentence: str, phrase: str) -> bool:
     """Whether `sentence` has the words of `phrase`, together and in order."""
-    wanted = [word for word in all_words(phrase) if word not in STOP_WORDS] or all_words(phrase)
+    wanted = content_words(phrase) or all_words(phrase)
     found = [word for word in all_words(sentence) if word not in STOP_WORDS or word in wanted]
     return any(found[i : i + len(wanted)] == wanted for i in range(len(found)))
+
+
+def gives(sentence: str, span: str) -> bool:
+    """Whether `sentence` gives the reader's span. A long one is a clause, which may be put in another order."""
+    words = stems(span)
+    return states(sentence, span) or (len(words) >= _CLAUSE_WORDS and words <= stems(sentence))
 
 
 def _stems(unit: Unit) -> set[str]:

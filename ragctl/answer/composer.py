@@ -40,14 +40,15 @@ class Composer:
         self, written: Sentence, evidence: Sequence[Unit], gathered: Gathered
     ) -> list[Statement]:
         """The sentence if it gives the reader's span and holds up; failing that, its first clauses if they do."""
-        (sentence, finished), finding = written, gathered.finding
+        sentence, finished = written
+        span = gathered.finding.likely_span if gathered.finding else None
         # Only a second hop joins two units. Otherwise one's name and another's number would pass as a fact.
         most = 2 if gathered.bridge else 1
-        cuts = [match.start() for match in _CLAUSE_END.finditer(sentence)] if finding else []
+        cuts = [match.start() for match in _CLAUSE_END.finditer(sentence)] if span else []
         for candidate in [sentence] * finished + [sentence[:cut].rstrip(",") + "." for cut in reversed(cuts)]:
-            if finding and not check.states(candidate, finding.text):
+            if span and not check.gives(candidate, span):
                 break
-            whole = candidate is sentence or (finding and _ends_cleanly(candidate, finding.text))
+            whole = candidate is sentence or (span and _ends_cleanly(candidate, span))
             if whole and (sources := check.support(candidate, self._question, evidence, most)):
                 return [self._add(candidate, sources)]
         return []

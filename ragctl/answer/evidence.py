@@ -21,6 +21,7 @@ _SEARCH_WEIGHT, _EXPLAINING_SEARCH_WEIGHT, _LABEL_WEIGHT = 2.0, 5.0, 4.0
 _UNITS_READ, _READ_MARGIN = 4, 5.0
 _COVERAGE_WEIGHT = 6.0
 _READER_WEIGHT, _USUAL_READER_LOGIT = 0.15, 12.0
+_LIKELY = 0.3
 _CONVINCING = 2.5
 
 
@@ -31,6 +32,11 @@ class Finding(NamedTuple):
     text: str
     logit: float
     probability: float
+
+    @property
+    def likely_span(self) -> str | None:
+        """A doubtful span is wrong more often than right, so it points to its unit and no further."""
+        return self.text if self.probability >= _LIKELY else None
 
 
 class Gathered(NamedTuple):

@@ -9,6 +9,7 @@ _UNSPACED = r"\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|(?<!s)s|e|y)$")
+_ACCENT = re.compile("[\u0300-\u036f]")
 _DOUBLED_END = re.compile(r"([b-df-hj-np-tv-z])\1$")
 
 STOP_WORDS = frozenset(
@@ -48,10 +49,11 @@ def content_words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    """Content words without their commonest English endings, for judging how far two texts overlap."""
+    """Content words without their accents and commonest English endings, for judging how far two texts overlap."""
     return set(map(_stem, content_words(text)))
 
 
 @lru_cache(maxsize=1 << 15)
 def _stem(word: str) -> str:
-    return _DOUBLED_END.sub(r"\1", _ENDING.sub("", word))
+    unaccented = _ACCENT.sub("", unicodedata.normalize("NFD", word))
+    return _DOUBLED_END.sub(r"\1", _ENDING.sub("", unaccented))

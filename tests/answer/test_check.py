@@ -62,3 +62,8 @@ def test_the_question_cannot_vouch_for_a_fact_or_stand_in_for_an_answer():
 )
 def test_needs_explanation(question, expected):
     assert needs_explanation(question) is expected
+
+
+def test_a_long_span_may_be_reordered_and_accents_dropped():
+    assert check.gives("Ogedei sent troops north in spring.", "in spring Ögedei sent troops")
+    assert not check.gives("Miller met Von.", "Von Miller")
