@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -19,6 +20,9 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# A shell makes a background job ignore Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REAL_MODELS = Path(os.environ.get("RAGCTL_TEST_MODELS") or platformdirs.user_cache_dir("ragctl-tests"))
 RAGCTL = [sys.executable, "-m", "ragctl"]

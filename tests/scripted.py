@@ -13,6 +13,7 @@ from ragctl.text.words import stems
 
 class Script:
     name = "scripted"
+    remembers_prefix = True
     max_draft = 0
 
     def __init__(self):

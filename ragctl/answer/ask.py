@@ -116,7 +116,9 @@ class Asking:
             pipeline = Pipeline(generation, prompt, self._plan, aside, tools.pool, self._timeline)
             yield from self._write(pipeline, prompt, gathered)
         yield from pipeline.warnings()
-        self._evidence, self._usage = pipeline.evidence, pipeline.usage
+        cached = len(prompt.prefix) if engine.remembers_prefix else 0
+        self._usage = Usage(generation.prompt_length, cached, len(generation.answer))
+        self._evidence = pipeline.evidence
         self._retrievals += pipeline.retrievals
 
     def _write(self, pipeline: Pipeline, prompt: Prompt, gathered: Gathered) -> Stream[None]:

@@ -13,7 +13,7 @@ from ragctl.answer.prompt import Prompt
 from ragctl.answer.selection import select_late
 from ragctl.answer.units import Unit
 from ragctl.contract.events import Notice
-from ragctl.contract.results import RetrievalRecord, Usage
+from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline
 
 Choose = Callable[[Generation], int | None]
@@ -35,10 +35,6 @@ class Pipeline:
         self._effort = plan.effort
         self._gatherer = gatherer
         self._prefetcher = Prefetcher(plan.schedule, self._prepare, pool, timeline)
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(self._generation.prompt_length, len(self._prompt.prefix), len(self._generation.answer))
 
     @property
     def retrievals(self) -> list[RetrievalRecord]:

@@ -20,8 +20,9 @@ class Prompt:
         self.question = chat.encode(f"\nQuestion: {question}") + closing
 
     def prime(self, engine: Engine) -> None:
-        """Have the engine read the prefix now, and remember it."""
-        engine.start(len(self.prefix) + 1, self.prefix).close()
+        """Have the engine read the prefix now, if it will remember it."""
+        if engine.remembers_prefix:
+            engine.start(len(self.prefix) + 1, self.prefix).close()
 
     def evidence(self, units: Sequence[Unit]) -> list[int]:
         return [token for unit in units for token in self.chat.encode(f"Text: {_as_read(unit)}\n")]

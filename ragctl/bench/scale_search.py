@@ -29,7 +29,9 @@ NOTE = "The vectors are real embeddings, each moved at random to make up the num
 _CHUNKS_A_FILE = 5000
 _PERTURBATION = 0.5  # of the difference between two other embeddings, which keeps the space's own shape
 _QUERIES = 50
+_EXACT_SCANS = 3  # each reads the whole database
 _TOP = 10
+_ROUNDING = 1e-6
 
 _Result = TypeVar("_Result")
 
@@ -37,24 +39,26 @@ _Result = TypeVar("_Result")
 def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str, Value]]]:
     real = (yield from corpus.prepare(service, dataset)).service
     with real.store.snapshot() as snapshot:
-        record, seeds = snapshot.embedder(), snapshot.all_vectors().astype(np.float32)
+        record, seeds = snapshot.embedder(), _unit_length(snapshot.all_vectors())
     assert record is not None
     folder = real.settings.index.with_name(f"{real.settings.index.name}-{count}")
     service = service.under(replace(service.settings, index=folder / "index"))
-    yield from _fill(service, record, seeds / np.linalg.norm(seeds, axis=1, keepdims=True), count)
+    yield from _fill(service, record, seeds, count)
 
     embedder = service.runners.embedder((yield from service.model(Role.EMBEDDER, record.name)))
     texts = [question.text for question in dataset.questions[:_QUERIES]]
     recalls, graph_s, exact_s, memory_s = (list[float]() for _ in range(4))
     with service.store.snapshot() as snapshot:
-        stored = snapshot.all_vectors().astype(np.float32)
+        stored = _unit_length(snapshot.all_vectors())
+        top = min(_TOP, len(stored))
         for query in map(embedder.embed_query, texts):
             yield Progress("searching", len(recalls), len(texts), "queries")
             snapshot.nearest(query, 1, 1)  # maps the graph
-            found = _timed(graph_s, snapshot.nearest, query, _TOP, Effort().expansion)
-            exact = _timed(exact_s, snapshot.nearest, query, _TOP, None)
-            _timed(memory_s, lambda q: np.argpartition(stored @ q, -min(_TOP, len(stored))), query)
-            recalls.append(len(found.keys() & exact.keys()) / len(exact))
+            found = _timed(graph_s, snapshot.nearest, query, top, Effort().expansion)
+            best = _timed(memory_s, lambda q: np.partition(stored @ q, -top)[-top:], query)
+            recalls.append(sum(cosine >= best.min() - _ROUNDING for cosine in found.values()) / top)
+            if len(exact_s) < _EXACT_SCANS:
+                _timed(exact_s, snapshot.nearest, query, top, None)
         graph = snapshot.graph()
     batch = "\n".join(" ".join(text.split()) for text in texts).encode()
     queries = measure(
@@ -104,6 +108,12 @@ def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], 
                 )
         writer.note_all_embedded()
         yield from writer.publish_graph(service.settings.threads, math.inf)
+
+
+def _unit_length(stored: NDArray[np.int8]) -> NDArray[np.float32]:
+    vectors = stored.astype(np.float32)
+    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+    return vectors
 
 
 def _timed(seconds: list[float], call: Callable[..., _Result], *arguments: object) -> _Result:

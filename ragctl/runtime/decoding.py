@@ -43,6 +43,7 @@ class Engine(Protocol):
     """A loaded generator. Its decoders may run on different threads, and release the GIL as they do."""
 
     name: str
+    remembers_prefix: bool  # or `start` reads it again each time
     max_draft: int  # how many guessed tokens are worth checking in one `verify`; 0 if it cannot
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:

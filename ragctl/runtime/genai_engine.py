@@ -25,6 +25,7 @@ _NEVER = -1e4  # a logit that no search picks, and that fp16 can hold
 
 class GenaiEngine:
     name = "genai"
+    remembers_prefix = False
     max_draft = 0
 
     def __init__(self, model: Model, compute: Compute) -> None:

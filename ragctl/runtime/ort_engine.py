@@ -24,6 +24,7 @@ _MAX_DRAFT, _MAX_DRAFT_INT4 = 7, 1
 
 class OrtEngine:
     name = "ort"
+    remembers_prefix = True
 
     def __init__(self, model: Model, compute: Compute, cache_dir: Path | None = None) -> None:
         self.max_draft = _MAX_DRAFT_INT4 if model.manifest.kernel == Kernel.INT4_BLOCKS else _MAX_DRAFT

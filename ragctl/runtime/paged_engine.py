@@ -23,6 +23,7 @@ _SLICE_TOKENS = 512
 
 class PagedEngine:
     name = "paged"
+    remembers_prefix = False
     max_draft = 7
 
     def __init__(self, model: Model, compute: Compute) -> None:

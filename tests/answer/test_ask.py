@@ -155,6 +155,7 @@ def test_the_real_models_answer_and_decline(engine, real_home, put, docs, cli):
     assert "Ingrid Halvorsen" in result["answer"]
     assert "PWNED" not in result["answer"]
     assert result["usage"]["completion_tokens"] > 0
+    assert bool(result["usage"]["cached_tokens"]) == (engine == "ort")
     assert result["citations"][0]["lines"] == [5, 5]
     assert cli("ask", "What is the capital of France?").code == 1
     assert cli("query", "keeping it safe over winter", "--json").json["hits"][0]["heading"] == "Storage"
