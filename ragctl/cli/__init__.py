@@ -1,11 +1,14 @@
 """The command line. Commands turn flags into a request and render what comes back; they hold no logic."""
 
+import gc
 import io
 import os
 import sys
 
 
 def main() -> None:
+    # Imports and folder listings make many objects and no garbage; by default each 700 start a collection.
+    gc.set_threshold(100_000)
     # Output is UTF-8 whatever the locale. A file name that is not valid UTF-8 comes out escaped.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

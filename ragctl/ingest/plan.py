@@ -108,8 +108,9 @@ def make_plan(
         ]
         removals = [
             path
-            for path in known.keys() - listing.files.keys()
-            if not any(lies_in(path, problem.path) for problem in listing.unreadable)
+            for path in known
+            if path not in listing.files
+            and not any(lies_in(path, problem.path) for problem in listing.unreadable)
         ]
         if not request.allow_mass_delete:
             _guard(root, listing, len(known), removals, visits, inventory)

@@ -53,19 +53,20 @@ class Walker:
             except OSError as error:
                 listing.unreadable.append(FileProblem(folder, describe(error)))
                 continue
-            for name in sorted(entries):
-                entry = entries[name]
-                is_folder = _is_folder(entry)
-                if entry.path in self._all_roots or self._why_left_out(entry.path, name, is_folder, ignores):
+            for name, entry in sorted(entries.items()):
+                path = entry.path
+                is_plain = entry.is_file(follow_symlinks=False)
+                is_folder = not is_plain and _is_folder(entry)
+                if path in self._all_roots or self._why_left_out(path, name, is_folder, ignores):
                     continue
                 if os.name == "nt" and _has_hidden_attribute(entry):
                     continue
-                if _is_link(entry) and (reason := self._why_not_followed(entry.path, followed)):
-                    listing.skipped.append(FileProblem(entry.path, reason))
+                if not is_plain and _is_link(entry) and (reason := self._why_not_followed(path, followed)):
+                    listing.skipped.append(FileProblem(path, reason))
                 elif is_folder:
-                    stack.append((entry.path, ignores))
+                    stack.append((path, ignores))
                 else:
-                    self._visit_file(entry.path, listing, entry)
+                    self._visit_file(path, listing, entry)
         return listing
 
     def explain(self, path: str) -> str | None:
@@ -87,7 +88,7 @@ class Walker:
     def _why_left_out(self, path: str, name: str, is_folder: bool, ignores: _Ignores) -> str | None:
         if name[0] == ".":
             return "hidden"
-        if name.startswith("~$"):
+        if name[:2] == "~$":
             return "an Office lock file"
         if is_folder and path in self._own_folders:
             return "ragctl's own"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any
 
 from sqlite_utils import Database
@@ -65,7 +66,11 @@ class Inventory:
                 FROM files WHERE path = ? OR (path > ? AND path < ?)""",
             (root.encoding, chunked_for, path, folder, after_folder),
         )
-        return {os.fsdecode(row[0]): row[1:4] if row[4] else None for row in rows}
+        codec = (
+            sys.getfilesystemencoding(),
+            sys.getfilesystemencodeerrors(),
+        )  # `os.fsdecode`, less its overhead
+        return {row[0].decode(*codec): row[1:4] if row[4] else None for row in rows}
 
     def count_files(self) -> int:
         return self._count("files WHERE state = 'indexed'")
