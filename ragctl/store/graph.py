@@ -1,8 +1,12 @@
 """The USearch graph over the vectors. Once published, a graph never changes."""
 
+import ctypes
 import secrets
+import sys
 import threading
 import zlib
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,9 +15,12 @@ from ragctl.store.graph_storage import DamagedGraphError, GraphStorage
 from ragctl.store.records import GraphRecord
 from ragctl.store.vectors import Ids, Vectors, quantize
 
+_LARGE = 100_000  # past this many entries, a search needs twice the beam to find as much
+
 
 class Graph:
     def __init__(self, dimensions: int) -> None:
+        _load_shared_cxx_runtime()
         from usearch.index import Index
 
         self._index = Index(ndim=dimensions, metric="cos", dtype="i8", connectivity=16, expansion_add=128)
@@ -43,7 +50,7 @@ class Graph:
 
     def search(self, query: NDArray[np.float32], count: int, expansion: int) -> list[int]:
         with self._searching:
-            self._index.expansion_search = max(expansion, count)  # type: ignore[misc]
+            self._index.expansion_search = max(expansion, count) * (2 if len(self._index) > _LARGE else 1)  # type: ignore[misc]
             ids: list[int] = self._index.search(quantize(query), count, threads=1).keys.tolist()
         return ids
 
@@ -53,3 +60,11 @@ class Graph:
         name = f"vectors-{secrets.token_hex(6)}.usearch"
         storage.write(name, data)
         return GraphRecord(name, watermark, len(self._index), len(data), zlib.crc32(data))
+
+
+@cache
+def _load_shared_cxx_runtime() -> None:
+    """USearch's Linux wheel exports its own copy of libstdc++. If that loads first, importing onnxruntime crashes."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)

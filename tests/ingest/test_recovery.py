@@ -155,3 +155,9 @@ def test_a_newer_format_is_refused_by_name(cli, pump, index_folder):
     for command in (["query", "frost"], ["index"], ["index", "--rebuild"], ["status"]):
         outcome = cli(*command)
         assert (outcome.code, "format 99" in outcome.err) == (5, True)
+
+
+def test_a_model_loads_in_a_process_that_has_already_rebuilt_the_graph(pump, index_folder):
+    next(index_folder.glob("*.usearch")).unlink()
+    program = "from ragctl import Ragctl; rag = Ragctl(); rag.index(); rag.query('frost')"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
