@@ -1,6 +1,7 @@
 """Stand-ins for the models that judge and write, so that tests can say what happens."""
 
 import re
+from contextlib import nullcontext
 
 import numpy as np
 
@@ -38,6 +39,9 @@ class Script:
         decoder.tokens += prefix
         self.decoders.append(decoder)
         return decoder
+
+    def lend_core(self):
+        return nullcontext()
 
     def choose(self, generation):
         self.on_step(len(generation.answer))

@@ -18,12 +18,14 @@ from ragctl.answer.pipeline import Pipeline
 from ragctl.answer.planning import plan
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.tools import Search
+from ragctl.answer.units import Unit
 from ragctl.bench.datasets import Dataset
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.requests import AskRequest
 from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
+from ragctl.runtime.chat import ChatTokenizer
 from ragctl.service import Service
 from ragctl.text import spans
 
@@ -42,6 +44,16 @@ class Run(NamedTuple):
     loss: float  # mean negative log-likelihood
     seconds: float  # from the first token to the last
     retrievals: list[RetrievalRecord]
+
+
+class _RunningText(Prompt):
+    """No chat template: told to answer from a text, a model expects to copy it, and evidence only misleads."""
+
+    def __init__(self, chat: ChatTokenizer, opening: str) -> None:
+        self.chat, self.prefix, self.question = chat, [], chat.encode(opening)
+
+    def evidence(self, units: Sequence[Unit]) -> list[int]:
+        return [token for unit in units for token in self.chat.encode(f"{unit.compact}\n\n")]
 
 
 def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
@@ -97,8 +109,8 @@ def continue_text(
 ) -> Run:
     """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence."""
     chat, engine, timeline = service.runners.chat(model), service.runners.engine(model), Timeline()
-    prompt = Prompt(chat, text.opening, explaining=True)
-    tokens, losses = chat.encode(text.continuation)[:TOKENS], dict[int, float]()
+    prompt = _RunningText(chat, text.opening)
+    tokens, losses = chat.encode(f" {text.continuation}")[:TOKENS], dict[int, float]()
 
     def choose(generation: Generation) -> int | None:
         position = len(generation.answer)

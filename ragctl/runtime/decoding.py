@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 import numpy as np
@@ -48,6 +49,9 @@ class Engine(Protocol):
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         """A decoder with room for `max_length` tokens that already holds `prefix`."""
+
+    def lend_core(self) -> AbstractContextManager[object]:
+        """Decode with one thread fewer for a while, if the engine can, so that other work has a core."""
 
 
 class BaseDecoder(ABC):

@@ -5,7 +5,7 @@ import json
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 
 import numpy as np
@@ -44,6 +44,9 @@ class GenaiEngine:
         weakref.finalize(self, genai.destroy, "Model", self.handle)
         if provider.own_memory and genai.text("ModelGetDeviceType", self.handle).lower() == CPU:
             raise provider.unavailable("onnxruntime-genai put the model on the CPU instead")
+
+    def lend_core(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         if self.provider.appends_once:

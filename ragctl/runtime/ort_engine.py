@@ -4,8 +4,10 @@ The KV cache is a numpy array that the graph reads and writes in place. So a pre
 restored, a rewind is free, and several tokens can be given logits at once.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import onnxruntime as ort
@@ -31,6 +33,7 @@ class OrtEngine:
         self._model = model
         self._session = open_session(model, compute)
         self.runs_on = describe(self._session)
+        self._has_workers = compute.threads > 1
         self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
@@ -38,6 +41,32 @@ class OrtEngine:
         if prefix:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
+
+    @contextmanager
+    def lend_core(self) -> Iterator[None]:
+        """Park one of the session's workers. Left to share a core, it would stall every operator that it joined.
+
+        A session's thread count is fixed, but an asynchronous run calls back on a worker, and the other threads
+        take over the share of one that is busy. The run itself is refused at once: only its callback matters.
+        """
+        if not self._has_workers:
+            yield
+            return
+        wanted_back, is_back = Event(), Event()
+
+        def park(*_: object) -> None:
+            wanted_back.wait()
+            is_back.set()
+
+        refused = ort.RunOptions()
+        refused.terminate = True
+        inputs = {node.name: np.zeros(1) for node in self._session.get_inputs()}
+        self._session.run_async([COUNTED_LOGITS], inputs, park, None, refused)
+        try:
+            yield
+        finally:
+            wanted_back.set()
+            is_back.wait()
 
 
 class OrtDecoder(BaseDecoder):

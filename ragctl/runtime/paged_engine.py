@@ -5,6 +5,7 @@ are steered through their logits. So the graph is bound directly, and each decod
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import onnxruntime as ort
@@ -32,6 +33,9 @@ class PagedEngine:
         self._model = model
         self._session = open_session(model, compute)
         self.runs_on = describe(self._session)
+
+    def lend_core(self) -> AbstractContextManager[object]:
+        return nullcontext()
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         decoder = PagedDecoder(self._model, self._session, max_length)

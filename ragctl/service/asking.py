@@ -50,7 +50,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
     )
     tools = Tools(
         search=searcher,
-        search_aside=replace(searcher, one_core=True),
+        search_aside=replace(searcher, beside=generator),
         load_reader=lambda: runners.reader(reader).read,
         generator=Generator(partial(runners.chat, generator), partial(runners.engine, generator))
         if generator

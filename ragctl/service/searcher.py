@@ -25,7 +25,7 @@ class Searcher:
     reranker: Model | None
     vectors: int  # about how many the index has
     distinct: bool = False
-    one_core: bool = False  # for work beside decoding, which needs the other cores
+    beside: Model | None = None  # the generator that is decoding meanwhile, and lends one core
     _warnings: dict[str, None] = field(default_factory=dict)
 
     def load(self, timeline: Timeline) -> None:
@@ -54,7 +54,10 @@ class Searcher:
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         assert self.reranker is not None
         score = self.runners.reranker(self.reranker).score
-        return [score(query, [text])[0] for text in texts] if self.one_core else score(query, texts)
+        if self.beside is None:
+            return score(query, texts)
+        with self.runners.engine(self.beside).lend_core():
+            return [score(query, [text])[0] for text in texts]
 
     def notices(self) -> Iterator[Notice]:
         yield from self.runners.notices()

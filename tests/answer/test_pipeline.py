@@ -100,9 +100,9 @@ def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
 
 def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeypatch):
     meeting, load = threading.Barrier(2, timeout=PATIENCE), Runners.engine
-    waits = iter([meeting.wait])
-    script.on_score = lambda query: next(waits, lambda: None)()
-    monkeypatch.setattr(Runners, "engine", lambda *arguments: (meeting.wait(), load(*arguments))[1])
+    scoring, loading = iter([meeting.wait]), iter([meeting.wait])
+    script.on_score = lambda query: next(scoring, int)()
+    monkeypatch.setattr(Runners, "engine", lambda *arguments: (next(loading, int)(), load(*arguments))[1])
     assert ask().answer == script.says
 
 

@@ -134,3 +134,11 @@ def test_on_a_real_model_the_engines_agree_and_a_rewind_leaves_no_trace(real_mod
         fresh = engine.start(128).prefill(before + evidence + more + question + answer)
         assert np.allclose(decoder.prefill(more + question + answer), fresh, atol=1e-4)
     assert np.allclose(*results, atol=1e-4)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_decoding_goes_on_unchanged_while_a_core_is_lent(threads, tiny):
+    engine = load_generator(tiny[Role.GENERATOR], Compute(threads))
+    expected = engine.start(32).prefill(range(5, 25))
+    with engine.lend_core():
+        np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
