@@ -29,14 +29,14 @@ class Line(NamedTuple):
 # it, and they are all that is consulted when explicit flags ask for repeatable output.
 REFERENCE = {
     "prefill": Line(0.03, 0.006, 100),  # by tokens read
-    "decode": Line(0.025, 1e-5, 200),  # a token, by the length of its context
+    "decode": Line(0.015, 1e-5, 200),  # a token, by the length of its context
     "keyword": Line(0.003, 0.0, 1),
     "embed": Line(0.003, 3e-5, 100),  # by the query's characters
     "vector": Line(0.002, 1e-6, 1500),  # by expansion x log2(vectors)
-    "rerank": Line(0.01, 0.018, 8),  # by passages
+    "rerank": Line(0.01, 0.022, 8),  # by passages
     "select": Line(0.005, 0.006, 12),  # by units of evidence scored
     "read": Line(0.02, 0.0002, 400),  # by characters given to the span reader
-    "overlap": Line(0.0, 2.0, 0.2),  # a retrieval beside decoding, by what it would take alone
+    "overlap": Line(0.0, 2.2, 0.2),  # a retrieval beside decoding, by what it would take alone
 }
 _KEPT = 24  # observations a stage
 _RECENT = 3  # those that set a line's level; the older ones only give its slope

@@ -43,8 +43,8 @@ def planned(costs, **options):
 
 
 def test_slower_decoding_hides_more_search_and_slower_search_widens_the_interval():
-    usual = planned(machine(rerank=2))
-    assert planned(machine(rerank=2, decode=4)).effort > usual.effort > planned(machine(rerank=6)).effort
+    usual = planned(machine())
+    assert planned(machine(decode=4)).effort > usual.effort > planned(machine(rerank=6)).effort
     assert planned(machine(rerank=20)).schedule.interval > usual.schedule.interval
 
 
