@@ -31,7 +31,8 @@ def download(source: Source, target: Path) -> Generator[Progress | Notice, None,
     sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}
     names = wanted_files(sizes, source.subfolder)
     total = sum(sizes[name] for name in names) // _MEGABYTE
-    yield Notice(f"Downloading {source.id} ({total} MB).")
+    size = f" ({total} MB)" if total else ""  # a mirror may not give sizes
+    yield Notice(f"Downloading {source.id}{size}.")
 
     def fetch() -> None:
         for name in names:
