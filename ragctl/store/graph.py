@@ -15,6 +15,9 @@ from ragctl.store.graph_storage import DamagedGraphError, GraphStorage
 from ragctl.store.records import GraphRecord
 from ragctl.store.vectors import Ids, Vectors, quantize
 
+# Up to this many entries, comparing them all takes about 2 ms. A walk would miss some, and which ones would
+# depend on how the threads that linked them happened to interleave.
+_SMALL = 20_000
 _LARGE = 100_000  # past this many entries, a search needs twice the beam to find as much
 
 
@@ -49,9 +52,13 @@ class Graph:
         self._index.add(ids, vectors, threads=threads)
 
     def search(self, query: NDArray[np.float32], count: int, expansion: int) -> list[int]:
+        entries = len(self._index)
         with self._searching:
-            self._index.expansion_search = max(expansion, count) * (2 if len(self._index) > _LARGE else 1)  # type: ignore[misc]
-            ids: list[int] = self._index.search(quantize(query), count, threads=1).keys.tolist()
+            self._index.expansion_search = max(expansion, count) * (2 if entries > _LARGE else 1)  # type: ignore[misc]
+            found = self._index.search(
+                quantize(query), min(count, entries), threads=1, exact=entries <= _SMALL
+            )
+        ids: list[int] = found.keys.tolist()
         return ids
 
     def write(self, storage: GraphStorage, watermark: int) -> GraphRecord:
