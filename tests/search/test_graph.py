@@ -26,9 +26,11 @@ def graph(vectors):
 def recall(graph, vectors, expansion):
     stored = quantize(vectors).astype(np.float64)
     stored /= np.linalg.norm(stored, axis=1, keepdims=True)
+    # Not members: a member's own links already lead to its nearest neighbours.
+    queries = np.random.default_rng(1).normal(size=(50, 64)).astype(np.float32)
     found = [
-        set(graph.search(vectors[n], 10, expansion)) & set(np.argsort(-stored @ stored[n])[:10])
-        for n in range(50)
+        set(graph.search(query, 10, expansion)) & set(np.argsort(-stored @ quantize(query))[:10])
+        for query in queries
     ]
     return sum(map(len, found)) / 500
 
