@@ -4,7 +4,8 @@ import json
 import os
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from itertools import chain, islice
 from pathlib import PurePosixPath, PureWindowsPath
 
 import numpy as np
@@ -32,6 +33,7 @@ from ragctl.store.records import (
 )
 
 _ALL_CHUNK_COLUMNS = f"input_hash, {CHUNK_COLUMNS}, text_terms, context_terms"
+_CHUNKS_READ_AHEAD = 64
 # Readers scan the vectors that the graph lacks. Up to this many, that is cheaper than rewriting a large file.
 _MAX_UNGRAPHED = 4096
 _UNGRAPHED_SHARE = 0.1
@@ -119,12 +121,16 @@ class Writer(Inventory):
 
     def replace_chunks(self, record: FileRecord, chunks: Iterable[Chunk]) -> int:
         """Write a file's record and its chunks, and count them. If `chunks` raises, the old ones stay."""
-        with self.transaction():
+        unread = iter(chunks)
+        read = list(islice(unread, _CHUNKS_READ_AHEAD))
+        # A savepoint copies every page that it touches, and a file that was read to its end cannot fail alone.
+        is_safe = len(read) < _CHUNKS_READ_AHEAD and self._db.conn.in_transaction
+        with nullcontext() if is_safe else self.transaction():
             file_id = self.put_file(record)
             self._remove_chunks(file_id)
             count = self._db.conn.executemany(
                 f"INSERT INTO chunks (file_id, {_ALL_CHUNK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((file_id, *chunk_to_row(chunk)) for chunk in chunks),
+                ((file_id, *chunk_to_row(chunk)) for chunk in chain(read, unread)),
             ).rowcount
             if count > 0:
                 self._set_meta("may_have_pending", True)
