@@ -10,17 +10,18 @@ from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from ragctl import __version__
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
+from ragctl.cli.parsing import QuickCommand, QuickGroup
 from ragctl.contract.errors import InputError, RagctlError
 
 _NAMES = ("build-model", "index", "query", "ask", "status", "doctor", "serve", "bundle", "bench")
+_SCRIPTED = ("index", "query", "ask", "status")  # run over and over, so their start-up counts
 
 
-class _Commands(TyperGroup):
+class _Commands(QuickGroup):
     def invoke(self, ctx: Any) -> Any:
         # Left to typer, an interrupt would print no JSON and a closed pipe would exit 1, "nothing found".
         try:
@@ -47,7 +48,7 @@ def commands(only: str | None = None) -> Any:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=QuickCommand if name in _SCRIPTED else None)(command)
     return typer.main.get_command(app)
 
 

@@ -65,7 +65,7 @@ def test_the_server_sees_a_reindex(pump, put, cli, serving):
         assert cli("query", "quokka", "--mode", "vector", "--json").json["hits"][0]["path"] == str(added)
 
 
-def test_the_client_imports_neither_numpy_nor_onnxruntime(pump, serving):
+def test_the_client_imports_nothing_heavy(pump, serving):
     with serving():
         done = subprocess.run(
             [sys.executable, "-X", "importtime", *RAGCTL[1:], "query", "frost"], capture_output=True
@@ -73,6 +73,7 @@ def test_the_client_imports_neither_numpy_nor_onnxruntime(pump, serving):
     assert done.returncode == 0
     assert b"numpy" not in done.stderr
     assert b"onnxruntime" not in done.stderr
+    assert b"pydantic" not in done.stderr
 
 
 def test_another_version_is_left_alone(pump, cli, serving, home, monkeypatch):
