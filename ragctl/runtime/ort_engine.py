@@ -4,10 +4,9 @@ The KV cache is a numpy array that the graph reads and writes in place. So a pre
 restored, a rewind is free, and several tokens can be given logits at once.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from threading import Event
 
 import numpy as np
 import onnxruntime as ort
@@ -16,6 +15,7 @@ from ragctl.models import Kernel, Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.decoding import BaseDecoder, Decoder, Logits
 from ragctl.runtime.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT, read_genai_config
+from ragctl.runtime.lending import CoreLender
 from ragctl.runtime.prefix_cache import PrefixCache
 from ragctl.runtime.session import describe, open_session
 
@@ -33,7 +33,7 @@ class OrtEngine:
         self._model = model
         self._session = open_session(model, compute)
         self.runs_on = describe(self._session)
-        self._has_workers = compute.threads > 1
+        self._lender = CoreLender(self._session, compute.threads)
         self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
@@ -42,31 +42,8 @@ class OrtEngine:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
 
-    @contextmanager
-    def lend_core(self) -> Iterator[None]:
-        """Park one of the session's workers. Left to share a core, it would stall every operator that it joined.
-
-        A session's thread count is fixed, but an asynchronous run calls back on a worker, and the other threads
-        take over the share of one that is busy. The run itself is refused at once: only its callback matters.
-        """
-        if not self._has_workers:
-            yield
-            return
-        wanted_back, is_back = Event(), Event()
-
-        def park(*_: object) -> None:
-            wanted_back.wait()
-            is_back.set()
-
-        refused = ort.RunOptions()
-        refused.terminate = True
-        inputs = {node.name: np.zeros(1) for node in self._session.get_inputs()}
-        self._session.run_async([COUNTED_LOGITS], inputs, park, None, refused)
-        try:
-            yield
-        finally:
-            wanted_back.set()
-            is_back.wait()
+    def lend_core(self) -> AbstractContextManager[object]:
+        return self._lender.lend()
 
 
 class OrtDecoder(BaseDecoder):

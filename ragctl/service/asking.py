@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -61,7 +62,8 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
         / "performance"
         / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",
     )
-    result = yield from Asking(request, tools, timeline).stream()
+    with runners.answering(generator) if generator else nullcontext():
+        result = yield from Asking(request, tools, timeline).stream()
     yield from searcher.notices()
     return result
 

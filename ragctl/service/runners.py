@@ -1,6 +1,7 @@
 """Loaded models by role. Each runtime is imported only when a request needs it."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,6 +10,7 @@ from ragctl.contract.events import Notice
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.placement import load_placed, require_provider
+from ragctl.service.crowd import Crowd
 from ragctl.service.shelf import Shelf
 
 if TYPE_CHECKING:
@@ -63,6 +65,11 @@ class Runners:
         return self._get(
             f"engine {engine}", model, partial(load_generator, model, engine=engine, cache_dir=cache)
         )
+
+    def answering(self, generator: Model) -> AbstractContextManager[None]:
+        """Held for the length of an answer, so that concurrent ones divide the cores between them."""
+        crowd = self._shelf.get(("crowd", generator.path, self.compute), Crowd)
+        return crowd.joined(lambda: self.engine(generator).lend_core())
 
     def _get(self, kind: str, model: Model, load: Callable[[Compute], _Loaded]) -> _Loaded:
         placed = partial(load_placed, model, self.compute, load, self._reasons.setdefault)

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -142,3 +143,30 @@ def test_decoding_goes_on_unchanged_while_a_core_is_lent(threads, tiny):
     expected = engine.start(32).prefill(range(5, 25))
     with engine.lend_core():
         np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
+
+
+@pytest.mark.parametrize("threads", [2, 4])
+def test_more_borrowers_than_cores_come_and_go_in_any_order(threads, tiny):
+    engine = load_generator(tiny[Role.GENERATOR], Compute(threads))
+    expected = engine.start(32).prefill(range(5, 25))
+    loans = [engine.lend_core() for _ in range(6)]
+    for loan in loans:
+        loan.__enter__()
+    for number in (3, 0, 5, 1, 4, 2):
+        np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
+        loans[number].__exit__(None, None, None)
+
+
+def test_a_program_can_end_while_a_core_is_lent(tiny):
+    program = """
+import sys
+from pathlib import Path
+from ragctl import models
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.generator import load_generator
+folder = Path(sys.argv[1])
+loan = load_generator(models.find(folder.parent, folder.name), Compute(2)).lend_core()
+loan.__enter__()
+"""
+    done = subprocess.run([sys.executable, "-c", program, tiny[Role.GENERATOR].path], timeout=30, check=False)
+    assert done.returncode == 0

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import openai
 import pytest
@@ -46,6 +47,27 @@ def test_a_short_question_overtakes_an_answer_in_progress(web, script, brake, us
     assert not long.done()
     brake.released.set()
     assert "outlet valve" in long.result().choices[0].message.content
+
+
+def test_each_answer_beyond_the_first_borrows_a_core_until_any_one_ends(web, script, brake, users):
+    lent = []
+
+    @contextmanager
+    def lend_core():
+        lent.append("out")
+        yield
+        lent.append("back")
+
+    script.lend_core = lend_core
+    first = users.submit(web.chat, QUESTION)
+    assert (brake.holds_one(), lent) == (True, [])
+    script.on_step = lambda written: None
+    web.chat(QUESTION)
+    assert lent == ["out", "back"]
+    brake.released.set()
+    first.result()
+    web.chat(QUESTION)
+    assert lent == ["out", "back"]
 
 
 @pytest.mark.real_models
