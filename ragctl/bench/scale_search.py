@@ -21,6 +21,7 @@ from ragctl.contract.requests import IndexRequest
 from ragctl.models import Role
 from ragctl.service import Service
 from ragctl.store.lock import writer_lock
+from ragctl.store.publisher import publish_graph
 from ragctl.store.records import EmbedderRecord, FileRecord, State, input_hash
 from ragctl.store.writer import writing
 
@@ -107,7 +108,7 @@ def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], 
                     list(map(input_hash, chunks)), base + _PERTURBATION * (plus - minus) / math.sqrt(2)
                 )
         writer.note_all_embedded()
-        yield from writer.publish_graph(service.settings.threads, math.inf)
+        yield from publish_graph(writer, service.settings.threads, math.inf)
 
 
 def _unit_length(stored: NDArray[np.int8]) -> NDArray[np.float32]:

@@ -21,6 +21,7 @@ from ragctl.store import cipher, transfer
 from ragctl.store.database import explained
 from ragctl.store.inventory import Inventory
 from ragctl.store.lock import writer_lock
+from ragctl.store.publisher import publish_graph
 from ragctl.store.reader import Index
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.writer import Writer, writing
@@ -133,7 +134,7 @@ class IndexRun:
             writer.reclaim()
         if self.request.purge:
             writer.drop_remnants()
-        yield from writer.publish_graph(self.threads, deadline)
+        yield from publish_graph(writer, self.threads, deadline)
         if self.request.purge:
             writer.compact()
         writer.note_run_ended()

@@ -87,6 +87,10 @@ class Inventory:
         key = os.fsencode(path)
         return self._count(of_file, key), self._count(f"{of_file} AND {WITHOUT_VECTOR}", key)
 
+    def count_vectors(self, after: int = 0) -> int:
+        # With no condition, SQLite counts from the index of hashes and never reads a vector.
+        return self._count("vectors WHERE id > ?", after) if after else self._count("vectors")
+
     def last_vector_id(self) -> int:
         """0 if there are no vectors, and otherwise a cheap upper bound on their number."""
         last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]

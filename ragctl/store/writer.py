@@ -1,4 +1,4 @@
-"""The one writer of an index: files and their chunks, then vectors, then the graph."""
+"""The one writer of an index: files and their chunks, then vectors."""
 
 import json
 import os
@@ -13,10 +13,8 @@ from numpy.typing import NDArray
 from sqlite_utils import Database
 
 from ragctl.contract.errors import BusyError, RefusedError
-from ragctl.contract.events import Progress
 from ragctl.contract.passages import Chunk
 from ragctl.store import database, transfer, vectors
-from ragctl.store.graph import Graph
 from ragctl.store.graph_storage import graph_storage
 from ragctl.store.inventory import WITHOUT_VECTOR, Inventory
 from ragctl.store.location import Location
@@ -25,6 +23,7 @@ from ragctl.store.records import (
     FILE_COLUMNS,
     EmbedderRecord,
     FileRecord,
+    GraphRecord,
     Root,
     State,
     chunk_from_row,
@@ -34,11 +33,8 @@ from ragctl.store.records import (
 
 _ALL_CHUNK_COLUMNS = f"input_hash, {CHUNK_COLUMNS}, text_terms, context_terms"
 _CHUNKS_READ_AHEAD = 64
-# Readers scan the vectors that the graph lacks. Up to this many, that is cheaper than rewriting a large file.
-_MAX_UNGRAPHED = 4096
-_UNGRAPHED_SHARE = 0.1
 # Dead entries in the graph or the keyword index are tolerated up to this share.
-_DEAD_SHARE = 0.25
+DEAD_SHARE = 0.25
 
 
 @contextmanager
@@ -68,7 +64,7 @@ class Writer(Inventory):
     def __init__(self, db: Database, location: Location) -> None:
         super().__init__(db)
         self._folder = location.folder
-        self._graphs = graph_storage(location, db)
+        self.graphs = graph_storage(location, db)
         self._keyworded = 0  # the last chunk id that FTS5 holds
 
     @contextmanager
@@ -174,6 +170,15 @@ class Writer(Inventory):
         with self.transaction():
             self._db.conn.executemany("INSERT INTO vectors (input_hash, vector) VALUES (?, ?)", rows)
 
+    def vector_batches(self, after: int) -> Generator[tuple[vectors.Ids, vectors.Vectors], None, None]:
+        with closing(
+            self._db.execute("SELECT id, vector FROM vectors WHERE id > ? ORDER BY id", (after,))
+        ) as rows:
+            yield from vectors.batches(rows)
+
+    def set_graph(self, record: GraphRecord | None) -> None:
+        self._set_meta("graph", record._asdict() if record else None)
+
     def note_all_embedded(self) -> None:
         self._set_meta("may_have_pending", False)
 
@@ -189,40 +194,15 @@ class Writer(Inventory):
                 )
                 self._set_meta("may_have_orphans", False)
             dead = self._meta("dead_keyword_rows") or 0
-            if dead and dead > _DEAD_SHARE * self.count_chunks():
+            if dead and dead > DEAD_SHARE * self.count_chunks():
                 self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")
                 self._set_meta("dead_keyword_rows", 0)
         self._db.conn.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page and stop
 
-    def publish_graph(self, threads: int, deadline: float) -> Generator[Progress, None, None]:
-        """Extend, rebuild or leave the graph, whichever is due. At the deadline it covers what it has reached."""
-        embedder, base = self.embedder(), self.graph()
-        covered = self._count("vectors") - self._count("vectors WHERE id > ?", base.watermark) if base else 0
-        if base and (covered < (1 - _DEAD_SHARE) * base.entries or not self._graphs.is_intact(base)):
-            base, covered = None, 0
-        watermark = base.watermark if base else 0
-        total = self._count("vectors WHERE id > ?", watermark)
-        if embedder and total > min(_MAX_UNGRAPHED, _UNGRAPHED_SHARE * covered):
-            dimensions = embedder.dimensions
-            growing = Graph.load(self._graphs, base, dimensions) if base else Graph(dimensions)
-            done = 0
-            with closing(
-                self._db.execute("SELECT id, vector FROM vectors WHERE id > ? ORDER BY id", (watermark,))
-            ) as rows:
-                for ids, batch in vectors.batches(rows):
-                    growing.add(ids, batch, threads)
-                    watermark, done = int(ids[-1]), done + len(ids)
-                    yield Progress("linking", done, total, "vectors")
-                    if time.monotonic() > deadline:
-                        break
-            base = growing.write(self._graphs, watermark)
-        self._set_meta("graph", base._asdict() if base else None)
-        self._graphs.remove_all_but(base.name if base else None)
-
     def drop_remnants(self) -> None:
         """The first half of a purge: the graph and the keyword index both remember what was deleted."""
         with self.transaction():
-            self._set_meta("graph", None)
+            self.set_graph(None)
             self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
 
     def compact(self) -> None:
