@@ -40,7 +40,8 @@ class Asking:
         self._composer = Composer(
             request.question, tools.guard, partial(whole_block, neighbour=tools.search.neighbour)
         )
-        self._evidence: list[Unit] = []
+        self._evidence: list[Unit] = []  # chosen before the answer
+        self._late_evidence: list[Unit] = []  # let in during it
         self._usage = Usage()
         self._retrievals: list[RetrievalRecord] = []
 
@@ -118,7 +119,7 @@ class Asking:
         yield from pipeline.warnings()
         cached = len(prompt.prefix) if engine.remembers_prefix else 0
         self._usage = Usage(generation.prompt_length, cached, len(generation.answer))
-        self._evidence = pipeline.evidence
+        self._late_evidence = pipeline.evidence[len(self._evidence) :]
         self._retrievals += pipeline.retrievals
 
     def _write(self, pipeline: Pipeline, prompt: Prompt, gathered: Gathered) -> Stream[None]:
@@ -139,7 +140,7 @@ class Asking:
         """A short answer is quoted only if nothing passed. An explanation also gets the units that it left out."""
         composer = self._composer
         if self._explaining:
-            for unit in self._evidence[: self._retrievals[0].new_evidence]:
+            for unit in self._evidence:
                 if not composer.has_conveyed(unit):
                     yield from composer.quote(unit)
         elif not composer.statements:
@@ -160,7 +161,7 @@ class Asking:
             retrievals=self._retrievals,
             timings={"first_token_s": first_token or timings["total_s"], **timings},
             statements=composer.statements,
-            evidence=citations_of(self._evidence),
+            evidence=citations_of(self._evidence + self._late_evidence),
             nearest=to_hits(question, gathered.passages[:_NEAREST]) if abstained else [],
             timeline=timeline.merged(),
         )

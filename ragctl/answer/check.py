@@ -43,14 +43,15 @@ def support(sentence: str, question: str, evidence: Sequence[Unit], most: int) -
         return []
     sources: list[Unit] = []
     missing = said
-    while evidence and len(sources) < most:
-        unit = max(
-            evidence, key=lambda unit: (len(claimed & missing & _stems(unit)), len(missing & _stems(unit)))
+    stemmed = [(unit, stems(_with_digits(unit.labelled))) for unit in evidence]
+    while stemmed and len(sources) < most:
+        unit, words = max(
+            stemmed, key=lambda pair: (len(claimed & missing & pair[1]), len(missing & pair[1]))
         )
-        if not missing & _stems(unit):
+        if not missing & words:
             break
         sources.append(unit)
-        missing = missing - _stems(unit)
+        missing = missing - words
         text = "\n".join(source.labelled for source in sources)
         if len(claimed - missing) >= _SUPPORTED_SHARE * len(claimed):
             # What the question itself names may stand anywhere in the passage: the unit may say only "he".
@@ -93,10 +94,6 @@ def gives(sentence: str, span: str) -> bool:
     """Whether `sentence` gives the reader's span. A long one is a clause, which may be put in another order."""
     words = stems(span)
     return states(sentence, span) or (len(words) >= _CLAUSE_WORDS and words <= stems(sentence))
-
-
-def _stems(unit: Unit) -> set[str]:
-    return stems(_with_digits(unit.labelled))
 
 
 def _with_digits(text: str) -> str:
