@@ -1,7 +1,7 @@
 """Draws the docs' plots from benchmark reports. Needs matplotlib.
 
 python docs/scripts/plot.py pipeline REPORT.json    from: ragctl bench pipeline PATH --part delay --json
-python docs/scripts/plot.py generate REPORT.json    from: ragctl bench generate --peer GGUF --json
+python docs/scripts/plot.py generate REPORT.json    from: ragctl bench generate --full --peer GGUF --json
 """
 
 import json
@@ -31,7 +31,7 @@ def pipeline(rows: Rows) -> None:
 def generate(rows: Rows) -> None:
     _, panels = pyplot.subplots(1, 2, figsize=(8, 3.2))
     for panel, phase in zip(panels, ("prefill", "decode"), strict=True):
-        for engine in ("ragctl", "llama.cpp"):
+        for engine in dict.fromkeys(row["engine"] for row in rows):
             own = [row for row in rows if row["engine"] == engine]
             lengths = [str(row["prompt_tokens"]) for row in own]
             panel.plot(lengths, [row[f"{phase}_tok_s"] for row in own], "o-", label=engine)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
 from pathlib import Path
 from statistics import fmean, median
 from typing import Protocol
@@ -65,7 +65,9 @@ def run(
     text = [token for tokens in sample_conversations(ChatTokenizer(model)) for token in tokens]
     makers: dict[str, Callable[[], _Contender]] = {"ragctl": partial(_Ragctl, model, compute, generated)}
     if peer_gguf:
-        makers["llama.cpp"] = partial(LlamaCppPeer, peer_gguf, compute.threads, max(lengths) + generated)
+        # Flash attention reads a prompt faster but can decode slower, so neither setting alone is its best.
+        peer = partial(LlamaCppPeer, peer_gguf, compute.threads, max(lengths) + generated)
+        makers |= {"llama.cpp": partial(peer, False), "llama.cpp, flash": partial(peer, True)}
 
     rows: list[dict[str, Value]] = []
     with ExitStack() as stack:
@@ -94,12 +96,12 @@ def run(
         "threads": compute.threads,
         "generated_tokens": generated,
     }
-    conditions |= {name: worker.settings for name, worker in workers.items()}
+    conditions |= {f"{name} engine": worker.settings for name, worker in workers.items()}
     notes = [
         "Medians. Decoding is greedy, one token a step, with no drafts and no cached prefix.",
         "copying_tok_s is not decoding: it is the ceiling for drafts from the prompt, with every draft accepted.",
     ]
-    return Report("generate", rows, conditions, notes + (_ratios(rows) if peer_gguf else []))
+    return Report("generate", rows, conditions, notes + (ratios_to_peer(rows) if peer_gguf else []))
 
 
 def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_bytes: int) -> dict[str, Value]:
@@ -119,13 +121,16 @@ def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_by
     }
 
 
-def _ratios(rows: list[dict[str, Value]]) -> list[str]:
+def ratios_to_peer(rows: list[dict[str, Value]]) -> list[str]:
+    """At each length, ragctl's row comes first and the peer's settings follow."""
+
     def ratios(column: str) -> str:
-        rates = [float(row[column] or 0) for row in rows]
-        return ", ".join(f"{ours / peer:.2f}x" for ours, peer in zip(rates[::2], rates[1::2], strict=True))
+        lengths = groupby(rows, key=lambda row: row["prompt_tokens"])
+        rates = ([float(row[column] or 0) for row in group] for _, group in lengths)
+        return ", ".join(f"{ours / max(theirs):.2f}x" for ours, *theirs in rates)
 
     return [
-        f"{phase.title()} against llama.cpp, by prompt length: {ratios(f'{phase}_tok_s')}."
+        f"{phase.title()} against llama.cpp's better setting, by prompt length: {ratios(f'{phase}_tok_s')}."
         for phase in ("prefill", "decode")
     ]
 
@@ -135,7 +140,7 @@ class _Ragctl:
         self._engine = load_generator(model, compute)
         self._generated = generated
         self._decoder: Decoder | None = None
-        self.settings = f"{self._engine.name} engine"
+        self.settings = self._engine.name
 
     def begin(self, prompt: Sequence[int]) -> Logits:
         if self._decoder:

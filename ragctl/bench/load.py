@@ -2,11 +2,9 @@
 
 import http.client
 import json
-import os
 import re
 import secrets
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -20,6 +18,7 @@ from typing import NamedTuple
 import psutil
 
 from ragctl.bench.metrics import percentile
+from ragctl.bench.processes import RAGCTL, environment
 from ragctl.bench.report import Report, Value
 from ragctl.config import Settings
 from ragctl.contract.errors import InputError, RefusedError
@@ -136,17 +135,11 @@ def _started(settings: Settings) -> Iterator[_Server]:
     """A server in a home of its own, so that it neither meets a running one nor changes the user's cost model."""
     token = secrets.token_hex(16)
     with tempfile.TemporaryDirectory(prefix="ragctl-load-") as home:
-        _write_config(settings, Path(home, "config.toml"))
-        folders = {
-            "RAGCTL_HOME": home,
-            "RAGCTL_INDEX": str(settings.index),
-            "RAGCTL_MODELS": str(settings.models),
-        }
         log = Path(home, "log")  # a pipe that nobody read could fill, and stall the server
         with log.open("wb") as sink:
             process = subprocess.Popen(
-                [sys.executable, "-m", "ragctl", "serve", "--http", "127.0.0.1:0"],
-                env=os.environ | folders | {"RAGCTL_TOKEN": token},
+                [*RAGCTL, "serve", "--http", "127.0.0.1:0"],
+                env=environment(settings, Path(home)) | {"RAGCTL_TOKEN": token},
                 stdout=sink,
                 stderr=sink,
             )
@@ -159,14 +152,6 @@ def _started(settings: Settings) -> Iterator[_Server]:
             except subprocess.TimeoutExpired:
                 process.kill()
                 process.wait()
-
-
-def _write_config(settings: Settings, path: Path) -> None:
-    # JSON's strings, numbers and lists are also TOML's.
-    values = {key: value for key, value in vars(settings).items() if isinstance(value, str | int | tuple)}
-    path.write_text(
-        "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in values.items()), "utf-8"
-    )
 
 
 def _port_of(process: "subprocess.Popen[bytes]", log: Path) -> int:

@@ -17,18 +17,22 @@ _INSTALL = {
     "llama_cpp": 'Build it for this CPU: CMAKE_ARGS="-DGGML_NATIVE=ON" pip install llama-cpp-python',
     "fastembed": "Run: pip install fastembed",
 }
+_TRIAL_PROMPT, _TRIAL_ANSWER = 500, 25  # tokens, as in plain RAG
 _FASTEMBED_BATCHES = (1, 8, 32)
 _TUNING_TEXTS = 32
 
 
 class LlamaCppPeer:
-    """llama.cpp on all the threads, with flash attention if a short trial finds it faster here."""
+    """llama.cpp on all the threads. Unless told, it takes flash attention if that gives a short answer sooner."""
 
-    def __init__(self, gguf: Path, threads: int, context_tokens: int = 2048) -> None:
+    def __init__(
+        self, gguf: Path, threads: int, context_tokens: int = 2048, flash_attention: bool | None = None
+    ) -> None:
         self._library = _import_peer("llama_cpp")
         self._options = {"n_ctx": context_tokens, "n_threads": threads, "n_threads_batch": threads}
         self._gguf = gguf
-        flash_attention = min((True, False), key=self._trial_seconds)
+        if flash_attention is None:
+            flash_attention = min((True, False), key=self._trial_seconds)
         self._load(flash_attention)
         self.settings = f"llama-cpp-python {self._library.__version__}, flash_attn={flash_attention}"
 
@@ -67,8 +71,8 @@ class LlamaCppPeer:
         self._load(flash_attention)
         self.begin([0, 1])
         started = time.perf_counter()
-        self.begin(list(range(128)))
-        for token in range(16):
+        self.begin(list(range(_TRIAL_PROMPT)))
+        for token in range(_TRIAL_ANSWER):
             self.step(token)
         return time.perf_counter() - started
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
 from typing import NamedTuple
@@ -29,12 +30,15 @@ class Measured(NamedTuple):
 def environment(settings: Settings, home: Path) -> dict[str, str]:
     """For a command that uses the same index and models, but a home, and so a server, of its own."""
     home.mkdir(parents=True, exist_ok=True)
-    names = {role: getattr(settings, role) for role in ("embedder", "reranker", "reader", "generator")}
-    chosen = {"threads": settings.threads, "provider": settings.provider, "engine": settings.engine, **names}
-    lines = [f"{key} = {json.dumps(value)}" for key, value in chosen.items() if value]
-    (home / "config.toml").write_text("\n".join(lines))
-    places = {"RAGCTL_HOME": home, "RAGCTL_INDEX": settings.index, "RAGCTL_MODELS": settings.models}
-    return os.environ | {name: str(path) for name, path in places.items()}
+    # JSON's strings, numbers and lists are also TOML's. The passphrase must not reach a file.
+    lines = [
+        f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
+        for name, value in vars(replace(settings, key=None)).items()
+        if isinstance(value, str | int | tuple)
+    ]
+    (home / "config.toml").write_text("".join(lines), "utf-8")
+    variables = {"HOME": home, "INDEX": settings.index, "MODELS": settings.models, "KEY": settings.key}
+    return os.environ | {f"RAGCTL_{name}": str(value) for name, value in variables.items() if value}
 
 
 def measure(command: Sequence[str | Path], env: dict[str, str] | None = None, stdin: bytes = b"") -> Measured:

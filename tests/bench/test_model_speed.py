@@ -1,9 +1,12 @@
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
 from ragctl.bench import embed, generate
+from ragctl.bench.processes import environment
+from ragctl.config import load_settings
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import drain
 from ragctl.models import Role
@@ -21,6 +24,22 @@ def test_generate_sweeps_the_lengths_that_fit(tmp_path):
     assert [row["prompt_tokens"] for row in report.rows] == [16, 64, 256, 1024]
     assert all(row["decode_tok_s"] > 0 and row["peak_mb"] > 0 for row in report.rows)
     assert all(row["copying_tok_s"] > 0 for row in report.rows)
+
+
+def test_the_peer_is_credited_with_its_better_setting_in_each_phase():
+    rates = [(16, 300, 40), (16, 100, 50), (16, 200, 20), (64, 100, 30), (64, 50, 10), (64, 25, 15)]
+    rows = [dict(zip(("prompt_tokens", "prefill_tok_s", "decode_tok_s"), row, strict=True)) for row in rates]
+    prefill, decode = generate.ratios_to_peer(rows)
+    assert (prefill.split(": ")[1], decode.split(": ")[1]) == ("1.50x, 2.00x.", "0.80x, 2.00x.")
+
+
+def test_a_measured_process_gets_the_settings_but_no_file_gets_the_passphrase(home, tmp_path, monkeypatch):
+    (home / "config.toml").write_text("redact = ['é\\d+']\nthreads = 3", "utf-8")
+    settings = load_settings(key="hunter2")
+    for name, value in environment(settings, tmp_path / "other").items():
+        monkeypatch.setenv(name, value)
+    assert load_settings() == replace(settings, home=tmp_path / "other")
+    assert b"hunter2" not in (tmp_path / "other" / "config.toml").read_bytes()
 
 
 def test_a_peer_that_cannot_start_is_reported_from_its_process(tmp_path):
