@@ -118,7 +118,7 @@ def _own_questions(path: Path) -> Dataset:
         with _understood(
             place, 'an object with "question", and "answer" as text, a list, or null if there is none'
         ):
-            text, answers = record["question"].strip(), _answers(record)
+            text, answers = (record["question"] or "").strip(), _answers(record)
             if not text:
                 raise KeyError("question")
             if not {"answer", "answers"} & record.keys():

@@ -1,4 +1,4 @@
-"""How the small files that steer ragctl are encoded: settings, ignore files and lists of queries."""
+"""How the small files that steer ragctl are encoded: settings, key files and lists of queries."""
 
 
 def encoding_of(head: bytes) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ragctl.contract.encoding import encoding_of
 from ragctl.contract.results import FileProblem
+from ragctl.extract.decoding import decode
 from ragctl.store.records import Root, Signature, signature_of
 from ragctl.store.scope import compile_patterns, lies_in
 
@@ -155,9 +155,9 @@ def _read_ignores(folder: str, names: Iterable[str]) -> _Ignores:
     for name in _IGNORE_FILES:
         source = os.path.join(folder, name)
         if name in names and os.path.isfile(source):
-            raw = Path(source).read_bytes()
-            text = raw.decode(encoding_of(raw), "replace")
-            patterns = GitIgnoreSpec.from_lines(filter(_is_valid_pattern, text.splitlines()))
+            # Spelt as Python spells the names of files, which depends on the locale.
+            text = os.fsdecode(decode(Path(source).read_bytes(), None).encode())
+            patterns = GitIgnoreSpec.from_lines(filter(_is_valid_pattern, text.split("\n")))
             found.append((os.path.join(folder, ""), source, patterns))
     return tuple(found)
 

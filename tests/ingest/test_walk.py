@@ -55,6 +55,15 @@ def test_status_names_the_rule_that_leaves_a_file_out(name, reason, cli, put, do
     assert (reason or "") in (outcome.json["reason"] or "")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_an_ignore_file_holds_in_any_encoding_and_locale(encoding, process, put, docs):
+    put(".ragignore", "résumé.md\r\n".encode(encoding))
+    put("résumé.md", "private")
+    put("kept.md", "public")
+    in_ascii = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert process("index", docs, "--dry-run", "--json", env=in_ascii).json["added"] == 1
+
+
 def test_status_of_files_that_no_rule_explains(cli, pump, put, tmp_path):
     (tmp_path / "outside.md").write_text("text")
     assert "outside every root" in cli("status", tmp_path / "outside.md").out
