@@ -1,5 +1,6 @@
 """Writes docs/cli.md and completions/ from the commands themselves. A test fails if they fall behind."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from ragctl.cli.app import commands
 ROOT = Path(__file__).resolve().parents[2]
 SHELLS = {"bash": "ragctl.bash", "zsh": "_ragctl", "fish": "ragctl.fish", "powershell": "ragctl.ps1"}
 SHARED = ("--json", "--quiet", "--index", "--threads", "--provider", "--offline")
+PYTHON_TYPE = re.compile(r" <(str|path|list\[str\])>")
 INTRODUCTION = """# Command reference
 
 `docs/scripts/generate.py` writes this page from the commands. [Scripting](scripting.md) covers exit codes, JSON
@@ -33,7 +35,9 @@ def leaves(command: Any, name: str = "ragctl") -> Iterator[tuple[str, Any]]:
 def table(command: Any, parameters: list[Any]) -> str:
     context = command.context_class(command)
     records = [[cell.replace("|", r"\|") for cell in p.get_help_record(context)] for p in parameters]
-    rows = "".join(f"| `{usage}` | {' '.join(meaning.split())} |\n" for usage, meaning in records)
+    rows = "".join(
+        f"| `{PYTHON_TYPE.sub('', usage)}` | {' '.join(meaning.split())} |\n" for usage, meaning in records
+    )
     return f"\n| option | meaning |\n| --- | --- |\n{rows}" if rows else ""
 
 

@@ -19,9 +19,7 @@ from ragctl.contract.results import AskResult, Statement
 @with_session()
 def ask(
     session: Session,
-    question: Annotated[
-        str | None, Argument(metavar="[QUESTION]", help="What to ask; - reads stdin.")
-    ] = None,
+    question: Annotated[str | None, Argument(metavar="QUESTION", help="What to ask; - reads stdin.")] = None,
     source: Annotated[
         str | None, Option("--from", metavar="PATH", help="Bring PATH up to date, then answer from it alone.")
     ] = None,
@@ -53,7 +51,7 @@ def ask(
     stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
     batch: options.Batch = None,
 ) -> ExitCode:
-    """Answer QUESTION from the documents, with citations, or say that they do not answer it."""
+    """Answer QUESTION, with citations. If the documents do not answer it, say so and exit 1."""
 
     def request_for(question: str) -> AskRequest:
         return AskRequest(

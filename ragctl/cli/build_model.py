@@ -16,7 +16,7 @@ def build_model(
     session: Session,
     models: Annotated[
         list[str] | None,
-        Argument(metavar="[MODEL]...", help="A catalogue name, a Hugging Face id or a folder."),
+        Argument(metavar="MODEL", help="A catalogue name, a Hugging Face id or a folder."),
     ] = None,
     role: Annotated[
         str | None, Option(metavar="R", help="embedder, reranker, reader or generator; inferred by default.")

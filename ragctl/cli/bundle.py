@@ -56,7 +56,7 @@ def create(
     ] = None,
     replace: Annotated[bool, Option("--replace", help="Overwrite OUT if it exists.")] = False,
 ) -> ExitCode:
-    """Pack the built models, a snapshot of the index and their licences into one file."""
+    """Pack the built models and the index into one file. Their licences go with them."""
     from ragctl.bundle.create import Selection, create
     from ragctl.bundle.wheels import target_for
 
@@ -83,7 +83,7 @@ def verify(
     file: _File,
     sha256: _Sha256 = None,
 ) -> ExitCode:
-    """Check every byte of a bundle against its manifest, and show what it holds."""
+    """Check every byte of a bundle, and show what it holds."""
     from ragctl.bundle.archive import verify
 
     return session.finish(session.follow(verify(absolute(file), sha256)), _render_contents)

@@ -15,7 +15,7 @@ _PROBLEMS = (Verdict.WARNING, Verdict.BROKEN)
 def doctor(
     session: Session,
 ) -> ExitCode:
-    """Check the hardware, providers, models and index, and say how to mend what is wrong."""
+    """Check the hardware, providers, models and index. Each problem comes with its remedy."""
     from ragctl.service.doctor import diagnose
 
     diagnosis = session.follow(diagnose(session.service))

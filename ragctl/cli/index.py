@@ -18,7 +18,7 @@ _MAX_LISTED_SKIPS = 10
 @with_session()
 def index(
     session: Session,
-    paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Folders or files to add.")] = None,
+    paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Folders or files to add.")] = None,
     keyword_only: Annotated[
         bool, Option("--keyword-only", help="Stop before embedding; needs no model.")
     ] = False,

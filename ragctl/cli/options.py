@@ -9,7 +9,9 @@ from typer import Option
 Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
 Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
-Threads = Annotated[int | None, Option("--threads", metavar="N", help="Cores to use; all by default.")]
+Threads = Annotated[
+    int | None, Option("--threads", metavar="N", help="Cores to use; all physical ones by default.")
+]
 Provider = Annotated[
     str | None,
     Option("--provider", metavar="P", help="auto, cpu, cuda, dml, openvino, qnn, coreml or webgpu."),

@@ -19,7 +19,7 @@ _CHARS_AROUND = 120
 @with_session()
 def query(
     session: Session,
-    text: Annotated[str | None, Argument(metavar="[TEXT]", help="What to look for; - reads stdin.")] = None,
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What to look for; - reads stdin.")] = None,
     k: Annotated[int, Option("-k", metavar="N", help="How many hits to show.")] = QueryRequest.k,
     mode: Annotated[
         Mode, Option(help="Only hybrid is reranked; keyword loads no model.")

@@ -15,9 +15,9 @@ from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
 @with_session(without=("threads", "provider"))
 def status(
     session: Session,
-    file: Annotated[str | None, Argument(metavar="[FILE]", help="A file to ask about.")] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help="A file to ask about.")] = None,
 ) -> ExitCode:
-    """Show what the index holds, or whether FILE is in it and if not, why."""
+    """Show what the index holds. With FILE, say whether it is indexed and if not, why."""
     return session.finish(session.run(StatusRequest(file)), _render_index if file is None else _render_file)
 
 

@@ -33,7 +33,10 @@ class Search(StrEnum):
 def retrieval(
     session: Session,
     path: Annotated[Path, Argument(metavar="DIR", help="A BEIR-layout folder, or SQuAD-format JSON.")],
-    search: Annotated[list[Search] | None, Option(help="Score only these searches.")] = None,
+    search: Annotated[
+        list[Search] | None,
+        Option(metavar="keyword|vector|hybrid|reranked", help="Score only these searches."),
+    ] = None,
     qrels: Annotated[str, Option(metavar="SPLIT", help="The file in qrels/ to score against.")] = "test",
     limit: common.Limit = None,
     embedder: common.Embedder = None,
@@ -86,7 +89,11 @@ def pipeline(
     session: Session,
     path: common.Questions,
     part: Annotated[
-        list[Part] | None, Option(help="Run only these parts; by default all that suit the data.")
+        list[Part] | None,
+        Option(
+            metavar="perplexity|delay|answers|prediction",
+            help="Run only these parts; by default all that suit the data.",
+        ),
     ] = None,
     interval: Annotated[
         list[int] | None, Option(metavar="N", min=1, help="The intervals to try; 16 and 32 by default.")

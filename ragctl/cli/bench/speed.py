@@ -84,7 +84,9 @@ def latency(
 def scale(
     session: Session,
     data: _Data = None,
-    part: Annotated[list[Part] | None, Option(help="Run only these parts.")] = None,
+    part: Annotated[
+        list[Part] | None, Option(metavar="search|reindex|growth", help="Run only these parts.")
+    ] = None,
     chunks: Annotated[int, Option(metavar="N", min=1, help="How many chunks to search.")] = 50_000,
     files: Annotated[int, Option(metavar="N", min=1, help="How many files to reindex unchanged.")] = 10_000,
     documents: Annotated[
@@ -108,7 +110,7 @@ def load(
         int, Option(metavar="N", min=0, help="Further requests, to watch the server's memory.")
     ] = 0,
 ) -> ExitCode:
-    """Time an HTTP server of its own, on loopback, with 1, 4 and 16 clients."""
+    """Time the HTTP server with 1, 4 and 16 clients. It starts its own, on loopback."""
     from ragctl.bench import corpus, datasets, load
 
     dataset = datasets.load(path).sample("all", max(requests, soak))
