@@ -73,7 +73,7 @@ def run(
     service: Service,
     questions: Sequence[str],
     *,
-    clients: Sequence[int] = (1, 4, 16),
+    clients: Sequence[int] = (1, 4, 16, 32),  # the last overflows the default queue
     requests: int,
     soak: int,
 ) -> Stream[Report]:

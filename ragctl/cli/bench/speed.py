@@ -110,7 +110,7 @@ def load(
         int, Option(metavar="N", min=0, help="Further requests, to watch the server's memory.")
     ] = 0,
 ) -> ExitCode:
-    """Time the HTTP server with 1, 4 and 16 clients. It starts its own, on loopback."""
+    """Time the HTTP server with 1, 4, 16 and 32 clients. It starts its own, on loopback."""
     from ragctl.bench import corpus, datasets, load
 
     dataset = datasets.load(path).sample("all", max(requests, soak))
