@@ -4,12 +4,15 @@ The KV cache is a numpy array that the graph reads and writes in place. So a pre
 restored, a rewind is free, and several tokens can be given logits at once.
 """
 
+import math
+import mmap
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
 import onnxruntime as ort
+from numpy.typing import NDArray
 
 from ragctl.models import Kernel, Model
 from ragctl.runtime.compute import Compute
@@ -54,7 +57,7 @@ class OrtDecoder(BaseDecoder):
         self._vocabulary = config.vocabulary
         self._options = ort.RunOptions()
         self._binding = session.io_binding()
-        self._cache = np.zeros((config.layers, 2, config.kv_heads, max_length, config.head_size), np.float32)
+        self._cache = _own_pages((config.layers, 2, config.kv_heads, max_length, config.head_size))
         for layer, pair in enumerate(self._cache):
             for past, present, half in zip(PAST, PRESENT, pair, strict=True):
                 place = ("cpu", 0, np.float32, (1, *half.shape), half.ctypes.data)
@@ -95,3 +98,9 @@ class OrtDecoder(BaseDecoder):
         )
         self._session.run_with_iobinding(self._binding, self._options)
         return logits
+
+
+def _own_pages(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Zeros that go back to the system when freed. malloc would keep a cache's worth for each of a server's threads."""
+    pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages, np.float32).reshape(shape)
