@@ -67,7 +67,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
     )
 
     (folder / "added").mkdir(exist_ok=True)
-    (folder / "added" / "note.txt").write_text(f"A note written at {time.time()}.")
+    (folder / "added" / f"note-{time.time_ns()}.txt").write_text(f"A note written at {time.time()}.")
     started = time.perf_counter()
     yield from service.index(IndexRequest((str(folder / "added"),)))
     added_s = time.perf_counter() - started

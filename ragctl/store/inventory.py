@@ -79,7 +79,9 @@ class Inventory:
         return self._count("chunks")
 
     def count_pending(self) -> int:
-        return self._count(f"chunks WHERE {WITHOUT_VECTOR}") if self.may_have_pending() else 0
+        if not self.may_have_pending():
+            return 0
+        return self._count(f"chunks WHERE id > ? AND {WITHOUT_VECTOR}", self._embedded_through())
 
     def count_file_chunks(self, path: str) -> tuple[int, int]:
         """How many chunks a file has, and how many of them lack a vector."""
@@ -99,6 +101,10 @@ class Inventory:
     def may_have_pending(self) -> bool:
         """False once every chunk is known to have a vector. It spares queries a pass over all chunks."""
         return bool(self._meta("may_have_pending"))
+
+    def _embedded_through(self) -> int:
+        """Every chunk up to this id has its vector, so a small change to a large index looks only past it."""
+        return int(self._meta("embedded_through") or 0)
 
     def _files(self, condition: str, *parameters: object) -> list[FileRecord]:
         rows = self._db.execute(f"SELECT {FILE_COLUMNS} FROM files WHERE {condition}", parameters)

@@ -73,7 +73,7 @@ class Writer(Inventory):
         outermost = not self._db.conn.in_transaction
         with self._db.atomic():
             if outermost:
-                self._keyworded = self._db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()[0]
+                self._keyworded = self._last_chunk_id()
             yield
             # FTS5 writes a segment at every savepoint, so new chunks reach it together, just before the commit.
             if outermost:
@@ -153,7 +153,7 @@ class Writer(Inventory):
         """Drop the vectors and mark every file for reading again. The old text stays searchable meanwhile."""
         with self.transaction():
             self._db.execute("DELETE FROM vectors")
-            self._db.execute("DELETE FROM meta WHERE key IN ('graph', 'embedder')")
+            self._db.execute("DELETE FROM meta WHERE key IN ('graph', 'embedder', 'embedded_through')")
             self._db.execute("UPDATE files SET settled = 0, digest = NULL")
             self._set_meta("may_have_pending", True)
 
@@ -161,7 +161,7 @@ class Writer(Inventory):
         """Chunks past id `after` that lack a vector, as (id, input hash, the embedder's input)."""
         rows = self._db.execute(
             f"SELECT id, input_hash, {CHUNK_COLUMNS} FROM chunks WHERE id > ? AND {WITHOUT_VECTOR} ORDER BY id LIMIT ?",
-            (after, count),
+            (max(after, self._embedded_through()), count),
         )
         return [(row[0], row[1], chunk_from_row(row[2:]).in_context) for row in rows]
 
@@ -180,7 +180,9 @@ class Writer(Inventory):
         self._set_meta("graph", record._asdict() if record else None)
 
     def note_all_embedded(self) -> None:
-        self._set_meta("may_have_pending", False)
+        with self.transaction():
+            self._set_meta("may_have_pending", False)
+            self._set_meta("embedded_through", self._last_chunk_id())
 
     def note_run_ended(self) -> None:
         self._set_meta("indexed_at", time.time())
@@ -224,6 +226,10 @@ class Writer(Inventory):
         removed = self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,)).rowcount
         self._set_meta("may_have_orphans", True)
         self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + removed)
+
+    def _last_chunk_id(self) -> int:
+        last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()[0]
+        return last
 
     def _set_meta(self, key: str, value: object) -> None:
         self._db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))

@@ -186,6 +186,15 @@ def test_root_options_are_remembered_and_can_be_cleared(cli, put, docs, rag):
     assert names(rag, "heron") == ["a.md", "b.txt", "c.txt"]
 
 
+def test_pending_chunks_are_counted_after_a_complete_run_and_after_a_rebuild(pump, cli, put):
+    put("new.txt", "quokka")
+    assert cli("index", "--keyword-only", "--json").json["pending"] == 1
+    assert cli("index", "--json").json["embedded"] == 1
+    pump.write_bytes(b"%PDF-1.7 cut short")  # its old chunks stay, and need their vectors again
+    rebuilt = cli("index", "--rebuild", "--json").json
+    assert (rebuilt["chunks"], rebuilt["embedded"], rebuilt["pending"]) == (4, 4, 0)
+
+
 def test_turning_ocr_on_redoes_only_the_scans(cli, put, docs, rag):
     put("scan.png", picture("PELICAN")), put("a.txt", "text")
     outcome = cli("index", docs, "--json")
