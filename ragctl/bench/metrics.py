@@ -54,7 +54,7 @@ def interval(values: Sequence[float]) -> tuple[float, float]:
     if all(isinstance(value, bool) for value in values):
         centre = (mean + _Z95**2 / (2 * n)) / (1 + _Z95**2 / n)
         reach = _Z95 * math.sqrt(mean * (1 - mean) / n + _Z95**2 / (4 * n**2)) / (1 + _Z95**2 / n)
-        return centre - reach, centre + reach
+        return max(0.0, centre - reach), min(1.0, centre + reach)
     reach = _Z95 * stdev(values) / math.sqrt(n) if n > 1 else 0.0
     return mean - reach, mean + reach
 
