@@ -35,7 +35,7 @@ def retrieval(
     path: Annotated[Path, Argument(metavar="DIR", help="A BEIR-layout folder, or SQuAD-format JSON.")],
     search: Annotated[
         list[Search] | None,
-        Option(metavar="keyword|vector|hybrid|reranked", help="Score only these searches."),
+        Option(metavar="|".join(Search), help="Score only these searches."),
     ] = None,
     qrels: Annotated[str, Option(metavar="SPLIT", help="The file in qrels/ to score against.")] = "test",
     limit: common.Limit = None,
@@ -91,7 +91,7 @@ def pipeline(
     part: Annotated[
         list[Part] | None,
         Option(
-            metavar="perplexity|delay|answers|prediction",
+            metavar="|".join(Part),
             help="Run only these parts; by default all that suit the data.",
         ),
     ] = None,

@@ -84,9 +84,7 @@ def latency(
 def scale(
     session: Session,
     data: _Data = None,
-    part: Annotated[
-        list[Part] | None, Option(metavar="search|reindex|growth", help="Run only these parts.")
-    ] = None,
+    part: Annotated[list[Part] | None, Option(metavar="|".join(Part), help="Run only these parts.")] = None,
     chunks: Annotated[int, Option(metavar="N", min=1, help="How many chunks to search.")] = 50_000,
     files: Annotated[int, Option(metavar="N", min=1, help="How many files to reindex unchanged.")] = 10_000,
     documents: Annotated[
