@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ragctl.answer.followup import NO_ANSWER, Turn, standalone
+from ragctl.answer.conversation import NO_ANSWER, Turn, standalone
 from ragctl.config import load_settings
 from ragctl.contract.errors import missing_extra
 from ragctl.contract.events import drain

@@ -6,9 +6,9 @@ from contextlib import nullcontext
 import numpy as np
 
 from ragctl.answer.steering import Steering
-from ragctl.runtime.decoding import BaseDecoder
-from ragctl.runtime.reader import Span
-from ragctl.service.runners import Runners
+from ragctl.runtime.encoders.span_reader import AnswerSpan
+from ragctl.runtime.generation.engine import BaseDecoder
+from ragctl.service.loaded_models import LoadedModels
 from ragctl.text.words import stems
 
 
@@ -32,7 +32,7 @@ class Script:
 
     def read(self, question, context):
         match = re.search(self.finds, context)
-        return match and Span(match.start(), match.end(), 15.0, 0.9)
+        return match and AnswerSpan(match.start(), match.end(), 15.0, 0.9)
 
     def start(self, max_length, prefix=()):
         decoder = _Decoder(self.model, max_length, 1024)
@@ -60,12 +60,12 @@ class _Decoder(BaseDecoder):
 def install(monkeypatch):
     script = Script()
 
-    def engine(runners, model):
-        script.model, script.chat = model, runners.chat(model)
+    def engine(loaded, model):
+        script.model, script.chat = model, loaded.chat(model)
         return script
 
-    monkeypatch.setattr(Runners, "reranker", lambda runners, model: script)
-    monkeypatch.setattr(Runners, "reader", lambda runners, model: script)
-    monkeypatch.setattr(Runners, "engine", engine)
+    monkeypatch.setattr(LoadedModels, "reranker", lambda loaded, model: script)
+    monkeypatch.setattr(LoadedModels, "reader", lambda loaded, model: script)
+    monkeypatch.setattr(LoadedModels, "engine", engine)
     monkeypatch.setattr(Steering, "choose", lambda steering, generation: script.choose(generation))
     return script

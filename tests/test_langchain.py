@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from langchain_tests import integration_tests, unit_tests
 
-from ragctl.answer.followup import NO_ANSWER
+from ragctl.answer.conversation import NO_ANSWER
 from ragctl.langchain import ChatRagctl, RagctlEmbeddings, RagctlRetriever
 
 QUESTION = "At what pressure does the Aquila pump run?"

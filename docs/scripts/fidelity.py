@@ -16,12 +16,12 @@ import transformers
 
 from ragctl import models
 from ragctl.models import Model, Role
-from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.embedder import Embedder
-from ragctl.runtime.encoder import Encoder
-from ragctl.runtime.generator import load_generator
-from ragctl.runtime.reranker import Reranker
+from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.encoders.encoder import Encoder
+from ragctl.runtime.encoders.reranker import Reranker
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.load import load_generator
 
 COMPUTE = Compute(threads=1)
 PROMPT_TOKENS, DECODED_TOKENS = 32, 48

@@ -4,23 +4,23 @@ from contextlib import closing
 from functools import partial
 
 from ragctl.answer.composer import Composer, citations_of
-from ragctl.answer.evidence import Finding, Gathered, Gatherer
+from ragctl.answer.evidence.gather import Finding, Gathered, Gatherer
+from ragctl.answer.evidence.selection import Size, select
+from ragctl.answer.evidence.units import Unit, whole_block
 from ragctl.answer.generation import Generation
-from ragctl.answer.performance import PerformanceModel
-from ragctl.answer.pipeline import Pipeline
-from ragctl.answer.planning import plan
+from ragctl.answer.prefetch.performance import PerformanceModel
+from ragctl.answer.prefetch.pipeline import Pipeline
+from ragctl.answer.prefetch.planning import plan
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.question import is_yes_or_no, needs_explanation
-from ragctl.answer.selection import Size, select
 from ragctl.answer.steering import Steering
 from ragctl.answer.tools import Generator, Tools
-from ragctl.answer.units import Unit, whole_block
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import AskResult, RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.decoding import Engine
-from ragctl.runtime.waiting import result_of
+from ragctl.runtime.generation.engine import Engine
+from ragctl.runtime.interruptible import result_of
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
@@ -105,16 +105,16 @@ class Asking:
                 request.context_tokens - evidence_tokens if request.context_tokens else _LATE_EVIDENCE_TOKENS
             )
             room = min(room + late, prompt.chat.context_length)
-        aside = Gatherer(
+        background = Gatherer(
             request.question,
             self._explaining,
-            tools.search if request.retrieval is Retrieval.SYNC else tools.search_aside,
+            tools.search if request.retrieval is Retrieval.SYNC else tools.background_search,
         )
         with closing(engine.start(room, prompt.prefix)) as decoder:
             generation = Generation(
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )
-            pipeline = Pipeline(generation, prompt, self._plan, aside, tools.pool, self._timeline)
+            pipeline = Pipeline(generation, prompt, self._plan, background, tools.pool, self._timeline)
             yield from self._write(pipeline, prompt, gathered)
         yield from pipeline.warnings()
         cached = len(prompt.prefix) if engine.remembers_prefix else 0

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ragctl.answer import check
-from ragctl.answer.decode import Sentence
-from ragctl.answer.evidence import Gathered
-from ragctl.answer.units import Unit, is_new, leans_back
+from ragctl.answer.evidence.gather import Gathered
+from ragctl.answer.evidence.units import Unit, is_new, leans_back
+from ragctl.answer.sentences import Sentence
+from ragctl.answer.verify import check
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard
 from ragctl.text.words import stems

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ragctl.answer.units import Unit
+from ragctl.answer.evidence.units import Unit
 from ragctl.contract.errors import InputError
-from ragctl.runtime.chat import ChatTokenizer
-from ragctl.runtime.decoding import Engine
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.engine import Engine
 
 SYSTEM = "Answer the question in one sentence, using only the text given."
 EXPLAINING_SYSTEM = "Answer the question clearly in a few sentences, using only the text given."

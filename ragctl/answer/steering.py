@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ragctl.answer.check import FRAMING
 from ragctl.answer.generation import Generation
-from ragctl.runtime.chat import ChatTokenizer
+from ragctl.answer.verify.check import FRAMING
+from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.text.words import STOP_WORDS, content_words
 
 # In logits. The pull to begin the span is gentle, so that it lands where the grammar has a place for it.

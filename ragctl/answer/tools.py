@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.chat import ChatTokenizer
-from ragctl.runtime.decoding import Engine
-from ragctl.runtime.reader import Span
+from ragctl.runtime.encoders.span_reader import AnswerSpan
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.engine import Engine
 from ragctl.text.guard import Guard
 
-Read = Callable[[str, str], Span | None]
+Read = Callable[[str, str], AnswerSpan | None]
 
 
 class Search(Protocol):
@@ -33,7 +33,7 @@ class Generator(NamedTuple):
 @dataclass(frozen=True)
 class Tools:
     search: Search
-    search_aside: Search  # the same, but leaving all cores but one to the generator
+    background_search: Search  # the same, but leaving all cores but one to the generator
     load_reader: Callable[[], Read]
     generator: Generator | None  # None for an extractive answer
     pool: Executor

@@ -11,21 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ragctl.answer.evidence import Gatherer
+from ragctl.answer.evidence.gather import Gatherer
+from ragctl.answer.evidence.units import Unit
 from ragctl.answer.generation import Generation
-from ragctl.answer.performance import PerformanceModel
-from ragctl.answer.pipeline import Pipeline
-from ragctl.answer.planning import plan
+from ragctl.answer.prefetch.performance import PerformanceModel
+from ragctl.answer.prefetch.pipeline import Pipeline
+from ragctl.answer.prefetch.planning import plan
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.tools import Search
-from ragctl.answer.units import Unit
 from ragctl.bench.datasets import Dataset
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.requests import AskRequest
 from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
-from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.service import Service
 from ragctl.text import spans
 
@@ -105,10 +105,10 @@ class RemoteSearch:
 
 
 def continue_text(
-    service: Service, model: Model, text: Text, options: AskRequest, first: Search | None, aside: Search
+    service: Service, model: Model, text: Text, options: AskRequest, first: Search | None, background: Search
 ) -> Run:
     """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence."""
-    chat, engine, timeline = service.runners.chat(model), service.runners.engine(model), Timeline()
+    chat, engine, timeline = service.loaded.chat(model), service.loaded.engine(model), Timeline()
     prompt = _RunningText(chat, text.opening)
     tokens, losses = chat.encode(f" {text.continuation}")[:TOKENS], dict[int, float]()
 
@@ -123,12 +123,12 @@ def continue_text(
     evidence = (
         Gatherer(text.opening, False, first).more("", (), Effort(), timeline)[:_FIRST_UNITS] if first else []
     )
-    chosen = plan(options, PerformanceModel(), aside.vectors, explaining=True)
+    chosen = plan(options, PerformanceModel(), background.vectors, explaining=True)
     with closing(engine.start(_ROOM, prompt.prefix)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
         generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
         pipeline = Pipeline(
-            generation, prompt, chosen, Gatherer(text.opening, False, aside), service.pool, timeline
+            generation, prompt, chosen, Gatherer(text.opening, False, background), service.pool, timeline
         )
         sentences = pipeline.sentences(evidence, choose, len(tokens))
         started = timeline.now()

@@ -53,7 +53,9 @@ def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bo
 
 def built_in(count: int = 512) -> Dataset:
     """Passages cut at random from the prose that ships with ragctl: good for timing, and for nothing else."""
-    words = re.findall(r"\w\S*", files("ragctl.build").joinpath("calibration.txt").read_text("utf-8"))
+    words = re.findall(
+        r"\w\S*", files("ragctl.build.quantize").joinpath("calibration.txt").read_text("utf-8")
+    )
     chance = random.Random(0)
 
     def passage(shortest: int, longest: int) -> str:

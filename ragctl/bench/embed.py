@@ -13,9 +13,9 @@ from ragctl.contract.errors import InputError
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.embedder import Embedder
-from ragctl.runtime.placement import place
-from ragctl.runtime.tokens import TokenCounter
+from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.providers.placement import place
+from ragctl.runtime.tokenizer import EmbedderTokens
 
 _ROUNDS = 3
 
@@ -31,7 +31,7 @@ def run(
     """`peer_folder` holds an ONNX export for fastembed to use, in place of the one it would download."""
     if not texts:
         raise InputError("empty_input", "There is no text to embed.", "Give at least one document.")
-    counter = TokenCounter(model)
+    counter = EmbedderTokens(model)
     tokens = sum(min(count, counter.limit) for count in counter.count(texts))
     conditions: dict[str, Value] = {
         "model": model.manifest.name,

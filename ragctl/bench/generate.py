@@ -21,15 +21,15 @@ import psutil
 
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Report, Value
-from ragctl.build.calibration import sample_conversations
+from ragctl.build.quantize.calibration import sample_conversations
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Model
-from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generator import Decoder, Logits, load_generator
-from ragctl.runtime.machine import gpu_meter
-from ragctl.runtime.placement import place
-from ragctl.runtime.providers import PROVIDERS
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.load import Decoder, Logits, load_generator
+from ragctl.runtime.providers.catalogue import PROVIDERS
+from ragctl.runtime.providers.hardware import gpu_meter
+from ragctl.runtime.providers.placement import place
 
 PROMPT_LENGTHS = (16, 64, 256, 1024, 2048)
 _QUICK_SECONDS_PER_LENGTH = 5  # a quick run stops repeating a length once it has taken this long

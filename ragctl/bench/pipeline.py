@@ -74,9 +74,11 @@ def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int
     for number, text in enumerate(texts):  # in turns, so that drift in the machine meets every configuration
         yield Progress("continuing", number, len(texts), "texts")
         for name, options in {"none": _ONCE, **_configurations(intervals, half_stale=True)}.items():
-            aside = replace(search, beside=model if options.retrieval is Retrieval.PIPELINED else None)
+            background = replace(
+                search, decoding_generator=model if options.retrieval is Retrieval.PIPELINED else None
+            )
             first = None if name == "none" else search
-            runs[name].append(continuation.continue_text(service, model, text, options, first, aside))
+            runs[name].append(continuation.continue_text(service, model, text, options, first, background))
     return [
         {
             "retrieval": name,

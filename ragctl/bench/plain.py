@@ -18,7 +18,7 @@ Complete = Callable[[str, str, int], str]  # system prompt, user's message, toke
 
 def own_generator(service: Service, name: str | None) -> Stream[Complete]:
     model = yield from service.model(Role.GENERATOR, name)
-    chat, engine = service.runners.chat(model), service.runners.engine(model)
+    chat, engine = service.loaded.chat(model), service.loaded.engine(model)
 
     def complete(system: str, message: str, max_tokens: int) -> str:
         prefix, closing_tokens = chat.frame(system)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from statistics import median
 
-from ragctl.answer.performance import PerformanceModel
+from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream, drain
 from ragctl.contract.passages import Effort

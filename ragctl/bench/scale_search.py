@@ -21,9 +21,9 @@ from ragctl.contract.requests import IndexRequest
 from ragctl.models import Role
 from ragctl.service import Service
 from ragctl.store.lock import writer_lock
-from ragctl.store.publisher import publish_graph
 from ragctl.store.records import EmbedderRecord, FileRecord, State, input_hash
-from ragctl.store.writer import writing
+from ragctl.store.sqlite.writer import writing
+from ragctl.store.vectors.publisher import publish_graph
 
 NOTE = "The vectors are real embeddings, each moved at random to make up the number. The queries are real."
 
@@ -46,7 +46,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
     service = service.under(replace(service.settings, index=folder / "index"))
     yield from _fill(service, record, seeds, count)
 
-    embedder = service.runners.embedder((yield from service.model(Role.EMBEDDER, record.name)))
+    embedder = service.loaded.embedder((yield from service.model(Role.EMBEDDER, record.name)))
     texts = [question.text for question in dataset.questions[:_QUERIES]]
     recalls, graph_s, exact_s, memory_s = (list[float]() for _ in range(4))
     with service.store.snapshot() as snapshot:

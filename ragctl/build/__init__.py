@@ -17,9 +17,9 @@ from ragctl.build.sources import Source, resolve
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import PRECISIONS, Builder, Model, Role
-from ragctl.runtime.paged_engine import PAGING_PROVIDERS
-from ragctl.runtime.placement import Choice, best_provider, require_provider
-from ragctl.runtime.providers import AUTO, CPU
+from ragctl.runtime.generation.paged_engine import PAGING_PROVIDERS
+from ragctl.runtime.providers.catalogue import AUTO, CPU
+from ragctl.runtime.providers.placement import Choice, best_provider, require_provider
 
 _PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from ragctl.contract.errors import InputError
 from ragctl.models import file_sha256
-from ragctl.runtime.tokens import TOKENIZER_FILE
+from ragctl.runtime.tokenizer import TOKENIZER_FILE
 
 Floats = NDArray[np.float32]
 

@@ -6,13 +6,13 @@ from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path
 
-from ragctl.build.bert import BertWriter
+from ragctl.build.architectures.bert import BertWriter
 from ragctl.build.checkpoint import Checkpoint
-from ragctl.build.graph import Graph
+from ragctl.build.graph.writer import Graph
 from ragctl.contract.events import Progress
 from ragctl.models import Manifest, Role
-from ragctl.runtime.providers import PROVIDERS
-from ragctl.runtime.tokens import TOKENIZER_FILE
+from ragctl.runtime.providers.catalogue import PROVIDERS
+from ragctl.runtime.tokenizer import TOKENIZER_FILE
 
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",

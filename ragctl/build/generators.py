@@ -14,21 +14,21 @@ from pathlib import Path
 
 import onnx
 
-from ragctl.build.calibration import sample_conversations
+from ragctl.build.architectures.llama import LlamaWriter
+from ragctl.build.architectures.llama_weights import LlamaWeights
+from ragctl.build.autotune.kernel import choose_kernel
 from ragctl.build.checkpoint import Checkpoint, combined_sha256
-from ragctl.build.graph import Graph
-from ragctl.build.kernel_choice import choose_kernel
-from ragctl.build.llama import LlamaWriter
-from ragctl.build.llama_weights import LlamaWeights
+from ragctl.build.graph.writer import Graph
+from ragctl.build.quantize.calibration import sample_conversations
 from ragctl.contract.errors import RefusedError, missing_extra
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model
-from ragctl.runtime.chat import CHAT_FILES, ChatTokenizer
-from ragctl.runtime.genai_config import CONFIG_FILE, PAST, PRESENT
-from ragctl.runtime.paged_engine import BLOCK_TOKENS
-from ragctl.runtime.providers import CPU, PROVIDERS
-from ragctl.runtime.session import GRAPH_FILE
-from ragctl.runtime.tokens import TOKENIZER_FILE
+from ragctl.runtime.generation.chat import CHAT_FILES, ChatTokenizer
+from ragctl.runtime.generation.genai_config import CONFIG_FILE, PAST, PRESENT
+from ragctl.runtime.generation.paged_engine import BLOCK_TOKENS
+from ragctl.runtime.providers.catalogue import CPU, PROVIDERS
+from ragctl.runtime.providers.session import GRAPH_FILE
+from ragctl.runtime.tokenizer import TOKENIZER_FILE
 
 
 def write_llama(

@@ -5,12 +5,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from ragctl.build.batch_choice import choose_batch_size
+from ragctl.build.autotune.batch_size import choose_batch_size
 from ragctl.contract.errors import RagctlError, RefusedError
 from ragctl.models import MANIFEST_FILE, Manifest, Model, Role, file_sha256
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.providers import CPU
-from ragctl.runtime.trial import try_out
+from ragctl.runtime.providers.catalogue import CPU
+from ragctl.runtime.smoke_test import smoke_test
 
 
 def install(staging: Path, manifest: Manifest, target: Path, threads: int) -> Model:
@@ -37,7 +37,7 @@ def install(staging: Path, manifest: Manifest, target: Path, threads: int) -> Mo
 
 def _check(model: Model, compute: Compute) -> None:
     try:
-        try_out(model, compute)
+        smoke_test(model, compute)
     except RagctlError as error:
         if error.code != "model_damaged":
             raise

@@ -3,15 +3,15 @@
 from collections.abc import Generator
 from pathlib import Path
 
-from ragctl.build.bert import FAMILIES
+from ragctl.build.architectures.bert import FAMILIES
+from ragctl.build.architectures.llama_weights import is_plain_llama
 from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.encoders import write_encoder
 from ragctl.build.generators import copy_ready_made, run_genai_builder, write_llama
-from ragctl.build.llama_weights import is_plain_llama
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Manifest, Role
-from ragctl.runtime.genai_config import CONFIG_FILE
-from ragctl.runtime.providers import CPU, PROVIDERS
+from ragctl.runtime.generation.genai_config import CONFIG_FILE
+from ragctl.runtime.providers.catalogue import CPU, PROVIDERS
 
 _HALF_ATTENTION = ("cuda", "dml")  # their attention wants fp16, and ragctl's own Llama graph is fp32
 _ROLE_OF_HEAD = {

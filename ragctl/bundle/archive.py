@@ -16,9 +16,9 @@ from ragctl.bundle import layout, manifest
 from ragctl.bundle.results import Contents
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Progress, Stream
-from ragctl.store.graph_storage import sync_folder
 from ragctl.store.location import ENCRYPTED_NAME
-from ragctl.store.schema import FORMAT as INDEX_FORMAT
+from ragctl.store.sqlite.schema import FORMAT as INDEX_FORMAT
+from ragctl.store.vectors.graph_storage import sync_folder
 
 PIECE_BYTES = 4 * 2**20
 _MAX_MANIFEST_BYTES = 16 * 2**20

@@ -18,10 +18,10 @@ from ragctl.contract import VERSION
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Progress, Stream
 from ragctl.models import Model
-from ragctl.store import transfer
 from ragctl.store.location import Location
-from ragctl.store.reader import Index
-from ragctl.store.schema import FORMAT as INDEX_FORMAT
+from ragctl.store.sqlite import transfer
+from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.schema import FORMAT as INDEX_FORMAT
 
 
 @dataclass(frozen=True)

@@ -71,10 +71,10 @@ def _place(
             yield from bundle.extract(layout.INDEX, index.staging, 0o600)
         # With nothing to add and nothing left by a kill, the models folder may be read-only.
         if names or (settings.models / WORKSPACE).exists():
-            shelf = stack.enter_context(ModelPlacement(settings.models, wait=choices.wait))
+            placement = stack.enter_context(ModelPlacement(settings.models, wait=choices.wait))
             for name in names:
-                yield from bundle.extract(f"{layout.MODELS}/{name}", shelf.staging / name, 0o666)
-            shelf.commit(names)  # undone on the way out, should the index fail
+                yield from bundle.extract(f"{layout.MODELS}/{name}", placement.staging / name, 0o666)
+            placement.commit(names)  # undone on the way out, should the index fail
         if with_index:
             index.commit()
 

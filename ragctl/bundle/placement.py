@@ -9,10 +9,10 @@ from filelock import FileLock, Timeout
 
 from ragctl.bundle.layout import DATABASES
 from ragctl.contract.errors import BusyError, RefusedError
-from ragctl.store import database
-from ragctl.store.graph_storage import GraphFiles, sync_folder
 from ragctl.store.location import Location
-from ragctl.store.transfer import remove_plain_files
+from ragctl.store.sqlite import database
+from ragctl.store.sqlite.transfer import remove_plain_files
+from ragctl.store.vectors.graph_storage import GraphFiles, sync_folder
 
 WORKSPACE = ".installing"  # dotted, so that it is not taken for a model
 

@@ -6,16 +6,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.decoding import require_encoding
-from ragctl.extract.formats import HEAD_BYTES, Format, identify
+from ragctl.extract.charset import require_encoding
+from ragctl.extract.formats.plain import PARSERS, read_plain
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
 from ragctl.extract.ocr import require_ocr
-from ragctl.extract.plain import PARSERS, read_plain
 from ragctl.extract.readers import Options, unread_scan
+from ragctl.extract.registry import HEAD_BYTES, Format, identify
 from ragctl.extract.sizing import tidy
 
 if TYPE_CHECKING:
-    from ragctl.extract.supervisor import Worker
+    from ragctl.extract.sandbox.supervisor import Worker
 
 _DEFAULT_LIMITS = Limits()
 
@@ -61,7 +61,7 @@ class Extractor:
         yield from self._in_worker(path, form, Options(ocr, encoding, self.limits.max_inflated_bytes))
 
     def _in_worker(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
-        from ragctl.extract.supervisor import Worker
+        from ragctl.extract.sandbox.supervisor import Worker
 
         for ended in [worker for worker in self._workers if not (worker.busy or worker.alive)]:
             self._workers.remove(ended)

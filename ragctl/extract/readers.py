@@ -5,8 +5,8 @@ from importlib import import_module
 from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.formats import Format
-from ragctl.extract.plain import PARSERS, read_plain
+from ragctl.extract.formats.plain import PARSERS, read_plain
+from ragctl.extract.registry import Format
 
 _READERS = {
     Format.PDF: ("pdf", "read_pdf"),

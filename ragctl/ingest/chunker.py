@@ -30,15 +30,15 @@ _CUTTERS: dict[Kind, tuple[_Cutter, ...]] = {
 _PROSE_CUTTERS = (spans.sentences, spans.lines, spans.words)
 
 
-class Ruler(NamedTuple):
+class TokenCounter(NamedTuple):
     """Measures texts in an embedder's tokens."""
 
-    tokens_in: Callable[[Sequence[str]], list[int]]
+    count_tokens: Callable[[Sequence[str]], list[int]]
     limit: int
 
 
 # For indexing by keyword with no embedder at hand. Files are chunked again when one arrives.
-ROUGH_RULER = Ruler(lambda texts: [len(_ROUGH_TOKEN.findall(text)) for text in texts], 254)
+ROUGH_COUNTER = TokenCounter(lambda texts: [len(_ROUGH_TOKEN.findall(text)) for text in texts], 254)
 
 
 class _Piece(NamedTuple):
@@ -49,12 +49,12 @@ class _Piece(NamedTuple):
     context_tokens: int
 
 
-def chunk(blocks: Iterable[Block], ruler: Ruler) -> Iterator[Chunk]:
+def chunk(blocks: Iterable[Block], counter: TokenCounter) -> Iterator[Chunk]:
     """Stream the chunks of a document. Every character but whitespace lands in exactly one."""
-    outline, builder = _Outline(_CONTEXT_SHARE * ruler.limit), _Builder(ruler)
+    outline, builder = _Outline(_CONTEXT_SHARE * counter.limit), _Builder(counter)
     remaining = iter(blocks)
     while batch := list(islice(remaining, _BLOCKS_A_COUNT)):
-        for block, tokens in zip(batch, _measure([block.text for block in batch], ruler), strict=True):
+        for block, tokens in zip(batch, _measure([block.text for block in batch], counter), strict=True):
             if block.text.strip():
                 yield from builder.add(outline.place(block, tokens))
     yield from builder.flush()
@@ -96,8 +96,8 @@ class _Outline:
 
 
 class _Builder:
-    def __init__(self, ruler: Ruler) -> None:
-        self._ruler = ruler
+    def __init__(self, counter: TokenCounter) -> None:
+        self._counter = counter
         self._open: list[_Piece] = []
 
     def add(self, piece: _Piece) -> Iterator[Chunk]:
@@ -128,20 +128,22 @@ class _Builder:
         if _leads_in(last) or (block.kind in (Kind.LIST, Kind.CODE) and last.kind is Kind.PROSE):
             return False
         # A new term is a new subject, so even a short definition before it can stand alone.
-        return _tokens(self._open) >= self._ruler.limit * _FULL_ENOUGH / (3 if block.kind is Kind.TERM else 1)
+        return _tokens(self._open) >= self._counter.limit * _FULL_ENOUGH / (
+            3 if block.kind is Kind.TERM else 1
+        )
 
     def _take_lead_in(self) -> list[_Piece]:
         """Remove the short blocks that end the open chunk and only introduce what comes next."""
         lead_in: list[_Piece] = []
-        most = _FULL_ENOUGH * self._ruler.limit
+        most = _FULL_ENOUGH * self._counter.limit
         while self._open and _leads_in(self._open[-1].block) and _tokens([*lead_in, self._open[-1]]) <= most:
             lead_in.insert(0, self._open.pop())
         return lead_in
 
     def _add_in_parts(self, piece: _Piece) -> Iterator[Chunk]:
-        block, room = piece.block, self._ruler.limit - max(p.context_tokens for p in [*self._open, piece])
+        block, room = piece.block, self._counter.limit - max(p.context_tokens for p in [*self._open, piece])
         taken = _tokens(self._open)
-        atoms = _atoms(block.text, 0, _CUTTERS.get(block.kind, _PROSE_CUTTERS), room - taken, self._ruler)
+        atoms = _atoms(block.text, 0, _CUTTERS.get(block.kind, _PROSE_CUTTERS), room - taken, self._counter)
         # Parts of even size: filling each to the brim would leave a scrap at the end.
         even = (taken + piece.tokens) / math.ceil((taken + piece.tokens) / (0.9 * room))
         line, counted = (block.lines or (0, 0))[0], 0
@@ -155,7 +157,7 @@ class _Builder:
             self._open.append(piece._replace(block=part, tokens=tokens))
 
     def _room_for(self, piece: _Piece) -> int:
-        return self._ruler.limit - (self._open or [piece])[0].context_tokens - _tokens(self._open)
+        return self._counter.limit - (self._open or [piece])[0].context_tokens - _tokens(self._open)
 
 
 def _tokens(pieces: Sequence[_Piece]) -> int:
@@ -166,10 +168,10 @@ def _leads_in(block: Block) -> bool:
     return block.kind in (Kind.HEADING, Kind.TERM) or (block.kind is Kind.PROSE and block.text.endswith(":"))
 
 
-def _measure(texts: Sequence[str], ruler: Ruler) -> list[int]:
+def _measure(texts: Sequence[str], counter: TokenCounter) -> list[int]:
     """Token counts. A text that is plainly too long is not tokenized, which keeps memory flat."""
-    longest = _MAX_CHARS_A_TOKEN * ruler.limit
-    counts = ruler.tokens_in([text if len(text) <= longest else "" for text in texts])
+    longest = _MAX_CHARS_A_TOKEN * counter.limit
+    counts = counter.count_tokens([text if len(text) <= longest else "" for text in texts])
     return [
         max(count, -(-len(text) // (_MAX_CHARS_A_TOKEN if len(text) <= longest else 4)))
         for text, count in zip(texts, counts, strict=True)
@@ -177,14 +179,14 @@ def _measure(texts: Sequence[str], ruler: Ruler) -> list[int]:
 
 
 def _atoms(
-    text: str, offset: int, cutters: Sequence[_Cutter], room: int, ruler: Ruler
+    text: str, offset: int, cutters: Sequence[_Cutter], room: int, counter: TokenCounter
 ) -> Iterator[tuple[Span, int]]:
     """Cut `text` at the coarsest boundaries that give pieces of at most `room` tokens."""
     found = iter(cutters[0](text) if cutters else [(0, len(text) // 2), (len(text) // 2, len(text))])
     while batch := list(islice(found, _BLOCKS_A_COUNT)):
-        for (start, end), tokens in zip(batch, _measure([text[a:b] for a, b in batch], ruler), strict=True):
+        for (start, end), tokens in zip(batch, _measure([text[a:b] for a, b in batch], counter), strict=True):
             if tokens > room and end - start > 1:
-                yield from _atoms(text[start:end], offset + start, cutters[1:], room, ruler)
+                yield from _atoms(text[start:end], offset + start, cutters[1:], room, counter)
             else:
                 yield (offset + start, offset + end), tokens
 

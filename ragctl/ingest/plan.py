@@ -11,9 +11,9 @@ from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem
 from ragctl.extract import require_encoding
 from ragctl.ingest.walk import Listing, Walker
-from ragctl.store.inventory import Inventory
 from ragctl.store.records import Root, Signature, digest_of
 from ragctl.store.scope import compile_patterns, lies_in
+from ragctl.store.sqlite.inventory import Inventory
 
 # In a root of at least this many files, losing over half at once is taken for a fault of the disk or share.
 _GUARDED_FILES = 20

@@ -11,20 +11,20 @@ from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem, IndexResult
 from ragctl.extract import Limits, require_ocr
-from ragctl.ingest.chunker import ROUGH_RULER, Ruler
+from ragctl.ingest.chunker import ROUGH_COUNTER, TokenCounter
+from ragctl.ingest.commit import TextPass, is_current, list_problem, observe
+from ragctl.ingest.embed import Embed, embed_pending
 from ragctl.ingest.plan import Plan, checked_move, choose_roots, make_plan, resolve
-from ragctl.ingest.text_pass import TextPass, is_current, list_problem, observe
-from ragctl.ingest.vector_pass import Embed, embed_pending
 from ragctl.ingest.walk import describe
 from ragctl.models import Model
-from ragctl.store import cipher, transfer
-from ragctl.store.database import explained
-from ragctl.store.inventory import Inventory
 from ragctl.store.lock import writer_lock
-from ragctl.store.publisher import publish_graph
-from ragctl.store.reader import Index
 from ragctl.store.records import EmbedderRecord, State
-from ragctl.store.writer import Writer, writing
+from ragctl.store.sqlite import cipher, transfer
+from ragctl.store.sqlite.database import explained
+from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.writer import Writer, writing
+from ragctl.store.vectors.publisher import publish_graph
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class IndexRun:
             for root in plan.roots:
                 writer.put_root(root)
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _ruler(model))
+        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _counter(model))
         yield from text_pass.run(plan, deadline)
 
         result.pending = writer.count_pending()
@@ -172,10 +172,10 @@ def _chunked_for(model: Model | None) -> str | None:
     return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None
 
 
-def _ruler(model: Model | None) -> Ruler:
+def _counter(model: Model | None) -> TokenCounter:
     if model is None:
-        return ROUGH_RULER
-    from ragctl.runtime.tokens import TokenCounter
+        return ROUGH_COUNTER
+    from ragctl.runtime.tokenizer import EmbedderTokens
 
-    counter = TokenCounter(model)
-    return Ruler(counter.count, counter.limit)
+    counter = EmbedderTokens(model)
+    return TokenCounter(counter.count, counter.limit)

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
+from ragctl.ingest.commit import list_problem
 from ragctl.ingest.plan import owner, resolve
-from ragctl.ingest.text_pass import list_problem
 from ragctl.ingest.walk import Walker
-from ragctl.store.inventory import Inventory
 from ragctl.store.location import Location
 from ragctl.store.records import State
-from ragctl.store.schema import FORMAT
+from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.schema import FORMAT
 
 
 def index_status(inventory: Inventory, location: Location) -> IndexStatus:

@@ -10,7 +10,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ragctl.contract.results import FileProblem
-from ragctl.extract.decoding import decode
+from ragctl.extract.charset import decode
 from ragctl.store.records import Root, Signature, signature_of
 from ragctl.store.scope import compile_patterns, lies_in
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ragctl.answer.followup import Turn
+from ragctl.answer.conversation import Turn
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, Mode, QueryRequest
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from threading import Event
 from typing import NamedTuple, TypeVar
 
-from ragctl.answer.followup import Turn, standalone
+from ragctl.answer.conversation import Turn, standalone
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import AskRequest, QueryRequest

@@ -6,7 +6,7 @@ import time
 from dataclasses import asdict
 from typing import Any
 
-from ragctl.answer.followup import NO_ANSWER
+from ragctl.answer.conversation import NO_ANSWER
 from ragctl.contract.errors import BusyError, InputError, RagctlError, RefusedError
 from ragctl.contract.results import AskResult
 from ragctl.service.direct import Embeddings

@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 
 
 def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
-    settings, runners, guard = service.settings, service.runners, service.guard
+    settings, loaded, guard = service.settings, service.loaded, service.guard
     guard.admit(request.question)
-    runners.require_provider()
+    loaded.require_provider()
     source = None if request.source is None else os.path.realpath(request.source)
     if source is None:
         with service.store.snapshot():  # a missing index is reported before any model is built
@@ -47,13 +47,13 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
         generator and generator.manifest.to_json(),
         reranker.manifest.name,
         settings.engine,
-        runners.compute,
+        loaded.compute,
     )
     tools = Tools(
         search=searcher,
-        search_aside=replace(searcher, beside=generator),
-        load_reader=lambda: runners.reader(reader).read,
-        generator=Generator(partial(runners.chat, generator), partial(runners.engine, generator))
+        background_search=replace(searcher, decoding_generator=generator),
+        load_reader=lambda: loaded.reader(reader).read,
+        generator=Generator(partial(loaded.chat, generator), partial(loaded.engine, generator))
         if generator
         else None,
         pool=service.pool,
@@ -62,7 +62,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
         / "performance"
         / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",
     )
-    with runners.answering(generator) if generator else nullcontext():
+    with loaded.answering(generator) if generator else nullcontext():
         result = yield from Asking(request, tools, timeline).stream()
     yield from searcher.notices()
     return result
@@ -70,16 +70,16 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
 
 def warm_up(service: "Service") -> Stream[None]:
     """What is missing only earns a warning: the index may be made later, and `query` needs no generator."""
-    runners = service.runners
-    runners.require_provider()
+    loaded = service.loaded
+    loaded.require_provider()
     try:
         (yield from service.searcher(Scope())).load(Timeline())
     except RefusedError as error:
         yield Notice(str(error), warning=True)
     try:
-        runners.reader((yield from service.model(Role.READER)))
+        loaded.reader((yield from service.model(Role.READER)))
         generator = yield from service.model(Role.GENERATOR)
         for explaining in (False, True):
-            Prompt(runners.chat(generator), "", explaining=explaining).prime(runners.engine(generator))
+            Prompt(loaded.chat(generator), "", explaining=explaining).prime(loaded.engine(generator))
     except RefusedError as error:
         yield Notice(str(error), warning=True)

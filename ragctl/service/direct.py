@@ -9,21 +9,21 @@ from threading import Event
 import numpy as np
 from numpy.typing import NDArray
 
-from ragctl.answer.followup import Turn
+from ragctl.answer.conversation import Turn
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream, drain
 from ragctl.contract.results import Usage
 from ragctl.contract.timeline import Timeline
 from ragctl.models import DEFAULTS, Role
-from ragctl.runtime.chat import ChatTokenizer
-from ragctl.runtime.decoding import Decoder
-from ragctl.runtime.tokens import TokenCounter
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.engine import Decoder
+from ragctl.runtime.tokenizer import EmbedderTokens
+from ragctl.service.model_cache import ModelCache
 from ragctl.service.service import Service
-from ragctl.service.shelf import Shelf
 
 _TEXTS_A_STEP = 16  # between steps the work can be cancelled, and other users' texts get a core
 
-_token_counters = Shelf()
+_token_counters = ModelCache()
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def embed(
     service: Service, texts: Sequence[str], cancelled: Event | None = None, *, as_queries: bool = False
 ) -> Stream[Embeddings]:
     model = yield from service.model(Role.EMBEDDER, embedder_name(service))
-    embedder, timeline = service.runners.embedder(model), Timeline(cancelled)
+    embedder, timeline = service.loaded.embedder(model), Timeline(cancelled)
     vectors = np.empty((len(texts), model.manifest.dimensions), np.float32)
     for start in range(0, len(texts), _TEXTS_A_STEP):
         step = texts[start : start + _TEXTS_A_STEP]
@@ -68,7 +68,7 @@ def embed(
                 if as_queries
                 else embedder.embed_documents(step)
             )
-    counter = _token_counters.get(model.path, partial(TokenCounter, model), model.manifest.fingerprint)
+    counter = _token_counters.get(model.path, partial(EmbedderTokens, model), model.manifest.fingerprint)
     tokens = sum(min(count, counter.limit) for count in counter.count(texts))
     return Embeddings(model.manifest.name, vectors, tokens, timeline.totals())
 
@@ -82,14 +82,14 @@ def chat(
         raise InputError("empty_query", "There is no message to reply to.", "Add one from the user.")
     service.guard.admit(spoken[-1].text)
     model = drain(service.model(Role.GENERATOR))
-    tokenizer = service.runners.chat(model)
+    tokenizer = service.loaded.chat(model)
     opening, ending = tokenizer.frame("\n".join(turn.text for turn in turns if turn.role == "system"))
     # The frame holds one message, so earlier turns go into it as a transcript.
     earlier = "".join(f"{turn.role.capitalize()}: {turn.text}\n" for turn in spoken[:-1])
     prompt = opening + tokenizer.encode(f"{earlier}\n{spoken[-1].text}".strip()) + ending
     reply: list[int] = []
     text, shown, stopped = "", 0, False
-    with closing(service.runners.engine(model).start(len(prompt) + max_tokens)) as decoder:
+    with closing(service.loaded.engine(model).start(len(prompt) + max_tokens)) as decoder:
         for token in _greedy(decoder, prompt, tokenizer):
             reply.append(token)
             text, stopped = _before(stop, tokenizer.decode(reply))

@@ -17,11 +17,11 @@ from ragctl.contract.events import Progress, Stream
 from ragctl.contract.health import Check, Diagnosis, Verdict
 from ragctl.models import DEFAULTS, Model, Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.machine import runtime_wheels, vector_features
-from ragctl.runtime.placement import best_provider, load_placed, rebuild_command
-from ragctl.runtime.providers import AUTO, CPU, PROVIDERS, provider_named
-from ragctl.store.health import Examination
+from ragctl.runtime.providers.catalogue import AUTO, CPU, PROVIDERS, provider_named
+from ragctl.runtime.providers.hardware import runtime_wheels, vector_features
+from ragctl.runtime.providers.placement import best_provider, load_placed, rebuild_command
 from ragctl.store.records import EmbedderRecord, State
+from ragctl.store.sqlite.health import Examination
 
 if TYPE_CHECKING:
     from ragctl.service.service import Service
@@ -101,7 +101,7 @@ def _packages() -> Iterator[Check]:
 
 
 def _providers(requested: str) -> Iterator[Check]:
-    from ragctl.runtime.devices import Device, probe
+    from ragctl.runtime.providers.devices import Device, probe
 
     for name, provider in PROVIDERS.items():
         if isinstance(found := probe(provider), Device):
@@ -138,11 +138,13 @@ def _model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool
             return check(
                 WARNING, f"{facts}; too large to run now", "Free some memory, or use a smaller model."
             )
-        from ragctl.runtime.trial import try_out
+        from ragctl.runtime.smoke_test import smoke_test
 
         reasons: list[str] = []
         compute = Compute(settings.threads, settings.provider)
-        runs_on = load_placed(model, compute, partial(try_out, model, engine=settings.engine), reasons.append)
+        runs_on = load_placed(
+            model, compute, partial(smoke_test, model, engine=settings.engine), reasons.append
+        )
     except RagctlError as error:
         return check(BROKEN if used_as else WARNING, error.message, error.hint)
     except OSError as error:

@@ -8,9 +8,9 @@ from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
 from ragctl.search.retriever import Retriever
-from ragctl.service.runners import Runners
-from ragctl.store.reader import Index
+from ragctl.service.loaded_models import LoadedModels
 from ragctl.store.scope import Scope
+from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
 
 
@@ -19,24 +19,24 @@ class Searcher:
     index: Index
     scope: Scope
     guard: Guard
-    runners: Runners
+    loaded: LoadedModels
     by_keyword: bool
     embedder: Model | None
     reranker: Model | None
     vectors: int  # about how many the index has
     distinct: bool = False
-    beside: Model | None = None  # the generator that is decoding meanwhile, and lends one core
+    decoding_generator: Model | None = None  # the generator that is decoding meanwhile, and lends one core
     _warnings: dict[str, None] = field(default_factory=dict)
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):
             if self.embedder:
-                self.runners.embedder(self.embedder)
+                self.loaded.embedder(self.embedder)
             if self.reranker:
-                self.runners.reranker(self.reranker)
+                self.loaded.reranker(self.reranker)
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
-        embed = self.runners.embedder(self.embedder).embed_query if self.embedder else None
+        embed = self.loaded.embedder(self.embedder).embed_query if self.embedder else None
         with self.index.snapshot(self.scope) as snapshot:
             retriever = Retriever(
                 snapshot, self.by_keyword, embed, self.score if self.reranker else None, self.distinct
@@ -53,12 +53,12 @@ class Searcher:
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         assert self.reranker is not None
-        score = self.runners.reranker(self.reranker).score
-        if self.beside is None:
+        score = self.loaded.reranker(self.reranker).score
+        if self.decoding_generator is None:
             return score(query, texts)
-        with self.runners.engine(self.beside).lend_core():
+        with self.loaded.engine(self.decoding_generator).lend_core():
             return [score(query, [text])[0] for text in texts]
 
     def notices(self) -> Iterator[Notice]:
-        yield from self.runners.notices()
+        yield from self.loaded.notices()
         yield from (Notice(warning, warning=True) for warning in list(self._warnings))

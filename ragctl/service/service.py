@@ -24,13 +24,13 @@ from ragctl.contract.requests import (
 from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, QueryResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import DEFAULTS, Model, Role
-from ragctl.service.runners import Runners
+from ragctl.service.loaded_models import LoadedModels
+from ragctl.service.model_cache import ModelCache, build_models, require
 from ragctl.service.searcher import Searcher
-from ragctl.service.shelf import Shelf, build_models, require
 from ragctl.store.location import Location
-from ragctl.store.reader import Index
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
+from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
 from ragctl.text.highlight import to_hits
 
@@ -42,7 +42,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.pool = ThreadPoolExecutor(_POOL_THREADS, "ragctl")
-        self._shelf = Shelf()
+        self._cache = ModelCache()
 
     def under(self, settings: Settings) -> "Service":
         """This service as seen with other settings. The two share their threads and whatever is loaded."""
@@ -52,11 +52,11 @@ class Service:
 
     def close(self) -> None:
         self.pool.shutdown(cancel_futures=True)
-        self._shelf.clear()
+        self._cache.clear()
 
     @property
-    def runners(self) -> Runners:
-        return Runners(self.settings, self._shelf)
+    def loaded(self) -> LoadedModels:
+        return LoadedModels(self.settings, self._cache)
 
     @property
     def guard(self) -> Guard:
@@ -65,7 +65,7 @@ class Service:
     @property
     def store(self) -> Index:
         location = Location(self.settings.index, self.settings.key)
-        return self._shelf.get(location.folder, lambda: Index(location), version=location)
+        return self._cache.get(location.folder, lambda: Index(location), version=location)
 
     def run(self, request: Request, cancelled: Event | None = None) -> Stream[Any]:
         """Setting `cancelled`, from any thread, ends a query or an answer at its next step with CancelledError."""
@@ -88,7 +88,7 @@ class Service:
         from ragctl.extract import Limits
         from ragctl.ingest.run import IndexRun
 
-        self.runners.require_provider()
+        self.loaded.require_provider()
         settings = self.settings
         limits = {
             "max_bytes": settings.max_file_mb and settings.max_file_mb << 20,
@@ -102,9 +102,9 @@ class Service:
             settings.threads,
             own_folders=(settings.index, settings.home, settings.models),
             find_embedder=partial(self._embedder_for_indexing, request),
-            load_embedder=lambda model: self.runners.embedder(model).embed_documents,
+            load_embedder=lambda model: self.loaded.embedder(model).embed_documents,
         ).stream()
-        yield from self.runners.notices()
+        yield from self.loaded.notices()
         return result
 
     def query(self, request: QueryRequest, cancelled: Event | None = None) -> Stream[QueryResult]:
@@ -137,7 +137,7 @@ class Service:
             return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
 
     def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
-        self.runners.require_provider()
+        self.loaded.require_provider()
         with self.store.snapshot() as snapshot:
             recorded, vectors, pending = (
                 snapshot.embedder(),
@@ -159,7 +159,7 @@ class Service:
         if mode is Mode.HYBRID and rerank:
             reranker = yield from self.model(Role.RERANKER)
         by_keyword = mode is not Mode.VECTOR
-        return Searcher(self.store, scope, self.guard, self.runners, by_keyword, embedder, reranker, vectors)
+        return Searcher(self.store, scope, self.guard, self.loaded, by_keyword, embedder, reranker, vectors)
 
     def _embedder_for_indexing(
         self, request: IndexRequest, recorded: EmbedderRecord | None

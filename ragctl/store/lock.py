@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from ragctl.contract.errors import BusyError
-from ragctl.store.database import explained
+from ragctl.store.sqlite.database import explained
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import pytest
 
 from ragctl import AskRequest, Statement, drain
-from ragctl.service.runners import Runners
+from ragctl.service.loaded_models import LoadedModels
 from tests.conftest import PUMP
 
 PRESSURE = "At what pressure does the Aquila pump run?"
@@ -95,7 +95,7 @@ def test_a_second_hop_follows_a_name(put, docs, script, rag):
 
 
 def test_extractive_loads_no_generator(pump, script, rag, monkeypatch):
-    monkeypatch.delattr(Runners, "engine")
+    monkeypatch.delattr(LoadedModels, "engine")
     assert rag.ask(PRESSURE, extractive=True).answer == "40 bar"
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from ragctl.answer import check
+from ragctl.answer.evidence.units import units_of
 from ragctl.answer.question import needs_explanation
-from ragctl.answer.units import units_of
+from ragctl.answer.verify import check
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Chunk, Part, Passage
 

@@ -1,8 +1,8 @@
 import pytest
 
 from ragctl import AskRequest, Retrieval
-from ragctl.answer.performance import REFERENCE, PerformanceModel
-from ragctl.answer.planning import plan
+from ragctl.answer.prefetch.performance import REFERENCE, PerformanceModel
+from ragctl.answer.prefetch.planning import plan
 
 
 def machine(**slowdowns):

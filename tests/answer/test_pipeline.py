@@ -10,10 +10,10 @@ from ragctl import AskRequest, Notice, Retrieval, drain
 from ragctl.answer.generation import Generation
 from ragctl.contract.timeline import CancelledError, Timeline
 from ragctl.models import find
-from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generator import load_generator
-from ragctl.service.runners import Runners
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.load import load_generator
+from ragctl.service.loaded_models import LoadedModels
 
 QUESTION = "How do I clean the intake filter?"
 FIRST = "Clean the intake filter with a soft brush and warm water."
@@ -99,10 +99,12 @@ def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
 
 
 def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeypatch):
-    meeting, load = threading.Barrier(2, timeout=PATIENCE), Runners.engine
+    meeting, load = threading.Barrier(2, timeout=PATIENCE), LoadedModels.engine
     scoring, loading = iter([meeting.wait]), iter([meeting.wait])
     script.on_score = lambda query: next(scoring, int)()
-    monkeypatch.setattr(Runners, "engine", lambda *arguments: (next(loading, int)(), load(*arguments))[1])
+    monkeypatch.setattr(
+        LoadedModels, "engine", lambda *arguments: (next(loading, int)(), load(*arguments))[1]
+    )
     assert ask().answer == script.says
 
 

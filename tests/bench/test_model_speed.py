@@ -11,7 +11,7 @@ from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import drain
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.embedder import Embedder
+from ragctl.runtime.encoders.embedder import Embedder
 from tests.tiny_models import build, write_checkpoint
 
 

@@ -11,7 +11,7 @@ from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Progress
 from ragctl.models import Builder, Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generator import load_generator
+from ragctl.runtime.generation.load import load_generator
 from tests.tiny_models import build, edit_json, write_checkpoint
 
 

@@ -6,13 +6,12 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from ragctl.build import kernel_choice
 from ragctl.models import Kernel, Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.embedder import Embedder
-from ragctl.runtime.generator import load_generator
-from ragctl.runtime.reranker import Reranker
-from ragctl.runtime.tokens import TextTokenizer
+from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.encoders.reranker import Reranker
+from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.tokenizer import TextTokenizer
 from tests.tiny_models import LAYERS, build, edit_json, write_checkpoint
 
 CLS, SEP, HEAD_SIZE = 2, 3, 16

@@ -1,6 +1,6 @@
 import numpy as np
 
-from ragctl.build.quantize import fit_blocks, round_blocks, round_rows
+from ragctl.build.quantize.rounding import fit_blocks, round_blocks, round_rows
 
 random = np.random.default_rng(0)
 WEIGHT = random.standard_normal((96, 256), np.float32)

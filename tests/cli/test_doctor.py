@@ -6,7 +6,7 @@ import pytest
 
 from ragctl import Ragctl
 from ragctl.models import DEFAULTS, Role
-from ragctl.runtime import machine
+from ragctl.runtime.providers import hardware
 
 EMBEDDER = DEFAULTS[Role.EMBEDDER]
 
@@ -122,5 +122,5 @@ def test_a_provider_is_broken_only_if_it_is_asked_for(cli, doctor):
 
 
 def test_wheels_that_overwrite_each_other_are_named(doctor, monkeypatch):
-    monkeypatch.setattr(machine, "_version", {"onnxruntime": "1", "onnxruntime-gpu": "2"}.get)
+    monkeypatch.setattr(hardware, "_version", {"onnxruntime": "1", "onnxruntime-gpu": "2"}.get)
     assert "pip uninstall onnxruntime onnxruntime-gpu" in doctor()[1]["onnxruntime"]["remedy"]

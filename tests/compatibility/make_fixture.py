@@ -10,8 +10,8 @@ from pathlib import Path
 from ragctl import IndexRequest, Ragctl, drain
 from ragctl.models import Role
 from ragctl.store.location import Location
-from ragctl.store.schema import FORMAT
-from ragctl.store.writer import writing
+from ragctl.store.sqlite.schema import FORMAT
+from ragctl.store.sqlite.writer import writing
 from tests.conftest import PUMP
 from tests.documents import pdf
 from tests.tiny_models import build, edit_json, write_checkpoint

@@ -7,7 +7,7 @@ import pytest
 
 from ragctl import IndexRequest, Ragctl, drain
 from ragctl.models import load
-from ragctl.store.schema import FORMAT
+from ragctl.store.sqlite.schema import FORMAT
 from tests.compatibility.make_fixture import FILES, KEY
 
 

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragctl.extract import lines
-from ragctl.extract.plain import PARSERS
+from ragctl.extract.formats.plain import PARSERS
 from ragctl.extract.sizing import MAX_BLOCK_CHARS
+from ragctl.extract.structure import lines
 
 GUIDE = """\
 ---

@@ -4,19 +4,19 @@ from hypothesis import strategies as st
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract import Extractor
-from ragctl.ingest.chunker import Ruler, chunk
+from ragctl.ingest.chunker import TokenCounter, chunk
 from ragctl.models import DEFAULTS, Role, find
-from ragctl.runtime.tokens import TokenCounter
+from ragctl.runtime.tokenizer import EmbedderTokens
 from tests.conftest import PUMP
 
-WORDS = Ruler(lambda texts: [len(text.split()) for text in texts], 60)
+WORDS = TokenCounter(lambda texts: [len(text.split()) for text in texts], 60)
 
 
 @pytest.fixture
 def chunks_of(put):
-    def chunks_of(text, ruler=WORDS):
+    def chunks_of(text, counter=WORDS):
         with Extractor() as extractor:
-            return list(chunk(extractor.blocks(put("a.md", text)), ruler))
+            return list(chunk(extractor.blocks(put("a.md", text)), counter))
 
     return chunks_of
 
@@ -72,8 +72,8 @@ LINES = st.one_of(
 @settings(max_examples=60)
 @given(lines=st.lists(LINES, max_size=25))
 def test_chunks_fit_the_embedder_lose_nothing_and_cite_the_right_lines(lines, chunks_of, tiny_models):
-    counter = TokenCounter(find(tiny_models, DEFAULTS[Role.EMBEDDER]))
-    chunks = chunks_of("\n".join(lines), Ruler(counter.count, counter.limit))
+    counter = EmbedderTokens(find(tiny_models, DEFAULTS[Role.EMBEDDER]))
+    chunks = chunks_of("\n".join(lines), TokenCounter(counter.count, counter.limit))
     assert all(tokens <= counter.limit for tokens in counter.count([c.in_context for c in chunks]))
     assert "".join("".join(c.text for c in chunks).split()) == "".join("".join(lines).split())
     for c in chunks:

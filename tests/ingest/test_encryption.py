@@ -11,8 +11,8 @@ from ragctl import Ragctl
 from ragctl.config import load_settings
 from ragctl.server.local import serving
 from ragctl.service import Service
-from ragctl.store import transfer
 from ragctl.store.location import Location
+from ragctl.store.sqlite import transfer
 from tests.conftest import PUMP
 
 sqlcipher3 = pytest.importorskip("sqlcipher3")

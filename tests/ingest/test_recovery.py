@@ -24,7 +24,7 @@ def count(frame, event, argument):
     if left == 0:
         os._exit(9)
     return count
-writing = ("writer.py", "publisher.py", "graph.py", "vector_pass.py")
+writing = ("writer.py", "publisher.py", "graph.py", "embed.py")
 sys.settrace(lambda frame, *_: count if frame.f_code.co_filename.endswith(writing) else None)
 Ragctl().index(sys.argv[1])
 """

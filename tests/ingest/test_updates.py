@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from ragctl.extract import Extractor
-from ragctl.ingest import text_pass
+from ragctl.ingest import commit
 from ragctl.store.lock import writer_lock
 from tests.conftest import PUMP
 from tests.documents import docx, pdf, picture
@@ -24,7 +24,7 @@ def names(rag, word):
 @pytest.fixture(params=["just written", "settled"])
 def any_age(request, monkeypatch):
     if request.param == "settled":
-        monkeypatch.setattr(text_pass, "_SETTLING_NS", 0)
+        monkeypatch.setattr(commit, "_SETTLING_NS", 0)
 
 
 def test_only_what_changed_is_redone(cli, put, docs, rag, any_age):
@@ -83,7 +83,7 @@ def test_a_passing_read_error_keeps_the_last_good_version(cli, pump, rag, monkey
         raise OSError(5, "Input/output error")
 
     with monkeypatch.context() as patch:
-        patch.setattr(text_pass, "digest_of", fail)
+        patch.setattr(commit, "digest_of", fail)
         outcome = cli("index", "--json")
         assert (outcome.code, outcome.json["failed"][0]["reason"]) == (
             3,

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ragctl.build.batch_choice import fastest_size
-from ragctl.runtime.batcher import Batcher
+from ragctl.build.autotune.batch_size import fastest_size
+from ragctl.runtime.encoders.batcher import Batcher
 
 
 def queue_behind_one_batch(size, requests):

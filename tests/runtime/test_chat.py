@@ -5,7 +5,7 @@ import pytest
 from ragctl import models
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Role
-from ragctl.runtime.chat import ChatTokenizer
+from ragctl.runtime.generation.chat import ChatTokenizer
 from tests.tiny_models import CHATML
 
 START, END = 1, 2

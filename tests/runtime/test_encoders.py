@@ -10,10 +10,10 @@ from ragctl import models
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.devices import Device
-from ragctl.runtime.embedder import Embedder
-from ragctl.runtime.reader import SpanReader
-from ragctl.runtime.reranker import Reranker
+from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.encoders.reranker import Reranker
+from ragctl.runtime.encoders.span_reader import SpanReader
+from ragctl.runtime.providers.devices import Device
 from tests.tiny_models import build, edit_json, write_checkpoint
 
 TEXTS = ["The pump runs at 40 bar.", "", "Paris is the capital of France. " * 80, "短い文"]

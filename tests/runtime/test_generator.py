@@ -9,10 +9,10 @@ import pytest
 from ragctl import models
 from ragctl.contract.errors import InputError
 from ragctl.models import Role
-from ragctl.runtime.chat import ChatTokenizer
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generator import Cancelled, load_generator
-from ragctl.runtime.ort_engine import OrtDecoder
+from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.load import Cancelled, load_generator
+from ragctl.runtime.generation.ort_engine import OrtDecoder
 from tests.tiny_models import build, write_checkpoint
 
 PREFIX, PROMPT = list(range(10, 30)), list(range(40, 200))
@@ -163,7 +163,7 @@ import sys
 from pathlib import Path
 from ragctl import models
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generator import load_generator
+from ragctl.runtime.generation.load import load_generator
 folder = Path(sys.argv[1])
 loan = load_generator(models.find(folder.parent, folder.name), Compute(2)).lend_core()
 loan.__enter__()

@@ -11,12 +11,13 @@ from ragctl.build import generators
 from ragctl.config import load_settings
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.models import Role
-from ragctl.runtime import devices, genai_engine
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.encoder import Encoder
-from ragctl.runtime.generator import load_generator
-from ragctl.runtime.placement import best_provider
-from ragctl.runtime.providers import PROVIDERS, Provider
+from ragctl.runtime.encoders.encoder import Encoder
+from ragctl.runtime.generation import genai_engine
+from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.providers import devices
+from ragctl.runtime.providers.catalogue import PROVIDERS, Provider
+from ragctl.runtime.providers.placement import best_provider
 from ragctl.service import Service
 from tests.tiny_models import build, write_checkpoint
 
@@ -40,8 +41,8 @@ def add(monkeypatch):
     return add
 
 
-def runners(tmp_path, provider):
-    return Service(load_settings(home=tmp_path, provider=provider)).runners
+def loaded(tmp_path, provider):
+    return Service(load_settings(home=tmp_path, provider=provider)).loaded
 
 
 def built_for(model, provider):
@@ -52,23 +53,23 @@ def test_auto_on_a_plain_install_loads_nothing_and_says_nothing(tmp_path):
     script = f"""
 import sys
 from ragctl.config import load_settings
-from ragctl.runtime.placement import Choice, best_provider
+from ragctl.runtime.providers.placement import Choice, best_provider
 from ragctl.service import Service
-runners = Service(load_settings(home={str(tmp_path)!r}, provider="auto")).runners
-runners.require_provider()
-assert not list(runners.notices()) and best_provider() == Choice("cpu") and "onnxruntime" not in sys.modules
+loaded = Service(load_settings(home={str(tmp_path)!r}, provider="auto")).loaded
+loaded.require_provider()
+assert not list(loaded.notices()) and best_provider() == Choice("cpu") and "onnxruntime" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_an_unknown_provider_is_bad_input(tmp_path):
     with pytest.raises(InputError, match="auto, coreml, cpu, cuda"):
-        runners(tmp_path, "tpu").require_provider()
+        loaded(tmp_path, "tpu").require_provider()
 
 
 @pytest.mark.parametrize("name", ["cuda", "dml", "openvino", "qnn", "webgpu"])
 def test_a_missing_provider_is_refused_by_name(tmp_path, tiny, name):
-    asked = runners(tmp_path, name)
+    asked = loaded(tmp_path, name)
     for attempt in (
         asked.require_provider,
         lambda: asked.embedder(tiny[Role.EMBEDDER]),
@@ -85,8 +86,8 @@ def test_a_provider_that_onnxruntime_drops_is_refused_by_name_and_explained_by_a
     add("cuda")  # this onnxruntime has no CUDA, so it really does open the session on the CPU
     model = built_for(tiny[Role.EMBEDDER], "cuda")
     with pytest.raises(RefusedError, match="dropped it"):
-        runners(tmp_path, "cuda").embedder(model)
-    auto = runners(tmp_path, "auto")
+        loaded(tmp_path, "cuda").embedder(model)
+    auto = loaded(tmp_path, "auto")
     assert auto.embedder(model).runs_on == "cpu"
     assert ["dropped it" in notice.message for notice in auto.notices()] == [True]
 
@@ -104,14 +105,14 @@ def test_auto_takes_the_best_that_works_and_never_an_emulation(add):
 
 def test_auto_leaves_a_cpu_build_on_the_cpu_and_says_how_to_move_it(tmp_path, tiny, add):
     add("cuda")
-    auto = runners(tmp_path, "auto")
+    auto = loaded(tmp_path, "auto")
     assert auto.reranker(tiny[Role.RERANKER]).runs_on == "cpu"
     assert "--provider cuda" in next(auto.notices()).message
 
 
 def test_auto_builds_for_the_accelerator_or_else_for_the_cpu(tmp_path, add, monkeypatch):
     add("cuda", works=True)
-    monkeypatch.setattr("ragctl.runtime.ort_engine.describe", lambda session: "cpu")
+    monkeypatch.setattr("ragctl.runtime.generation.ort_engine.describe", lambda session: "cpu")
     monkeypatch.setattr(generators, "find_spec", lambda package: None)  # no [build] extra
     embedder, generator = (
         build(write_checkpoint(role, tmp_path / role), tmp_path / "models", provider="auto").manifest

@@ -1,7 +1,7 @@
 import json
 
 from ragctl.models import Role
-from ragctl.runtime.tokens import TextTokenizer, TokenCounter
+from ragctl.runtime.tokenizer import EmbedderTokens, TextTokenizer
 from tests.tiny_models import build, edit_json, write_checkpoint
 
 
@@ -9,7 +9,7 @@ def test_counts_leave_out_specials_and_ignore_the_files_truncation(tmp_path):
     source = write_checkpoint(Role.EMBEDDER, tmp_path / "source")
     truncation = {"max_length": 8, "strategy": "LongestFirst", "stride": 0, "direction": "Right"}
     edit_json(source / "tokenizer.json", truncation=truncation)
-    counter = TokenCounter(build(source, tmp_path / "models"))
+    counter = EmbedderTokens(build(source, tmp_path / "models"))
     assert counter.count(["", "ab c", "a " * 1000]) == [0, 3, 1000]
     assert counter.limit == 254
 
@@ -17,7 +17,7 @@ def test_counts_leave_out_specials_and_ignore_the_files_truncation(tmp_path):
 def test_the_limit_leaves_room_for_the_document_prefix(tmp_path):
     source = write_checkpoint(Role.EMBEDDER, tmp_path / "source")
     edit_json(source / "config_sentence_transformers.json", prompts={"document": "doc: "})
-    assert TokenCounter(build(source, tmp_path / "models")).limit == 254 - len("doc:")
+    assert EmbedderTokens(build(source, tmp_path / "models")).limit == 254 - len("doc:")
 
 
 def test_control_tokens_in_text_stay_text(tiny):

@@ -9,11 +9,11 @@ import pytest
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.embedder import Embedder
-from ragctl.runtime.generator import load_generator
-from ragctl.runtime.placement import require_provider
-from ragctl.runtime.reranker import Reranker
-from ragctl.runtime.trial import try_out
+from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.encoders.reranker import Reranker
+from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.providers.placement import require_provider
+from ragctl.runtime.smoke_test import smoke_test
 from tests.tiny_models import build, write_checkpoint
 
 CPU, WEBGPU = Compute(1), Compute(1, "webgpu")
@@ -69,7 +69,7 @@ def test_scores_match(tmp_path):
 
 @pytest.mark.parametrize("role", list(Role))
 def test_a_model_built_for_the_cpu_runs_too(tiny, role):
-    assert try_out(tiny[role], WEBGPU).startswith("webgpu")
+    assert smoke_test(tiny[role], WEBGPU).startswith("webgpu")
 
 
 def test_logits_match_through_rewinds(tmp_path):

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from ragctl.store import graph as graph_module
-from ragctl.store.graph import Graph
-from ragctl.store.vectors import quantize
+from ragctl.store.vectors import graph as graph_module
+from ragctl.store.vectors.exact import quantize
+from ragctl.store.vectors.graph import Graph
 
 COUNT = 2000
 

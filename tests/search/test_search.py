@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ragctl.search.fusion import fuse
-from ragctl.store import reader
+from ragctl.store.sqlite import reader
 
 EXACT = {
     "3.10.2": (

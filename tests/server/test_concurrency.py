@@ -15,7 +15,7 @@ import pytest
 from ragctl import CancelledError, IndexRequest, Progress, drain
 from ragctl.bench import load
 from ragctl.config import load_settings
-from ragctl.runtime.decoding import BaseDecoder
+from ragctl.runtime.generation.engine import BaseDecoder
 from ragctl.server import local
 from ragctl.service import Service
 from ragctl.service.admission import Admission

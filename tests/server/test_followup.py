@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragctl.answer.followup import NO_ANSWER, Turn, standalone
+from ragctl.answer.conversation import NO_ANSWER, Turn, standalone
 from tests.server.conftest import QUESTION, says
 
 DESIGNER = ("Who designed the Aquila pump?", "It was designed by Ingrid Halvorsen in 1987.")

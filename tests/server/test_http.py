@@ -8,7 +8,7 @@ import pytest
 
 import ragctl.server
 from ragctl import RefusedError
-from ragctl.answer.followup import NO_ANSWER
+from ragctl.answer.conversation import NO_ANSWER
 from ragctl.models import DEFAULTS, Role
 from ragctl.server import access
 from ragctl.server.routes import MAX_BODY_BYTES

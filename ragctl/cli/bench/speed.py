@@ -36,7 +36,7 @@ def generate(
 
     service = session.service
     generator = session.follow(service.model(Role.GENERATOR, model))
-    return common.report(session, generate.run(generator, service.runners.compute, full=full, peer_gguf=peer))
+    return common.report(session, generate.run(generator, service.loaded.compute, full=full, peer_gguf=peer))
 
 
 @with_session(without=("index",))
@@ -58,7 +58,7 @@ def embed(
     texts = list((dataset.documents or {}).values())[:documents]
     model, compute = (
         session.follow(session.service.model(Role.EMBEDDER, embedder)),
-        session.service.runners.compute,
+        session.service.loaded.compute,
     )
     return common.report(
         session,

@@ -1,0 +1,1 @@
+"""Finds and chooses what an answer may draw on."""

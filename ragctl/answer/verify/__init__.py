@@ -1,0 +1,1 @@
+"""Decides whether the evidence bears out what the generator wrote."""

@@ -1,0 +1,1 @@
+"""One file for each family of checkpoints that ragctl writes a graph for."""

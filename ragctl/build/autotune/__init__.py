@@ -1,0 +1,1 @@
+"""Choices that are made by timing the candidates on this machine."""

@@ -1,0 +1,57 @@
+"""Choosing how a generator multiplies, by timing the candidates on this CPU."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from ragctl.build.architectures.llama import BLOCK_SIZE
+from ragctl.build.graph.linear import block_linear, per_token_int8_linear
+from ragctl.build.graph.writer import Graph
+from ragctl.build.quantize.rounding import round_blocks
+from ragctl.models import Kernel
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.providers.session import open_graph
+
+# A second copy of the weights, at a byte each, must earn its memory.
+_WORTHWHILE_SPEEDUP = 1.2
+_MAX_COPY_BYTES = 600_000_000
+_TOKENS, _WIDTH = 64, 1024
+_TRIALS = 12
+
+
+def choose_kernel(precision: str, layer_parameters: int, *, on_cpu: bool = True) -> Kernel:
+    if not on_cpu:
+        return {"int4": Kernel.INT4_BLOCKS, "int8": Kernel.INT8_BLOCKS}.get(precision, Kernel.FLOAT)
+    if precision != "int4":
+        return Kernel.INT8_ROWS if precision == "int8" else Kernel.FLOAT
+    if layer_parameters <= _MAX_COPY_BYTES and int8_prefill_speedup() >= _WORTHWHILE_SPEEDUP:
+        return Kernel.INT4_WITH_INT8_PREFILL
+    return Kernel.INT4_BLOCKS
+
+
+@cache
+def int8_prefill_speedup() -> float:
+    weight = np.random.default_rng(0).standard_normal((_WIDTH, _WIDTH), np.float32)
+    int4 = _best_seconds(lambda graph, x: block_linear(graph, x, round_blocks(weight, BLOCK_SIZE), _WIDTH))
+    return int4 / _best_seconds(lambda graph, x: per_token_int8_linear(graph, x, weight))
+
+
+def _best_seconds(linear: Callable[[Graph, str], str]) -> float:
+    """The fastest of several short runs on one thread, which other load on the machine disturbs least."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        with Graph(Path(folder)) as graph:
+            graph.output(
+                linear(graph, graph.input("x", np.float32, [1, _TOKENS, _WIDTH])), [1, _TOKENS, _WIDTH]
+            )
+        session = open_graph(Path(folder), Compute(threads=1))
+        inputs = {"x": np.ones((1, _TOKENS, _WIDTH), np.float32)}
+        seconds = []
+        for _ in range(_TRIALS):
+            started = time.perf_counter()
+            session.run(None, inputs)
+            seconds.append(time.perf_counter() - started)
+    return min(seconds)

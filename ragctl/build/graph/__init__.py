@@ -1,0 +1,1 @@
+"""Writing ONNX graphs, whatever the architecture."""

@@ -1,0 +1,1 @@
+"""Turning float weights into integers, and the sample inputs that guide it."""

@@ -1,0 +1,95 @@
+"""Email: the subject, who and when, the body, then each attachment under its name."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from email import message_from_bytes, policy
+from email.message import MIMEPart
+from typing import IO
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.charset import decode
+from ragctl.extract.formats.webpage import html_blocks
+from ragctl.extract.readers import Options, heading, read
+from ragctl.extract.registry import HEAD_BYTES, identify
+from ragctl.extract.structure.lines import paragraphs, read_lines
+
+
+def read_email(file: IO[bytes], options: Options) -> Iterator[Block]:
+    data = file.read().removeprefix(codecs.BOM_UTF8).lstrip()
+    for block in _message(message_from_bytes(data, policy=policy.default), options):
+        yield block._replace(lines=None)  # they would count lines of a decoded part, not of the file
+
+
+def _message(message: MIMEPart, options: Options) -> Iterator[Block]:
+    yield heading(str(message.get("Subject", "")))
+    fields = (f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name])
+    yield Block(Kind.ROW, "; ".join(fields))
+    yield from _part(message, options)
+
+
+def _part(part: MIMEPart, options: Options) -> Iterator[Block]:
+    media = part.get_content_type()
+    if media == "multipart/alternative":
+        yield from _best_alternative(part, options)
+    elif media == "multipart/related":  # the rest are the body's pictures and styles
+        for root in list(part.iter_parts())[:1]:
+            yield from _part(root, options)
+    elif media == "message/rfc822":
+        yield from _nested(_message(part.get_content(), options))
+    elif part.is_multipart():
+        for child in part.iter_parts():
+            yield from _part(child, options)
+    elif part.get_filename() or part.is_attachment():
+        yield from _attachment(part, options)
+    elif media == "text/html":
+        yield from _nested(html_blocks(_text(part, options)))
+    elif part.get_content_maintype() in ("text", "multipart"):  # the latter has lost its boundaries
+        yield from read_lines(io.StringIO(_text(part, options)), paragraphs)
+
+
+def _best_alternative(part: MIMEPart, options: Options) -> list[Block]:
+    """The plain version unless it is blank, and the attachments that some mailers put in the other."""
+    versions = sorted(part.iter_parts(), key=lambda version: version.get_content_type() != "text/plain")
+    for at, version in enumerate(versions):
+        if blocks := list(_part(version, options)):
+            others = (other for other in versions[at + 1 :] if other.get_content_type() == "multipart/mixed")
+            files = (child for other in others for child in other.iter_parts() if child.get_filename())
+            return [*blocks, *(block for child in files for block in _attachment(child, options))]
+    return []
+
+
+def _attachment(part: MIMEPart, options: Options) -> Iterator[Block]:
+    name = part.get_filename() or "attachment"
+    data = _payload(part)
+    yield heading(name, 2)
+    # A locked or damaged attachment must not cost the message. Parsers raise all manner of things.
+    with suppress(Exception):
+        form = identify(name, data[:HEAD_BYTES])
+        within = options._replace(encoding=_charset(part) or options.encoding)
+        yield from _nested(_nested(read(io.BytesIO(data), form, within)))
+
+
+def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
+    return (block._replace(level=block.level + 1) if block.level else block for block in blocks)
+
+
+def _text(part: MIMEPart, options: Options) -> str:
+    data, charset = _payload(part), _charset(part)
+    if charset and charset.startswith(("iso2022", "utf-7")):  # seven-bit, so they would pass for UTF-8
+        data = data.decode(charset, "replace").encode(errors="replace")
+    return decode(data, charset or options.encoding)
+
+
+def _charset(part: MIMEPart) -> str | None:
+    """The declared character set, unless it is unknown or one that mailers declare without looking."""
+    with suppress(LookupError):
+        name = codecs.lookup(part.get_content_charset("ascii")).name
+        return {"ascii": None, "utf-8": None, "iso8859-1": "cp1252", "gb2312": "gb18030"}.get(name, name)
+    return None
+
+
+def _payload(part: MIMEPart) -> bytes:
+    payload = part.get_payload(decode=True)
+    return payload if isinstance(payload, bytes) else b""

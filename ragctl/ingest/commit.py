@@ -1,0 +1,169 @@
+"""The first pass of an index run: reads files into chunks, which are searchable by keyword once committed."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.events import Progress
+from ragctl.contract.passages import Chunk
+from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
+from ragctl.extract import Extractor, FailedError, Limits, SkippedError
+from ragctl.ingest.chunker import TokenCounter, chunk
+from ragctl.ingest.plan import Plan, Visit
+from ragctl.ingest.walk import describe
+from ragctl.store.records import FileRecord, State, digest_of
+from ragctl.store.sqlite.writer import Writer
+
+_COMMIT_SECONDS = 0.5
+# FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
+_SETTLING_NS = 2 * 10**9
+
+
+def observe(visit: Visit, limits: Limits) -> FileRecord:
+    """The record of a file that has been looked at but not yet read into chunks."""
+    size, mtime_ns, ctime_ns = visit.signature
+    settled = abs(time.time_ns() - max(ctime_ns, mtime_ns)) > _SETTLING_NS
+    digest = digest_of(visit.path) if size <= limits.max_bytes else None
+    return FileRecord(visit.path, visit.signature, settled, digest, encoding=visit.root.encoding)
+
+
+def is_current(known: FileRecord, seen: FileRecord, visit: Visit, chunked_for: str | None) -> bool:
+    """Whether reading the file again would give what the index already has."""
+    return (
+        known.digest is not None
+        and known.digest == seen.digest
+        and known.encoding == seen.encoding
+        and not (known.scans and visit.root.ocr)
+        and (known.state is not State.INDEXED or chunked_for in (None, known.chunked_for))
+    )
+
+
+def list_problem(record: FileRecord, result: IndexResult | IndexStatus) -> None:
+    if reason := record.read_error or record.reason:
+        failed = record.read_error or record.state is State.FAILED
+        (result.failed if failed else result.skipped).append(FileProblem(record.path, reason))
+
+
+class TextPass:
+    def __init__(
+        self,
+        writer: Writer,
+        result: IndexResult,
+        limits: Limits,
+        chunked_for: str | None,
+        load_counter: Callable[[], TokenCounter],
+    ) -> None:
+        self._writer = writer
+        self._result = result
+        self._limits = limits
+        self._chunked_for = chunked_for
+        self._load_counter = load_counter
+        self._extractor = Extractor(limits)
+
+    @cached_property
+    def _counter(self) -> TokenCounter:
+        return self._load_counter()
+
+    def run(self, plan: Plan, deadline: float) -> Generator[Progress, None, None]:
+        waiting = deque(plan.visits)
+        with self._extractor:
+            while waiting and not self._out_of_time(deadline):
+                commit_at = time.monotonic() + _COMMIT_SECONDS
+                with self._writer.transaction():
+                    while waiting and time.monotonic() < commit_at and not self._out_of_time(deadline):
+                        self._visit(waiting.popleft())
+                yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
+        self._result.deferred = len(waiting)
+        with self._writer.transaction():
+            for problem in plan.unreadable:
+                self._note_unreadable(problem)
+            # Last, so that a renamed file could still copy its chunks from its old name.
+            for path in plan.removals:
+                self._result.removed += self._writer.remove_file(path)
+            for path in plan.forgotten:
+                self._writer.remove_root(path)
+
+    def _out_of_time(self, deadline: float) -> bool:
+        """However short the time, a run changes one file, so repeated runs finish."""
+        result = self._result
+        return time.monotonic() > deadline and bool(result.added or result.updated)
+
+    def _visit(self, visit: Visit) -> None:
+        known = self._writer.file(visit.path)
+        try:
+            seen = observe(visit, self._limits)
+            if known and is_current(known, seen, visit, self._chunked_for):
+                record = known._replace(signature=seen.signature, settled=seen.settled, read_error=None)
+                if record != known:
+                    self._writer.put_file(record)
+                self._result.unchanged += record.state is State.INDEXED
+            else:
+                record = self._read(visit, seen, known)
+        except OSError as error:
+            self._note_unreadable(FileProblem(visit.path, describe(error)))
+            return
+        list_problem(record, self._result)
+
+    def _read(self, visit: Visit, seen: FileRecord, known: FileRecord | None) -> FileRecord:
+        record = seen._replace(state=State.INDEXED, chunked_for=self._chunked_for or "")
+        scans: list[Block] = []
+        try:
+            with closing(self._chunks(visit, seen, scans)) as chunks:
+                count = self._writer.replace_chunks(record, chunks)
+            if scans:
+                reason = (
+                    f"no text on {len(scans)} scanned page(s)" if count else "no text: a scan or an image"
+                )
+                state = State.INDEXED if count else State.SKIPPED
+                record = record._replace(state=state, scans=len(scans), reason=f"{reason}; --ocr reads it")
+                self._writer.put_file(record)
+        except SkippedError as error:
+            record = seen._replace(state=State.SKIPPED, reason=error.reason)
+            self._writer.replace_chunks(record, ())
+        except FailedError as error:
+            # The old chunks stay, marked stale: the file may have been caught halfway through a save.
+            record = seen._replace(state=State.FAILED, reason=error.reason)
+            self._writer.put_file(record)
+            self._result.partial = True
+        was_indexed = known is not None and known.state is State.INDEXED
+        if record.state is State.INDEXED:
+            self._result.updated += was_indexed
+            self._result.added += not was_indexed
+        elif record.state is State.SKIPPED:
+            self._result.removed += was_indexed
+        return record
+
+    def _chunks(self, visit: Visit, seen: FileRecord, scans: list[Block]) -> Generator[Chunk, None, None]:
+        """The file's chunks: those of an identical file if the index has one, or else freshly made."""
+        suffix = os.path.splitext(visit.path)[1].lower()
+        for twin in self._writer.files_with_digest(seen.digest) if seen.digest else ():
+            alike = twin.path != visit.path and os.path.splitext(twin.path)[1].lower() == suffix
+            if alike and is_current(twin, seen, visit, self._chunked_for):
+                yield from self._writer.chunks_of(twin.path)
+                return
+
+        def readable() -> Iterator[Block]:
+            for block in blocks:
+                if block.kind is Kind.SCAN:
+                    scans.append(block)
+                else:
+                    yield block
+
+        root = visit.root
+        with closing(
+            self._extractor.blocks(Path(visit.path), ocr=root.ocr, encoding=root.encoding)
+        ) as blocks:
+            yield from chunk(readable(), self._counter)
+
+    def _note_unreadable(self, problem: FileProblem) -> None:
+        """Keep what the index has, and try again next run. Only a new error makes the run partial."""
+        known = self._writer.file(problem.path) or FileRecord(problem.path)
+        self._result.failed.append(problem)
+        if known.read_error != problem.reason:
+            self._writer.put_file(known._replace(read_error=problem.reason))
+            self._result.partial = True

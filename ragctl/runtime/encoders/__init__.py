@@ -1,0 +1,1 @@
+"""Models that read a text in one pass: the embedder, the reranker and the span reader."""

@@ -1,0 +1,1 @@
+"""Running a generator: its chat template, its engines and their KV caches."""

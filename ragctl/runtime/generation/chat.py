@@ -1,0 +1,98 @@
+"""A generator's tokenizer and chat template. Only the template itself can produce control tokens."""
+
+import json
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from ragctl.models import Model, damaged
+from ragctl.runtime.generation.genai_config import read_genai_config
+from ragctl.runtime.tokenizer import TextTokenizer
+
+CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
+
+# The template is rendered around these private-use characters, and then cut where they landed.
+_SYSTEM, _USER, _ANSWER = "\ue000", "\ue001", "\ue002"
+# Some templates print the date. A moving one would change the prefix, and so the answers, every day.
+_TEMPLATE_DATE = date(2025, 1, 1)
+
+
+class ChatTokenizer:
+    def __init__(self, model: Model) -> None:
+        self.context_length = model.manifest.max_tokens
+        self._tokenizer = TextTokenizer(model)
+        try:
+            self._template, self._named_tokens = _read_template(model)
+            self._with_system = self._layout_with_system()
+            self._without_system = self._render(("user", _USER))
+            self._without_system.index(_USER)
+            turn_end = self._turn_end()
+        except (OSError, ValueError, LookupError, TypeError, TemplateError) as error:
+            raise damaged(model.path, f"its chat template fails ({error})") from error
+        named_end = self._tokenizer.token_id(self._named_tokens.get("eos_token", ""))
+        ends = {*read_genai_config(model).end_tokens, named_end, turn_end}
+        self.stop_tokens = frozenset(token for token in ends if token is not None)
+
+    def encode(self, text: str) -> list[int]:
+        return self._tokenizer.encode(text)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._tokenizer.decode(ids)
+
+    def frame(self, system: str) -> tuple[list[int], list[int]]:
+        """The tokens before the user's message, and those after it up to where the answer starts."""
+        before, after = (self._with_system if system else self._without_system).split(_USER, 1)
+        opening, _, closing = before.partition(_SYSTEM)
+        markup = self._tokenizer.encode_markup
+        return markup(opening) + self.encode(system) + markup(closing), markup(after)
+
+    def _layout_with_system(self) -> str:
+        try:
+            layout = self._render(("system", _SYSTEM), ("user", _USER))
+        except TemplateError:
+            layout = ""
+        if 0 <= layout.find(_SYSTEM) < layout.find(_USER):
+            return layout
+        return self._render(("user", f"{_SYSTEM}\n\n{_USER}"))  # the template refuses or drops the role
+
+    def _turn_end(self) -> int | None:
+        """The control token that closes an answer. Some checkpoints leave it out of their end tokens."""
+        rendered = self._render(("user", _USER), ("assistant", _ANSWER), prompt=False)
+        closing = re.match(r"\s*(<[^\s>]+>)", rendered.partition(_ANSWER)[2])
+        return self._tokenizer.token_id(closing[1]) if closing else None
+
+    def _render(self, *turns: tuple[str, str], prompt: bool = True) -> str:
+        messages = [{"role": role, "content": content} for role, content in turns]
+        return str(
+            self._template.render(
+                messages=messages, add_generation_prompt=prompt, enable_thinking=False, **self._named_tokens
+            )
+        )
+
+
+def _read_template(model: Model) -> tuple[Any, dict[str, str]]:
+    config_path, template_path = (model.path / name for name in CHAT_FILES)
+    config = json.loads(config_path.read_bytes()) if config_path.is_file() else {}
+    source = template_path.read_text("utf-8") if template_path.is_file() else config["chat_template"]
+    if isinstance(source, list):
+        source = {variant["name"]: variant["template"] for variant in source}["default"]
+    named_tokens = {
+        key: value["content"] if isinstance(value, dict) else value
+        for key, value in config.items()
+        if key.endswith("_token") and isinstance(value, str | dict)
+    }
+    sandbox = ImmutableSandboxedEnvironment(
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+    )
+    helpers = {"raise_exception": _raise_exception, "strftime_now": _TEMPLATE_DATE.strftime}
+    # `generation` tags mark text for training losses, and mean nothing here.
+    source = re.sub(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})", r"\1with\2", source)
+    return sandbox.from_string(source, helpers), named_tokens
+
+
+def _raise_exception(message: str) -> NoReturn:
+    raise TemplateError(message)

@@ -1,0 +1,29 @@
+"""The answers in progress on one generator. Each beyond the first runs on a core that the generator gives up."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from threading import Lock
+
+
+class ActiveAnswers:
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._answers = 0
+        self._loans: list[ExitStack] = []
+
+    @contextmanager
+    def joined(self, lend_core: Callable[[], AbstractContextManager[object]]) -> Iterator[None]:
+        """Whichever answer ends gives a core back, so the last one left has them all."""
+        with self._lock:
+            if self._answers:
+                loan = ExitStack()
+                loan.enter_context(lend_core())
+                self._loans.append(loan)
+            self._answers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._answers -= 1
+                if self._answers:
+                    self._loans.pop().close()

@@ -1,0 +1,150 @@
+"""Opens an index's SQLite file, and turns SQLite's failures into errors that name the remedy."""
+
+import errno
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from ragctl.contract.errors import BusyError, PartialError, RagctlError, RefusedError
+from ragctl.store.location import Location
+from ragctl.store.sqlite import cipher
+from ragctl.store.sqlite.schema import FORMAT, SCHEMA
+
+_BUSY_SECONDS = 30
+
+
+def open_for_reading(location: Location) -> Database:
+    folder, file = location.folder, location.database
+    if not file.is_file():
+        raise _no_index(folder)
+    # WAL needs side files, which read-only media cannot take; there no writer can be at work either.
+    frozen = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
+    with _opening(location, "immutable=1" if frozen else "mode=rw") as db:
+        db.execute("PRAGMA query_only = ON")
+        if not _format_of(db, folder):
+            raise _no_index(folder)
+    return db
+
+
+def open_for_writing(location: Location, *, verify: bool = False) -> Database:
+    """Open the database, creating it if need be. The caller holds the writer's lock."""
+    if not location.database.exists():
+        location.database.touch(0o600)  # SQLite gives its side files the same mode
+    with _opening(location, "mode=rw") as db:
+        is_new = not _format_of(db, location.folder)
+        if is_new:
+            db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+        db.enable_wal()
+        if is_new:
+            db.conn.executescript(SCHEMA)
+        if verify and (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise _damaged(location.folder, finding)
+        # Under WAL, NORMAL may lose the last commits to a power cut but never corrupts; they are redone.
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cache_size = -32000")
+    return db
+
+
+def blank() -> Database:
+    db = Database(memory=True, execute_plugins=False)
+    db.conn.executescript(SCHEMA)
+    return db
+
+
+def set_aside(location: Location) -> None:
+    """Move a damaged database out of the way, where its owner can still try to recover it."""
+    file = location.database
+    for suffix in ("-shm", "-wal", ""):
+        with suppress(FileNotFoundError):
+            Path(f"{file}{suffix}").replace(file.with_name(f"damaged-{file.name}{suffix}"))
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Report the failures that lie with the disk or the file. Any other is a bug, and stays as it is."""
+    try:
+        yield
+    except Exception as error:  # SQLCipher has exception classes of its own
+        known = _explain(error, folder)
+        if known is None:
+            raise
+        raise known from error
+
+
+@contextmanager
+def _opening(location: Location, mode: str) -> Iterator[Database]:
+    file, key, driver = location.database, None, sqlite3
+    if location.is_encrypted:
+        driver = cipher.driver()
+        key = cipher.key_for(file, cipher.require_passphrase(location.passphrase, location.folder))
+    # SQLite wants a Windows share's host in the URI's path, not in its authority.
+    uri = re.sub("^file://(?=[^/])", "file:////", file.as_uri())
+    connection = driver.connect(
+        f"{uri}?{mode}",
+        uri=True,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,  # a stream may be resumed by another thread, though never by two at once
+    )
+    try:
+        if key:
+            cipher.unlock(connection, key, location.folder)
+        yield Database(connection, execute_plugins=False)
+    except BaseException:
+        connection.close()
+        raise
+
+
+def _format_of(db: Database, folder: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise RefusedError(
+            "newer_format",
+            f"The index in {folder} has format {version}; this ragctl reads up to format {FORMAT}.",
+            "Upgrade ragctl.",
+        )
+    return version
+
+
+def _no_index(folder: Path) -> RefusedError:
+    return RefusedError("no_index", f"There is no index in {folder}.", "Make one with: ragctl index PATH")
+
+
+def _damaged(folder: Path, cause: object) -> RefusedError:
+    return RefusedError(
+        "index_damaged",
+        f"The index in {folder} is damaged: {cause}.",
+        "Restore it, or start afresh with: ragctl index --rebuild PATH",
+    )
+
+
+def _explain(error: Exception, folder: Path) -> RagctlError | None:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    number = getattr(error, "errno", None)
+    cause = getattr(error, "strerror", None) or error
+    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or number in (
+        errno.ENOSPC,
+        errno.EDQUOT,
+        errno.EFBIG,
+    ):
+        return PartialError(
+            "disk_full",
+            f"Cannot write to the index in {folder}: {cause}.",
+            "Free some disk space and run again; finished work is kept.",
+        )
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return _damaged(folder, cause)
+    if code == sqlite3.SQLITE_BUSY:
+        return BusyError("busy", f"Another program holds the database in {folder}.", "Try again later.")
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM) or number:
+        return RefusedError(
+            "index_unusable",
+            f"Cannot use the index in {folder}: {cause}.",
+            "Check that it is a folder on a local disk which you may write to, or choose another with --index.",
+        )
+    return None

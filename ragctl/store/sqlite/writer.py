@@ -1,0 +1,236 @@
+"""The one writer of an index: files and their chunks, then vectors."""
+
+import json
+import os
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext
+from itertools import chain, islice
+from pathlib import PurePosixPath, PureWindowsPath
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlite_utils import Database
+
+from ragctl.contract.errors import BusyError, RefusedError
+from ragctl.contract.passages import Chunk
+from ragctl.store.location import Location
+from ragctl.store.records import (
+    CHUNK_COLUMNS,
+    FILE_COLUMNS,
+    EmbedderRecord,
+    FileRecord,
+    GraphRecord,
+    Root,
+    State,
+    chunk_from_row,
+    chunk_to_row,
+    file_to_row,
+)
+from ragctl.store.sqlite import database, transfer
+from ragctl.store.sqlite.inventory import WITHOUT_VECTOR, Inventory
+from ragctl.store.vectors import exact
+from ragctl.store.vectors.graph_storage import graph_storage
+
+_ALL_CHUNK_COLUMNS = f"input_hash, {CHUNK_COLUMNS}, text_terms, context_terms"
+_CHUNKS_READ_AHEAD = 64
+# Dead entries in the graph or the keyword index are tolerated up to this share.
+DEAD_SHARE = 0.25
+
+
+@contextmanager
+def writing(
+    location: Location, *, encrypt: bool = False, replace_damaged: bool = False
+) -> Iterator["Writer"]:
+    """Open the index for writing. The caller holds its lock."""
+    encrypt |= location.is_encrypted
+    if replace_damaged:
+        try:
+            with database.explained(location.folder):
+                database.open_for_writing(location, verify=True).close()
+        except RefusedError as error:
+            if error.code != "index_damaged":
+                raise
+            database.set_aside(location)
+    with database.explained(location.folder):
+        if encrypt and not location.is_encrypted:
+            transfer.encrypt(location)
+        with closing(database.open_for_writing(location)) as db:
+            if encrypt:
+                transfer.remove_plain_files(location.folder)
+            yield Writer(db, location)
+
+
+class Writer(Inventory):
+    def __init__(self, db: Database, location: Location) -> None:
+        super().__init__(db)
+        self._folder = location.folder
+        self.graphs = graph_storage(location, db)
+        self._keyworded = 0  # the last chunk id that FTS5 holds
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing. Transactions nest, so many files can share one commit and still fail alone."""
+        outermost = not self._db.conn.in_transaction
+        with self._db.atomic():
+            if outermost:
+                self._keyworded = self._last_chunk_id()
+            yield
+            # FTS5 writes a segment at every savepoint, so new chunks reach it together, just before the commit.
+            if outermost:
+                self._db.execute(
+                    """INSERT INTO chunks_fts (rowid, context, text)
+                       SELECT id, context, text FROM chunk_terms WHERE id > ?""",
+                    (self._keyworded,),
+                )
+
+    def put_root(self, root: Root) -> None:
+        options = {key: value for key, value in root._asdict().items() if key != "path"}
+        self._db.execute("REPLACE INTO roots VALUES (?, ?)", (os.fsencode(root.path), json.dumps(options)))
+
+    def remove_root(self, path: str) -> None:
+        self._db.execute("DELETE FROM roots WHERE path = ?", (os.fsencode(path),))
+
+    def move_root(self, old: str, new: str) -> None:
+        """Point a root, and all that lies in it, at a new place. The old one may be another system's path."""
+        flavour = PurePosixPath if old.startswith("/") else PureWindowsPath
+        for table in ("roots", "files"):
+            for (stored,) in self._db.execute(f"SELECT path FROM {table}").fetchall():
+                path = flavour(os.fsdecode(stored))
+                if path.is_relative_to(old):
+                    moved = os.fsencode(os.path.join(new, *path.relative_to(old).parts))
+                    self._db.execute(f"UPDATE {table} SET path = ? WHERE path = ?", (moved, stored))
+
+    def set_embedder(self, embedder: EmbedderRecord) -> None:
+        self._set_meta("embedder", embedder._asdict())
+
+    def put_file(self, record: FileRecord) -> int:
+        """Write a file's record and leave its chunks as they are."""
+        row = file_to_row(record)
+        slots = ", ".join("?" * len(row))
+        self._db.execute(
+            f"""INSERT INTO files ({FILE_COLUMNS}) VALUES ({slots})
+                ON CONFLICT (path) DO UPDATE SET ({FILE_COLUMNS}) = ({slots})""",
+            row + row,
+        )
+        file_id: int = self._db.execute("SELECT id FROM files WHERE path = ?", row[:1]).fetchone()[0]
+        return file_id
+
+    def replace_chunks(self, record: FileRecord, chunks: Iterable[Chunk]) -> int:
+        """Write a file's record and its chunks, and count them. If `chunks` raises, the old ones stay."""
+        unread = iter(chunks)
+        read = list(islice(unread, _CHUNKS_READ_AHEAD))
+        # A savepoint copies every page that it touches, and a file that was read to its end cannot fail alone.
+        is_safe = len(read) < _CHUNKS_READ_AHEAD and self._db.conn.in_transaction
+        with nullcontext() if is_safe else self.transaction():
+            file_id = self.put_file(record)
+            self._remove_chunks(file_id)
+            count = self._db.conn.executemany(
+                f"INSERT INTO chunks (file_id, {_ALL_CHUNK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                ((file_id, *chunk_to_row(chunk)) for chunk in chain(read, unread)),
+            ).rowcount
+            if count > 0:
+                self._set_meta("may_have_pending", True)
+        return max(count, 0)
+
+    def chunks_of(self, path: str) -> list[Chunk]:
+        rows = self._db.execute(
+            f"SELECT {CHUNK_COLUMNS} FROM chunks JOIN files ON files.id = file_id WHERE path = ? ORDER BY chunks.id",
+            (os.fsencode(path),),
+        )
+        return [chunk_from_row(row) for row in rows]
+
+    def remove_file(self, path: str) -> bool:
+        """Forget a file, and say whether it had been indexed."""
+        with self.transaction():
+            file_id, state = self._db.execute(
+                "SELECT id, state FROM files WHERE path = ?", (os.fsencode(path),)
+            ).fetchone()
+            self._remove_chunks(file_id)
+            self._db.execute("DELETE FROM files WHERE id = ?", (file_id,))
+        return State(state) is State.INDEXED
+
+    def start_over(self) -> None:
+        """Drop the vectors and mark every file for reading again. The old text stays searchable meanwhile."""
+        with self.transaction():
+            self._db.execute("DELETE FROM vectors")
+            self._db.execute("DELETE FROM meta WHERE key IN ('graph', 'embedder', 'embedded_through')")
+            self._db.execute("UPDATE files SET settled = 0, digest = NULL")
+            self._set_meta("may_have_pending", True)
+
+    def pending(self, after: int, count: int) -> list[tuple[int, bytes, str]]:
+        """Chunks past id `after` that lack a vector, as (id, input hash, the embedder's input)."""
+        rows = self._db.execute(
+            f"SELECT id, input_hash, {CHUNK_COLUMNS} FROM chunks WHERE id > ? AND {WITHOUT_VECTOR} ORDER BY id LIMIT ?",
+            (max(after, self._embedded_through()), count),
+        )
+        return [(row[0], row[1], chunk_from_row(row[2:]).in_context) for row in rows]
+
+    def put_vectors(self, input_hashes: Sequence[bytes], embeddings: NDArray[np.float32]) -> None:
+        rows = zip(input_hashes, map(bytes, exact.quantize(embeddings)), strict=True)
+        with self.transaction():
+            self._db.conn.executemany("INSERT INTO vectors (input_hash, vector) VALUES (?, ?)", rows)
+
+    def vector_batches(self, after: int) -> Generator[tuple[exact.Ids, exact.Vectors], None, None]:
+        with closing(
+            self._db.execute("SELECT id, vector FROM vectors WHERE id > ? ORDER BY id", (after,))
+        ) as rows:
+            yield from exact.batches(rows)
+
+    def set_graph(self, record: GraphRecord | None) -> None:
+        self._set_meta("graph", record._asdict() if record else None)
+
+    def note_all_embedded(self) -> None:
+        with self.transaction():
+            self._set_meta("may_have_pending", False)
+            self._set_meta("embedded_through", self._last_chunk_id())
+
+    def note_run_ended(self) -> None:
+        self._set_meta("indexed_at", time.time())
+
+    def reclaim(self) -> None:
+        """Give back what deletions left. Call it once all files are read: a renamed file reuses its vectors."""
+        with self.transaction():
+            if self._meta("may_have_orphans"):
+                self._db.execute(
+                    "DELETE FROM vectors WHERE input_hash NOT IN (SELECT input_hash FROM chunks)"
+                )
+                self._set_meta("may_have_orphans", False)
+            dead = self._meta("dead_keyword_rows") or 0
+            if dead and dead > DEAD_SHARE * self.count_chunks():
+                self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")
+                self._set_meta("dead_keyword_rows", 0)
+        self._db.conn.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page and stop
+
+    def drop_remnants(self) -> None:
+        """The first half of a purge: the graph and the keyword index both remember what was deleted."""
+        with self.transaction():
+            self.set_graph(None)
+            self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
+
+    def compact(self) -> None:
+        """The second half: rewrite the file, so that no free page or log holds old bytes."""
+        self._db.execute("VACUUM")
+        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            raise BusyError("busy", "A reader kept the purge from emptying the log.", "Run it again.")
+        for path in self._folder.glob("damaged-*"):
+            path.unlink()
+
+    def _remove_chunks(self, file_id: int) -> None:
+        if not self._db.execute("SELECT 1 FROM chunks WHERE file_id = ?", (file_id,)).fetchone():
+            return
+        self._db.execute(
+            """INSERT INTO chunks_fts (chunks_fts, rowid, context, text)
+               SELECT 'delete', id, context, text FROM chunk_terms WHERE file_id = ? AND id <= ?""",
+            (file_id, self._keyworded),
+        )
+        removed = self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,)).rowcount
+        self._set_meta("may_have_orphans", True)
+        self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + removed)
+
+    def _last_chunk_id(self) -> int:
+        last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()[0]
+        return last
+
+    def _set_meta(self, key: str, value: object) -> None:
+        self._db.execute("REPLACE INTO meta VALUES (?, ?)", (key, json.dumps(value)))
