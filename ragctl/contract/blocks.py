@@ -23,3 +23,12 @@ class Block(NamedTuple):
     page: int | None = None  # the page, slide or sheet, 1-based
     level: int = 0  # a heading's depth, 1 at the top
     title: str = ""  # a heading's words without their markup
+
+
+def heading(title: str, level: int = 1, page: int | None = None) -> Block:
+    title = " ".join(title.split())
+    return Block(Kind.HEADING, title, page=page, level=level, title=title)
+
+
+def unread_scan(page: int) -> Block:
+    return Block(Kind.SCAN, "", page=page)

@@ -5,13 +5,11 @@ from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from ragctl.contract.blocks import Block
+from ragctl.contract.blocks import Block, unread_scan
 from ragctl.extract.charset import require_encoding
-from ragctl.extract.formats.plain import PARSERS, read_plain
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
 from ragctl.extract.ocr import require_ocr
-from ragctl.extract.readers import Options, unread_scan
-from ragctl.extract.registry import HEAD_BYTES, Format, identify
+from ragctl.extract.registry import HEAD_BYTES, Format, Options, identify
 from ragctl.extract.sizing import tidy
 
 if TYPE_CHECKING:
@@ -43,6 +41,7 @@ class Extractor:
         """
         if encoding is not None:
             require_encoding(encoding)
+        options = Options(ocr, encoding, self.limits.max_inflated_bytes)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a FIFO would wait for ever
             raise SkippedError("not a regular file")
@@ -50,15 +49,15 @@ class Extractor:
             form = identify(path.name, file.read(HEAD_BYTES))
             if status.st_size > self.limits.max_bytes:
                 raise SkippedError(f"larger than the limit of {size_in_words(self.limits.max_bytes)}")
-            if form in PARSERS:
-                yield from tidy(read_plain(file, form, encoding))
+            if not form.sandboxed:
+                yield from tidy(form.read(file, options))
                 return
-        if form is Format.IMAGE and not ocr:
+        if form.name == "image" and not ocr:
             yield unread_scan(1)
             return
         if ocr:
             require_ocr()
-        yield from self._in_worker(path, form, Options(ocr, encoding, self.limits.max_inflated_bytes))
+        yield from self._in_worker(path, form, options)
 
     def _in_worker(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
         from ragctl.extract.sandbox.supervisor import Worker

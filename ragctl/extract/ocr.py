@@ -22,7 +22,7 @@ def require_ocr() -> None:
 
 
 def recognise(image: "Image", page: int) -> Iterator[Block]:
-    from ragctl.extract.structure.layout import Line, page_blocks
+    from ragctl.extract.pdf.layout import Line, page_blocks
 
     if min(image.size) < _SHORTEST_SIDE:
         return

@@ -128,7 +128,7 @@ def test_reranker(tmp_path):
     ],
 )
 def test_generator(tmp_path, monkeypatch, precision, int8_speedup, kernel, prefill_tolerance, step_tolerance):
-    monkeypatch.setattr(kernel_choice, "int8_prefill_speedup", lambda: int8_speedup)
+    monkeypatch.setattr("ragctl.build.autotune.kernel.int8_prefill_speedup", lambda: int8_speedup)
     source = write_checkpoint(Role.GENERATOR, tmp_path / "source")
     model = build(source, tmp_path / "models", precision=precision)
     assert model.manifest.kernel == kernel

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragctl.extract.formats.plain import PARSERS
+from ragctl.extract.formats.markdown import markdown
+from ragctl.extract.formats.rst import RstParser
 from ragctl.extract.sizing import MAX_BLOCK_CHARS
 from ragctl.extract.structure import lines
 
@@ -138,12 +139,14 @@ def test_an_empty_text_file_is_no_failure(read, name, content):
     assert read(name, content) == []
 
 
-@pytest.mark.parametrize("form", PARSERS)
+@pytest.mark.parametrize(
+    "parser", [lambda: lines.paragraphs, lambda: lines.source, lambda: markdown, RstParser]
+)
 @settings(deadline=None, derandomize=True, database=None)
 @given(source=st.lists(st.sampled_from([*GUIDE.split("\n"), *MANUAL.split("\n")]), max_size=25))
-def test_blocks_are_the_sources_own_lines_and_lose_no_word(form, source):
+def test_blocks_are_the_sources_own_lines_and_lose_no_word(parser, source):
     cited = []
-    for block in lines.read_lines(io.StringIO("\n".join(source)), PARSERS[form]()):
+    for block in lines.read_lines(io.StringIO("\n".join(source)), parser()):
         first, last = block.lines
         assert block.text == "\n".join(source[first - 1 : last])
         cited += range(first, last + 1)

@@ -9,7 +9,7 @@ from typing import IO
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.charset import open_text
-from ragctl.extract.readers import Options
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, table_blocks
 
 _SEPARATORS = "\t;|,"  # a tie goes to the one least likely to be part of a value
@@ -17,6 +17,7 @@ _SAMPLE_CHARS = 1 << 16
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\n')
 
 
+@register("csv", suffixes="csv tsv tab psv")
 def read_csv(file: IO[bytes], options: Options) -> Iterator[Block]:
     csv.field_size_limit(2**31 - 1)
     stream = open_text(file, options.encoding)

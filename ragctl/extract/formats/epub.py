@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from typing import IO
 from urllib.parse import unquote
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
@@ -9,11 +10,14 @@ from zipfile import ZipFile
 from ragctl.contract.blocks import Block
 from ragctl.extract.formats.webpage import decode_markup, html_blocks
 from ragctl.extract.limits import FailedError
+from ragctl.extract.registry import Options, register
 
 _ENCRYPTION = "META-INF/encryption.xml"
 
 
-def read_epub(archive: ZipFile) -> Iterator[Block]:
+@register("epub", suffixes="epub", container="zip", marker="application/epub|META-INF/container.xml")
+def read_epub(file: IO[bytes], options: Options) -> Iterator[Block]:
+    archive = ZipFile(file)
     chapters = _spine(archive)
     if _ENCRYPTION in archive.namelist():  # free books list their obfuscated fonts there
         references = fromstring(archive.read(_ENCRYPTION)).iterfind(".//{*}CipherReference")

@@ -8,14 +8,17 @@ from email import message_from_bytes, policy
 from email.message import MIMEPart
 from typing import IO
 
-from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.charset import decode
 from ragctl.extract.formats.webpage import html_blocks
-from ragctl.extract.readers import Options, heading, read
-from ragctl.extract.registry import HEAD_BYTES, identify
+from ragctl.extract.registry import HEAD_BYTES, Options, identify, register
 from ragctl.extract.structure.lines import paragraphs, read_lines
 
+# A Maildir message has no suffix.
+_HEADERS = rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|[ \t].*\n){3}"
 
+
+@register("email", suffixes="eml mht mhtml", resembles=_HEADERS)
 def read_email(file: IO[bytes], options: Options) -> Iterator[Block]:
     data = file.read().removeprefix(codecs.BOM_UTF8).lstrip()
     for block in _message(message_from_bytes(data, policy=policy.default), options):
@@ -68,7 +71,7 @@ def _attachment(part: MIMEPart, options: Options) -> Iterator[Block]:
     with suppress(Exception):
         form = identify(name, data[:HEAD_BYTES])
         within = options._replace(encoding=_charset(part) or options.encoding)
-        yield from _nested(_nested(read(io.BytesIO(data), form, within)))
+        yield from _nested(_nested(form.read(io.BytesIO(data), within)))
 
 
 def _nested(blocks: Iterable[Block]) -> Iterator[Block]:

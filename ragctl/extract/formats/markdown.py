@@ -6,9 +6,11 @@ Only the line ranges of top-level blocks are needed, which costs a small part of
 import html
 import re
 from collections.abc import Generator, Iterator
+from typing import IO
 
-from ragctl.contract.blocks import Kind
-from ragctl.extract.structure.lines import LineRange, end_of_indented, indent_of, next_filled
+from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import LineRange, end_of_indented, indent_of, next_filled, read_file_lines
 
 _OPENER = re.compile(
     r""" [ ]{0,3} (?:
@@ -30,6 +32,11 @@ _INLINE_MARKUP = re.compile(
       | </?(?:a|b|i|em|strong|code|span|img|br|sup|sub|small|kbd)\b[^<>]*> | \{\#[^{}]*\}""",
     re.VERBOSE,
 )
+
+
+@register("markdown", suffixes="md markdown mdown mkd mdx qmd rmd", sandboxed=False)
+def read_markdown(file: IO[bytes], options: Options) -> Iterator[Block]:
+    return read_file_lines(file, options.encoding, markdown)
 
 
 def markdown(lines: list[str]) -> Iterator[LineRange]:

@@ -10,13 +10,14 @@ from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.charset import decode
 from ragctl.extract.formats.markdown import markdown
 from ragctl.extract.limits import FailedError
-from ragctl.extract.readers import Options
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import read_lines
 
 _MAX_OUTPUT_CHARS = 4000  # longer output is a log or a data dump
 _INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+")
 
 
+@register("notebook", suffixes="ipynb")
 def read_notebook(file: IO[bytes], options: Options) -> Iterator[Block]:
     try:
         notebook = json.loads(decode(file.read(), options.encoding))

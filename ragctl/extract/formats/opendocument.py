@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from html import escape
+from typing import IO
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.formats.webpage import html_blocks
+from ragctl.extract.registry import Options, register
 
 _AS_HTML = {"p": "p", "list": "ul", "list-item": "li", "table": "table", "table-row": "tr"}
 _AS_SPACE = {"s": " ", "tab": " ", "line-break": "<br>"}
 _NOT_CONTENT = {"tracked-changes", "annotation", "table-of-content", "note", "binary-data", "image"}
 
 
-def read_opendocument(archive: ZipFile) -> Iterator[Block]:
+@register("opendocument", suffixes="odt odp", container="zip", marker=r".*opendocument\.(text|presentation)")
+def read_opendocument(file: IO[bytes], options: Options) -> Iterator[Block]:
+    archive = ZipFile(file)
     content = fromstring(archive.read("content.xml"))
     numbered = {
         _attribute(style, "name")

@@ -1,23 +1,24 @@
-"""The formats that are safe to read in the calling process: linear time, no third-party parser."""
+"""Plain text and source code, a paragraph at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import open_text
-from ragctl.extract.formats.markdown import markdown
-from ragctl.extract.formats.rst import RstParser
-from ragctl.extract.registry import Format
-from ragctl.extract.structure.lines import Parser, paragraphs, read_lines, source
+from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import paragraphs, read_file_lines, source
 
-PARSERS: dict[Format, Callable[[], Parser]] = {
-    Format.TEXT: lambda: paragraphs,
-    Format.SOURCE: lambda: source,
-    Format.MARKDOWN: lambda: markdown,
-    Format.RST: RstParser,
-}
+_SOURCE_SUFFIXES = """
+    asm bash bat bazel bzl c cc cfg cjs clj cmake cmd conf cpp cs css cu cuh cxx dart diff dockerfile el
+    erl ex exs f90 fish fs go gradle graphql groovy h hcl hh hpp hs ini j2 java jinja jl js jsx kt kts
+    less lisp lua m makefile mjs mk ml mm nim nix patch php pl pm properties proto ps1 py pyi pyx r rb
+    rs s sass scala scm scss sh sql svelte swift tcl tf toml ts tsx v vb vim vue xml yaml yml zig zsh"""
 
 
-def read_plain(file: IO[bytes], form: Format, encoding: str | None) -> Iterator[Block]:
-    with open_text(file, encoding) as stream:
-        yield from read_lines(stream, PARSERS[form]())
+@register("text", sandboxed=False)
+def read_text(file: IO[bytes], options: Options) -> Iterator[Block]:
+    return read_file_lines(file, options.encoding, paragraphs)
+
+
+@register("source", suffixes=_SOURCE_SUFFIXES, resembles=rb"#!", sandboxed=False)
+def read_source(file: IO[bytes], options: Options) -> Iterator[Block]:
+    return read_file_lines(file, options.encoding, source)

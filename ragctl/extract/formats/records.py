@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.charset import decode, open_text
-from ragctl.extract.readers import Options
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import read_lines, source
 
 _RECORD_CHARS = 2000  # a longer object is read member by member
@@ -22,6 +22,7 @@ class _Record(NamedTuple):
     stop: int
 
 
+@register("jsonl", suffixes="jsonl ndjson")
 def read_json_lines(file: IO[bytes], options: Options) -> Iterator[Block]:
     stream = open_text(file, options.encoding)
     if stream.readline(80).strip() in ("[", "{"):  # one indented value, whatever the file's name
@@ -39,6 +40,7 @@ def _line_records(lines: Iterable[str]) -> Iterator[Block]:
             yield Block(Kind.CODE, line.rstrip("\n"), (number, number))
 
 
+@register("json", suffixes="json")
 def read_json(file: IO[bytes], options: Options) -> Iterator[Block]:
     file.seek(0)
     text = decode(file.read(), options.encoding)

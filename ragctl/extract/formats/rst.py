@@ -2,9 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from typing import IO
 
-from ragctl.contract.blocks import Kind
-from ragctl.extract.structure.lines import LineRange, end_of_indented, indent_of, next_blank, next_filled
+from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import (
+    LineRange,
+    end_of_indented,
+    indent_of,
+    next_blank,
+    next_filled,
+    read_file_lines,
+)
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++\s*$")
 _ITEM = re.compile(r"\s*+(?:[-*+•]|\(?(?:\d{1,9}|#|[a-z])[.)])\s")
@@ -12,6 +21,11 @@ _CODE_DIRECTIVE = re.compile(r"\s*+\.\. (?:code|code-block|sourcecode|doctest|pa
 _DEFINING_DIRECTIVE = re.compile(r"\s*+\.\. (?:\w+:)?(?:option|cmdoption|envvar|function|method|class)::")
 _TABLE_BORDER = re.compile(r"\s*+(?:\+[-=][-=+]++|=++(?: ++=++)++)\s*$")
 _INLINE_MARKUP = re.compile(r"(?::[\w:]+:)?`+([^`<]+)(?:<[^`]*>)?`+_{0,2}|\*+([^*]+)\*+")
+
+
+@register("rst", suffixes="rst rest", sandboxed=False)
+def read_rst(file: IO[bytes], options: Options) -> Iterator[Block]:
+    return read_file_lines(file, options.encoding, RstParser())
 
 
 class RstParser:

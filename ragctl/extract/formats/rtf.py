@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import IO
 
-from striprtf.striprtf import rtf_to_text
-
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.charset import decode
 from ragctl.extract.limits import FailedError
-from ragctl.extract.readers import Options
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, table_blocks
 
 
+@register("rtf", signature=rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")
 def read_rtf(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from striprtf.striprtf import rtf_to_text
+
     source = decode(file.read(), options.encoding)
     if not source.rstrip("\0\x1a \t\n").endswith("}"):
         raise FailedError("truncated")

@@ -1,17 +1,36 @@
 """Workbooks: XLSX, XLS, XLSB and ODS."""
 
+import struct
 from collections.abc import Iterator
 from datetime import datetime, time
 from typing import IO
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum
-
-from ragctl.contract.blocks import Block
-from ragctl.extract.readers import heading
+from ragctl.contract.blocks import Block, heading
+from ragctl.extract.limits import FailedError
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, table_blocks
 
+_FILEPASS = 0x2F
 
-def read_workbook(file: IO[bytes]) -> Iterator[Block]:
+
+@register("xls", suffixes="xls", container="ole", marker="(?i)(Work)?book$")
+def read_xls(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from olefile import OleFileIO
+
+    storage = OleFileIO(file)
+    records = storage.openstream("Workbook" if storage.exists("Workbook") else "Book")
+    for _ in range(3):  # calamine reports a locked file as being of unknown format
+        kind, size = struct.unpack("<HH", records.read(4))
+        if kind == _FILEPASS:
+            raise FailedError("needs a password")
+        records.read(size)
+    return read_workbook(file, options)
+
+
+@register("workbook", suffixes="xlsx xlsm xlsb ods", container="zip", marker=r"xl/workbook|.*\.spreadsheet")
+def read_workbook(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum
+
     file.seek(0)
     workbook = CalamineWorkbook.from_filelike(file)
     for page, about in enumerate(workbook.sheets_metadata, 1):

@@ -1,22 +1,22 @@
 """PowerPoint decks: each slide's title, its shapes, then its speaker notes."""
 
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from pptx.package import Package
-from pptx.shapes.autoshape import Shape
-from pptx.shapes.base import BaseShape
-from pptx.shapes.graphfrm import GraphicFrame
-from pptx.shapes.group import GroupShape
-
-from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.readers import heading
+from ragctl.contract.blocks import Block, Kind, heading
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, table_blocks
+
+if TYPE_CHECKING:
+    from pptx.shapes.autoshape import Shape
 
 _FURNITURE = ("sldNum", "dt", "ftr")
 
 
-def read_pptx(file: IO[bytes]) -> Iterator[Block]:
+@register("pptx", suffixes="pptx pptm ppsx", container="zip", marker="ppt/presentation")
+def read_pptx(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from pptx.package import Package
+
     # pptx.Presentation() would refuse slide shows and templates, which differ only in their label.
     deck = Package.open(file).presentation_part.presentation
     for page, slide in enumerate(deck.slides, 1):
@@ -31,7 +31,11 @@ def read_pptx(file: IO[bytes]) -> Iterator[Block]:
         yield from blocks
 
 
-def _shapes(shapes: Iterable[BaseShape], page: int) -> Iterator[Block]:
+def _shapes(shapes: Iterable[object], page: int) -> Iterator[Block]:
+    from pptx.shapes.autoshape import Shape
+    from pptx.shapes.graphfrm import GraphicFrame
+    from pptx.shapes.group import GroupShape
+
     for shape in shapes:
         if isinstance(shape, GroupShape):
             yield from _shapes(shape.shapes, page)
@@ -43,7 +47,7 @@ def _shapes(shapes: Iterable[BaseShape], page: int) -> Iterator[Block]:
             yield from _text(shape, page)
 
 
-def _text(shape: Shape, page: int) -> Iterator[Block]:
+def _text(shape: "Shape", page: int) -> Iterator[Block]:
     role = shape.placeholder_format.type.xml_value if shape.is_placeholder else None
     items = [(p.level, words) for p in shape.text_frame.paragraphs if (words := " ".join(p.text.split()))]
     if len(items) > 1 and role in ("body", "obj"):

@@ -1,18 +1,21 @@
 """HTML as blocks. DOCX, OpenDocument, EPUB and mail are read through here too."""
 
+from __future__ import annotations
+
 import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
-
-from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.charset import decode
-from ragctl.extract.readers import Options, heading
+from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, records, table_blocks
+
+if TYPE_CHECKING:
+    from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 _NOT_CONTENT = """
     script, style, noscript, template, svg, iframe, select, nav, rt, rp, annotation, body > footer,
@@ -31,8 +34,10 @@ _CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*)/>")
 _BREAK = "\0"  # stands for <br> while whitespace is collapsed: the parser lets no NUL through
 _MAX_SPAN = 100
+_OPENING = rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"
 
 
+@register("html", suffixes="html htm xhtml", resembles=_OPENING)
 def read_html(file: IO[bytes], options: Options) -> Iterator[Block]:
     tree = _parse(decode_markup(file.read(), options.encoding))
     blocks = _content(tree)
@@ -59,6 +64,8 @@ def decode_markup(data: bytes, encoding: str | None) -> str:
 
 
 def _parse(markup: str) -> LexborHTMLParser:
+    from selectolax.lexbor import LexborHTMLParser
+
     # To an HTML parser, XHTML's <title/> never closes and swallows the page.
     return LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", markup))
 

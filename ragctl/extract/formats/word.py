@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-import mammoth
-
 from ragctl.contract.blocks import Block
 from ragctl.extract.formats.webpage import html_blocks
+from ragctl.extract.registry import Options, register
 
 _STYLES = """
 p[style-name='Title'] => h1:fresh
@@ -20,7 +19,10 @@ p[style-name^='List Number'] => ol > li:fresh
 _BACK_LINK = re.compile(r'<a href="#(?:foot|end)note-ref-\d+">↑</a>')
 
 
-def read_docx(file: IO[bytes]) -> Iterator[Block]:
+@register("docx", suffixes="docx docm dotx", container="zip", marker="word/document")
+def read_docx(file: IO[bytes], options: Options) -> Iterator[Block]:
+    import mammoth
+
     converted = mammoth.convert_to_html(
         file, style_map=_STYLES, include_embedded_style_map=False, convert_image=lambda _: []
     )

@@ -16,8 +16,7 @@ import psutil
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.limits import FailedError, Limits, SkippedError, size_in_words
-from ragctl.extract.readers import Options
-from ragctl.extract.registry import Format
+from ragctl.extract.registry import Format, Options
 
 _TICK_SECONDS = 0.05
 _START_SECONDS = 60.0
@@ -58,7 +57,7 @@ class Worker:
     def read(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
         self.busy, self._seconds_left = True, self._limits.seconds
         try:
-            self._requests.write(json.dumps([str(path.absolute()), form, options]).encode() + b"\n")
+            self._requests.write(json.dumps([str(path.absolute()), form.name, options]).encode() + b"\n")
             self._requests.flush()
             while True:
                 verb, *details = self._receive()

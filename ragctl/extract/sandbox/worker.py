@@ -18,8 +18,7 @@ from queue import SimpleQueue
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.limits import MIB, ExtractionError, SkippedError, size_in_words
-from ragctl.extract.readers import Options, read
-from ragctl.extract.registry import Format
+from ragctl.extract.registry import Format, Options, all_formats
 from ragctl.extract.sizing import tidy
 
 _BATCH_CHARS = 1 << 15
@@ -43,7 +42,7 @@ def serve() -> None:
     send(["ready", os.getpid()])
     while True:
         path, form, options = json.loads(requests.get())
-        for reply in _answer(Path(path), Format(form), Options(*options)):
+        for reply in _answer(Path(path), all_formats()[form], Options(*options)):
             send(reply)
 
 
@@ -79,7 +78,7 @@ def _exit_when_stuck() -> None:
 def _answer(path: Path, form: Format, options: Options) -> Iterator[list[object]]:
     try:
         with path.open("rb") as file:
-            yield from _batches(read(file, form, options), options.max_inflated_bytes)
+            yield from _batches(form.read(file, options), options.max_inflated_bytes)
         yield ["done"]
     except SkippedError as error:
         yield ["skipped", error.reason]

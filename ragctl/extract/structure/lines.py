@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.charset import open_text
 from ragctl.extract.sizing import cut_point
 
 WINDOW_CHARS = 4_000_000
@@ -42,6 +43,11 @@ def read_lines(stream: IO[str], parse: Parser) -> Iterator[Block]:
             cited = (first + start, first + stop - 1)
             yield Block(kind, "\n".join(lines[start:stop]), cited, None, level, title)
         first, carried = first + done, text[cut:]
+
+
+def read_file_lines(file: IO[bytes], encoding: str | None, parse: Parser) -> Iterator[Block]:
+    with open_text(file, encoding) as stream:
+        yield from read_lines(stream, parse)
 
 
 def paragraphs(lines: list[str], kind: Kind = Kind.PROSE) -> Iterator[LineRange]:

@@ -8,8 +8,7 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.readers import heading
+from ragctl.contract.blocks import Block, Kind, heading
 
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\xad\ufffe\uffff]")

@@ -1,0 +1,1 @@
+"""Printed pages back into text. Only the worker process imports this, and with it PDFium."""
