@@ -1,4 +1,4 @@
-"""A document as a flat run of blocks: what extractors produce and chunks are made of."""
+"""A document as a flat run of blocks: what readers produce and entries are made of."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,19 +10,48 @@ class Kind(StrEnum):
     HEADING = "heading"
     PROSE = "prose"
     LIST = "list"  # a whole list, each item starting a line with its bullet or number
-    TERM = "term"  # what the next blocks define: an option's name in a definition list
-    ROW = "row"  # one record or table row
+    TERM = "term"  # what the deeper blocks after it describe: an option, a defined word, a FAQ's question
+    ROW = "row"  # one record; with a `record`, a row of a table
     CODE = "code"
-    SCAN = "scan"  # no text: stands for a page or image that only OCR can read
+    # The rest are facts about the document, and none of its text.
+    SCAN = "scan"  # a page or image that only OCR can read
+    DATE = "date"  # when the blocks after it were written, in ISO 8601; empty where that is no longer known
+    MODIFIED = "modified"  # the date in the file's properties, in ISO 8601
+
+
+METADATA = frozenset({Kind.SCAN, Kind.DATE, Kind.MODIFIED})
+
+
+class Cell(NamedTuple):
+    text: str  # as it is displayed: 7.5%, 02134, $1,234.50
+    value: float | str | None = None  # the number that it shows (7.5 for 7.5%), or its date in ISO 8601
+
+
+class Table(NamedTuple):
+    columns: tuple[str, ...]  # their names, which are empty where the table gives none
+    caption: str = ""
+    sheet: str | None = None
+    transposed: bool = False  # the author wrote each record as a column
+
+
+class Record(NamedTuple):
+    """A row of a table. A table's rows follow one another, and the first has `position` 1."""
+
+    table: Table
+    cells: tuple[Cell, ...]  # one for each column
+    position: int
+    rows: tuple[int, int]  # the first and last row that it takes, as the sheet or table numbers them
 
 
 class Block(NamedTuple):
     kind: Kind
     text: str
     lines: tuple[int, int] | None = None  # 1-based and inclusive, where the format has lines
-    page: int | None = None  # the page, slide or sheet, 1-based
+    page: int | None = None  # the page, slide or sheet on which it starts, 1-based
     level: int = 0  # a heading's depth, 1 at the top
-    title: str = ""  # a heading's words without their markup
+    title: str = ""  # a heading's or a term's words without their markup
+    depth: int = 0  # how many terms it stands under
+    record: Record | None = None
 
 
 def heading(title: str, level: int = 1, page: int | None = None) -> Block:

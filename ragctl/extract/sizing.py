@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.blocks import METADATA, Block, Kind
 
 MAX_BLOCK_CHARS = 1_000_000
 _MAX_TITLE_CHARS = 500
@@ -17,7 +17,7 @@ def tidy(blocks: Iterable[Block]) -> Iterator[Block]:
             block = block._replace(text=text, title=_storable(block.title[:_MAX_TITLE_CHARS]))
         if len(text) > MAX_BLOCK_CHARS:
             yield from _pieces(block)
-        elif block.kind is Kind.SCAN or text.strip():
+        elif block.kind in METADATA or text.strip():
             yield block
 
 

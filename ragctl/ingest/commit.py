@@ -8,7 +8,7 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
-from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.blocks import METADATA, Block, Kind
 from ragctl.contract.events import Progress
 from ragctl.contract.passages import Chunk
 from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
@@ -151,7 +151,7 @@ class TextPass:
             for block in blocks:
                 if block.kind is Kind.SCAN:
                     scans.append(block)
-                else:
+                elif block.kind not in METADATA:
                     yield block
 
         root = visit.root

@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.blocks import Block, Cell, Kind, Record, Table
 from ragctl.extract.limits import FailedError, Limits, SkippedError, size_in_words
 from ragctl.extract.registry import Format, Options
 
@@ -62,8 +62,7 @@ class Worker:
             while True:
                 verb, *details = self._receive()
                 if verb == "blocks":
-                    for kind, text, lines, *rest in details:
-                        yield Block(Kind(kind), text, lines and tuple(lines), *rest)
+                    yield from (_block(*fields) for fields in details)
                 elif verb == "page":
                     self._seconds_left = self._limits.seconds
                 else:
@@ -129,6 +128,15 @@ class Worker:
         with suppress(psutil.Error):
             return self._usage.memory_info().rss if self._usage else 0
         return 0
+
+
+def _block(kind: str, text: str, lines: Any, *rest: Any) -> Block:
+    block = Block(Kind(kind), text, lines and tuple(lines), *rest)
+    if not rest[-1]:
+        return block
+    (columns, *about), cells, position, (first, last) = rest[-1]
+    table = Table(tuple(columns), *about)
+    return block._replace(record=Record(table, tuple(Cell(*cell) for cell in cells), position, (first, last)))
 
 
 def _spawn() -> subprocess.Popen[bytes]:

@@ -19,7 +19,9 @@ class Row(NamedTuple):
     lines: tuple[int, int] | None = None
 
 
-def table_blocks(rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
+def table_blocks(
+    rows: Iterable[Row], page: int | None = None, *, caption: str = "", header_rows: int | None = None
+) -> Iterator[Block]:
     """For a grid that does not say where its header is. Rows above the header, such as a title, are prose."""
     filled = _filled(rows)
     sample = list(islice(filled, _SAMPLE_ROWS))
