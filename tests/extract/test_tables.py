@@ -44,7 +44,7 @@ def test_a_title_above_the_header_is_prose_and_rows_cite_their_lines(read):
         ("Town,2023,2024\nAyr,1,2\n", ["Town: Ayr; 2023: 1; 2024: 2"]),
         ("a,b\n1,2,extra\n3,4\n5,6\n", ["a: 1; b: 2; extra", "a: 3; b: 4", "a: 5; b: 6"]),
         ("a,b,c\n1,2,\n", ["a: 1; b: 2", "c"]),
-        ("Who,,Size\nName,Town,Age\nAl,Ayr,9\n", ["Who Size", "Name: Al; Town: Ayr; Age: 9"]),
+        ("Who,,Size\nName,Town,Age\nAl,Ayr,9\n", ["Who Name: Al; Who Town: Ayr; Size Age: 9"]),
         ("only,header\n", ["only; header"]),
         ("Name\nSmith, Ann\nLee\nKim\n", ["Name: Smith; Ann", "Name: Lee", "Name: Kim"]),
     ],
@@ -58,10 +58,10 @@ def test_sheets_are_headed_and_numbered(read):
     blocks = read("a.xlsx", documents.xlsx({"Empty": [], "Shed": stock}))
     assert [(block.kind, block.text, block.page) for block in blocks] == [
         ("heading", "Shed", 2),
-        ("prose", "Stock", 2),
         ("row", "Part: bolt; Count: 3; Due: 2024-05-01", 2),
         ("row", "Part: nut; Count: 0.3", 2),
     ]
+    assert blocks[1].record.table.caption == "Stock"
 
 
 def test_xls_and_ods(texts):

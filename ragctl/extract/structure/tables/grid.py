@@ -1,0 +1,62 @@
+"""The rows that readers hand over, and the plainest facts about them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
+
+SAMPLE_ROWS = 200  # a table's shape is judged from this many, so that the rest can stream
+
+
+class Typed(str):
+    """The text of a cell whose file states its value, which therefore needs no guessing."""
+
+    value: float | str | None
+
+    def __new__(cls, text: str, value: float | str | None) -> Self:
+        cell = super().__new__(cls, text)
+        cell.value = value
+        return cell
+
+
+class Row(NamedTuple):
+    cells: Sequence[str]  # a merged cell's text is repeated in every position that it covers
+    lines: tuple[int, int] | None = None
+    number: int = 0  # as the sheet shows it; by default, one more than the row before
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+    @property
+    def is_lone(self) -> bool:
+        """Whether it holds one text, as a title, a section's name or a note does."""
+        texts = set(filter(None, self.cells))
+        return len(texts) == 1 and (len(self.filled) == 1 or any(map(str.isalpha, texts.pop())))
+
+
+def cleaned(rows: Iterable[Row]) -> Iterator[Row]:
+    """Numbered rows without stray white space. An empty row is left as a gap in the numbers."""
+    number = 0
+    for row in rows:
+        number = row.number or number + 1
+        cells = [cell if isinstance(cell, Typed) else " ".join(cell.split()) for cell in row.cells]
+        if kept := trimmed(cells):
+            yield Row(kept, row.lines, number)
+
+
+def trimmed(cells: Iterable[str]) -> list[str]:
+    kept = list(cells)
+    while kept and not kept[-1]:
+        kept.pop()
+    return kept
+
+
+def used_columns(rows: Iterable[Row]) -> list[int]:
+    return sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+
+
+def column_of(rows: Iterable[Row], column: int) -> list[str]:
+    """The cells of one column that hold something."""
+    return [cell for row in rows if (cell := row.cell(column))]
