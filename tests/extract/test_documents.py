@@ -176,7 +176,7 @@ def test_notebook(outline):
         {"cell_type": "code", "source": "# comment\n\nprint(42)", "outputs": outputs},
     ]
     assert outline("a.ipynb", json.dumps({"cells": cells})) == [
-        ("heading", "# Study"),
+        ("heading", "Study"),
         ("prose", "Words."),
         ("code", "# comment\n\nprint(42)"),
         ("code", "42"),

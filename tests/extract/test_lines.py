@@ -1,4 +1,4 @@
-"""Formats cited by line: text, Markdown, reStructuredText and source."""
+"""Formats cited by line: what they share."""
 
 import io
 import re
@@ -7,42 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragctl.extract.formats.markdown import markdown
+from ragctl.extract.formats.markdown import read_markdown
 from ragctl.extract.formats.rst import RstParser
+from ragctl.extract.registry import Options
 from ragctl.extract.sizing import MAX_BLOCK_CHARS
 from ragctl.extract.structure import lines
 
-GUIDE = """\
----
-title: "Field guide"
----
-## The `run_all` *command* [here](x.md) ##
-It wraps before
-1998. Then ends.
-```sh
-# not a heading
-
-ls
-```
-1. First
-
-   ```
-   # nor this
-   ```
-2. Second
-wrapped
-
-Older style
------------
-| Name | Port |
-| :--- | ---: |
-| web | 80 |
-
-***
-    indented
-
-#hashtag
-"""
 MANUAL = """\
 =====
 Title
@@ -76,32 +46,6 @@ Like so::
 Next
 ----
 """
-
-
-def test_markdown_structure(read):
-    blocks = read("guide.md", GUIDE)
-    assert [(block.kind, *block.lines) for block in blocks] == [
-        ("heading", 2, 2),
-        ("code", 3, 3),
-        ("heading", 4, 4),
-        ("prose", 5, 6),
-        ("code", 7, 11),
-        ("list", 12, 18),
-        ("heading", 20, 21),
-        ("row", 22, 22),
-        ("row", 24, 24),
-        ("code", 27, 27),
-        ("prose", 29, 29),
-    ]
-    titles = [(block.level, block.title) for block in blocks if block.level]
-    assert titles == [(1, "Field guide"), (2, "The run_all command here"), (2, "Older style")]
-
-
-def test_a_leading_rule_is_not_front_matter(outline):
-    assert outline("a.md", "---\n# One\n\nWords here.\n\n---\n") == [
-        ("heading", "# One"),
-        ("prose", "Words here."),
-    ]
 
 
 def test_rst_structure(read):
@@ -139,11 +83,9 @@ def test_an_empty_text_file_is_no_failure(read, name, content):
     assert read(name, content) == []
 
 
-@pytest.mark.parametrize(
-    "parser", [lambda: lines.paragraphs, lambda: lines.source, lambda: markdown, RstParser]
-)
+@pytest.mark.parametrize("parser", [lambda: lines.paragraphs, lambda: lines.source, RstParser])
 @settings(deadline=None, derandomize=True, database=None)
-@given(source=st.lists(st.sampled_from([*GUIDE.split("\n"), *MANUAL.split("\n")]), max_size=25))
+@given(source=st.lists(st.sampled_from(MANUAL.split("\n")), max_size=25))
 def test_blocks_are_the_sources_own_lines_and_lose_no_word(parser, source):
     cited = []
     for block in lines.read_lines(io.StringIO("\n".join(source)), parser()):
@@ -154,11 +96,15 @@ def test_blocks_are_the_sources_own_lines_and_lose_no_word(parser, source):
     assert set(cited) >= {number for number, line in enumerate(source, 1) if re.search(r"\w", line)}
 
 
-def test_a_block_across_two_windows_stays_whole(read, monkeypatch):
+def test_a_block_across_two_windows_stays_whole(monkeypatch):
     text = "# Part\n\n```\n# one\n\n# two\n```\n\n- a\n\n- b\n\nWords.\n\n| a |\n|---|\n| 1 |\n| 2 |\n\n" * 40
-    whole = read("a.md", text)
+
+    def read():
+        return list(read_markdown(io.BytesIO(text.encode()), Options(False, None, 0)))
+
+    whole = read()
     monkeypatch.setattr(lines, "WINDOW_CHARS", 101)
-    assert read("a.md", text) == whole
+    assert read() == whole
 
 
 def test_a_5_mb_line_is_cut_at_spaces_and_keeps_its_number(read):

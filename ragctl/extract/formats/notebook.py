@@ -1,20 +1,16 @@
 """Jupyter notebooks: Markdown cells, code cells, and what the code printed."""
 
-import io
 import json
-import re
 from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.charset import decode
-from ragctl.extract.formats.markdown import markdown
+from ragctl.extract.formats.markdown import markdown_blocks
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
-from ragctl.extract.structure.lines import read_lines
 
 _MAX_OUTPUT_CHARS = 4000  # longer output is a log or a data dump
-_INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+")
 
 
 @register("notebook", suffixes="ipynb")
@@ -29,8 +25,7 @@ def read_notebook(file: IO[bytes], options: Options) -> Iterator[Block]:
             if cell["cell_type"] == "code":
                 yield Block(Kind.CODE, source.strip("\n"))
             else:
-                prose = io.StringIO(_INLINE_PICTURE.sub("", source), newline=None)
-                yield from (block._replace(lines=None) for block in read_lines(prose, markdown))
+                yield from (block._replace(lines=None) for block in markdown_blocks(source))
             for output in cell.get("outputs", ()):
                 printed = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
                 if not printed.startswith("<"):  # such as <Figure size 640x480>

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import (
-    LineRange,
     end_of_indented,
     indent_of,
     next_blank,
     next_filled,
     read_file_lines,
+    verbatim,
 )
 
 _ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1++\s*$")
@@ -21,6 +21,14 @@ _CODE_DIRECTIVE = re.compile(r"\s*+\.\. (?:code|code-block|sourcecode|doctest|pa
 _DEFINING_DIRECTIVE = re.compile(r"\s*+\.\. (?:\w+:)?(?:option|cmdoption|envvar|function|method|class)::")
 _TABLE_BORDER = re.compile(r"\s*+(?:\+[-=][-=+]++|=++(?: ++=++)++)\s*$")
 _INLINE_MARKUP = re.compile(r"(?::[\w:]+:)?`+([^`<]+)(?:<[^`]*>)?`+_{0,2}|\*+([^*]+)\*+")
+
+
+class LineRange(NamedTuple):
+    kind: Kind
+    start: int
+    stop: int
+    level: int = 0
+    title: str = ""
 
 
 @register("rst", suffixes="rst rest", sandboxed=False)
@@ -34,7 +42,11 @@ class RstParser:
     def __init__(self) -> None:
         self._levels: dict[tuple[str, bool], int] = {}
 
-    def __call__(self, lines: list[str]) -> Iterator[LineRange]:
+    def __call__(self, lines: list[str]) -> Iterator[Block]:
+        for kind, start, stop, level, title in self._spans(lines):
+            yield verbatim(kind, lines, start, stop)._replace(level=level, title=title)
+
+    def _spans(self, lines: list[str]) -> Iterator[LineRange]:
         at = 0
         literal_depth = None  # set after a paragraph that ends in "::"
         while (at := next_filled(lines, at)) < len(lines):
