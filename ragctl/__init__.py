@@ -12,6 +12,7 @@ from ragctl.contract.requests import (
     QueryRequest,
     Retrieval,
     StatusRequest,
+    Turn,
 )
 from ragctl.contract.results import (
     AskResult,
@@ -54,5 +55,6 @@ __all__ = [
     "Retrieval",
     "Statement",
     "StatusRequest",
+    "Turn",
     "drain",
 ]

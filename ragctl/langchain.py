@@ -1,19 +1,19 @@
 """ragctl as LangChain components: a retriever, embeddings and a streaming chat model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ragctl.answer.conversation import NO_ANSWER, Turn, standalone
+from ragctl.answer.conversation import NO_ANSWER
 from ragctl.config import load_settings
 from ragctl.contract.errors import missing_extra
 from ragctl.contract.events import drain
-from ragctl.contract.requests import AskRequest, Mode, QueryRequest
+from ragctl.contract.requests import AskRequest, ChatRequest, EmbedRequest, Mode, QueryRequest, Turn
 from ragctl.contract.results import Statement, Usage
-from ragctl.service import Service, direct
+from ragctl.service import Service
 
 try:
     from langchain_core.callbacks import (
@@ -77,7 +77,7 @@ class RagctlRetriever(_Component, BaseRetriever):
         )
         request = QueryRequest(query, k, Mode(mode), rerank, _several(path))
         documents = []
-        for hit in drain(self._service().query(request)).hits:
+        for hit in drain(self._service().run(request)).hits:
             metadata = asdict(hit)
             documents.append(
                 Document(metadata.pop("text"), metadata={"source": metadata.pop("path"), **metadata})
@@ -105,8 +105,8 @@ class RagctlEmbeddings(_Component, Embeddings):
         return self._embed([text], as_queries=True)[0]
 
     def _embed(self, texts: list[str], *, as_queries: bool) -> list[list[float]]:
-        stream = direct.embed(self._service(embedder=self.model), texts, as_queries=as_queries)
-        vectors: list[list[float]] = drain(stream).vectors.tolist()
+        stream = self._service(embedder=self.model).run(EmbedRequest(tuple(texts), as_queries))
+        vectors: list[list[float]] = drain(stream).vectors
         return vectors
 
 
@@ -130,7 +130,7 @@ class ChatRagctl(_Component, BaseChatModel):
         }
 
     def _get_ls_params(self, stop: list[str] | None = None, **overrides: Any) -> LangSmithParams:
-        name = direct.generator_name(self._service(generator=overrides.get("model", self.model)))
+        name = self._service(generator=overrides.get("model", self.model)).generator_name()
         inherited = super()._get_ls_params(stop or self.stop, **overrides)
         return {**inherited, "ls_provider": "ragctl", "ls_model_name": name}
 
@@ -151,38 +151,34 @@ class ChatRagctl(_Component, BaseChatModel):
         **overrides: Any,
     ) -> Iterator[ChatGenerationChunk]:
         service = self._service(generator=overrides.get("model", self.model))
-        turns = [Turn(_ROLES.get(message.type, "user"), message.text) for message in messages]
+        turns = tuple(Turn(_ROLES.get(message.type, "user"), message.text) for message in messages)
         max_tokens = overrides.get("max_tokens", self.max_tokens)
-        if self.grounded:
-            return _answer(service, turns, max_tokens)
-        return _chat(service, turns, max_tokens, stop or self.stop or [])
+        if not self.grounded:
+            reply = yield from _pieces(
+                service, ChatRequest(turns, max_tokens, tuple(stop or self.stop or ()))
+            )
+            yield _last_chunk(service, reply.usage, finish_reason="length" if reply.cut_short else "stop")
+            return
+        # A system message may follow the question.
+        last = max((at for at, turn in enumerate(turns) if turn.role == "user"), default=0)
+        result = yield from _pieces(
+            service, AskRequest(turns[last].text, max_tokens=max_tokens, history=turns[:last])
+        )
+        if result.abstained:
+            yield _chunk(NO_ANSWER)
+        fields = asdict(result)
+        grounds = {name: fields[name] for name in ("question", "abstained", "citations", "nearest")}
+        yield _last_chunk(service, result.usage, **grounds)
 
 
-def _chat(
-    service: Service, turns: list[Turn], max_tokens: int, stop: list[str]
-) -> Iterator[ChatGenerationChunk]:
-    with closing(direct.chat(service, turns, max_tokens, stop)) as pieces:
-        for piece in pieces:
-            if isinstance(piece, str):
-                yield _chunk(piece)
-            else:
-                yield _last_chunk(service, piece.usage, finish_reason="length" if piece.cut_short else "stop")
-
-
-def _answer(service: Service, turns: list[Turn], max_tokens: int) -> Iterator[ChatGenerationChunk]:
-    service.guard.admit(turns[-1].text)  # rewriting might hide it from the patterns
-    with closing(service.ask(AskRequest(standalone(turns), max_tokens=max_tokens))) as events:
+def _pieces(service: Service, request: AskRequest | ChatRequest) -> Generator[ChatGenerationChunk, None, Any]:
+    with closing(service.run(request)) as events:
         try:
             while True:
                 if isinstance(event := next(events), Statement):
                     yield _chunk(event.text)
         except StopIteration as end:
-            result = end.value
-    if result.abstained:
-        yield _chunk(NO_ANSWER)
-    fields = asdict(result)
-    grounds = {name: fields[name] for name in ("question", "abstained", "citations", "nearest")}
-    yield _last_chunk(service, result.usage, **grounds)
+            return end.value
 
 
 def _chunk(text: str, **fields: Any) -> ChatGenerationChunk:
@@ -195,7 +191,7 @@ def _last_chunk(service: Service, usage: Usage, **metadata: Any) -> ChatGenerati
         "",
         chunk_position="last",
         usage_metadata=UsageMetadata(input_tokens=read, output_tokens=written, total_tokens=read + written),
-        response_metadata={"model_name": direct.generator_name(service), **metadata},
+        response_metadata={"model_name": service.generator_name(), **metadata},
     )
 
 

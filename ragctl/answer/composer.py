@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ragctl.answer.evidence.gather import Gathered
 from ragctl.answer.evidence.units import Unit, is_new, leans_back
-from ragctl.answer.sentences import Sentence
+from ragctl.answer.prefetch.sentences import Sentence
 from ragctl.answer.verify import check
 from ragctl.contract.results import Citation, Statement
 from ragctl.text.guard import Guard

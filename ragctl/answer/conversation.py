@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ragctl.contract.requests import MAX_QUERY_CHARS
+from ragctl.contract.requests import MAX_QUERY_CHARS, Turn
 from ragctl.text.words import STOP_WORDS, content_words
 
 # What a chat says on abstention. It comes back as history, where it is not something to ask about.
@@ -47,11 +47,6 @@ _BEFORE_NOUN = _BEFORE_SUBJECT | {"is", "are", "about", "of"}
 _COMMANDS = frozenset({"tell", "explain", "describe", "list", "show", "give", "name", "please", "compare"})
 _PREPOSITIONS = frozenset({"after", "before", "between", "during", "over", "under", "without", "through"})
 _FUNCTION_WORDS = STOP_WORDS | _BEFORE_SUBJECT | _PREPOSITIONS
-
-
-class Turn(NamedTuple):
-    role: str  # system, user or assistant
-    text: str
 
 
 class _Phrase(NamedTuple):

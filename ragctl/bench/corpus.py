@@ -8,7 +8,7 @@ from pathlib import Path
 from ragctl.bench.datasets import Dataset
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
-from ragctl.models import DEFAULTS, Role
+from ragctl.models import Role, chosen_name
 from ragctl.service import Service
 
 
@@ -29,9 +29,9 @@ def prepare(service: Service, dataset: Dataset, *, keyword_only: bool = False) -
     documents = folder / "documents"
     if not documents.exists():
         write_documents(documents, list(dataset.documents.values()))
-    embedder = (service.settings.embedder or DEFAULTS[Role.EMBEDDER]).replace("/", "--")
+    embedder = chosen_name(service.settings, Role.EMBEDDER).replace("/", "--")
     service = service.under(replace(service.settings, index=folder / f"index-{embedder}"))
-    yield from service.index(IndexRequest((str(documents),), keyword_only=keyword_only))
+    yield from service.run(IndexRequest((str(documents),), keyword_only=keyword_only))
     return Corpus(service, list(dataset.documents))
 
 

@@ -75,7 +75,10 @@ def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int
         yield Progress("continuing", number, len(texts), "texts")
         for name, options in {"none": _ONCE, **_configurations(intervals, half_stale=True)}.items():
             background = replace(
-                search, decoding_generator=model if options.retrieval is Retrieval.PIPELINED else None
+                search,
+                borrow_core=service.loaded.engine(model).lend_core
+                if options.retrieval is Retrieval.PIPELINED
+                else None,
             )
             first = None if name == "none" else search
             runs[name].append(continuation.continue_text(service, model, text, options, first, background))
@@ -139,7 +142,7 @@ def _answers(service: Service, dataset: Dataset, intervals: Sequence[int]) -> St
         yield Progress("asking", number, len(questions), "questions")
         results["none"].append(plain.ask(service, complete, AskRequest(question.text), passages=0))
         for name, options in configurations.items():
-            results[name].append(drain(service.ask(replace(options, question=question.text))))
+            results[name].append(drain(service.run(replace(options, question=question.text))))
 
     def rows(label: str, keep: Callable[[int], bool]) -> Rows:
         kept = [number for number in range(len(questions)) if keep(number)]

@@ -9,6 +9,7 @@ from ragctl.contract.events import Stream, drain
 from ragctl.contract.requests import AskRequest, QueryRequest
 from ragctl.contract.results import AskResult, Citation, Usage
 from ragctl.models import Role
+from ragctl.runtime.generation.engine import greedy
 from ragctl.service import Service
 
 MAX_TOKENS = 64
@@ -22,20 +23,16 @@ def own_generator(service: Service, name: str | None) -> Stream[Complete]:
 
     def complete(system: str, message: str, max_tokens: int) -> str:
         prefix, closing_tokens = chat.frame(system)
-        prompt, answer = chat.encode(message) + closing_tokens, list[int]()
+        prompt = chat.encode(message) + closing_tokens
         with closing(engine.start(len(prefix) + len(prompt) + max_tokens, prefix)) as decoder:
-            logits = decoder.prefill(prompt)
-            while len(answer) < max_tokens and (token := int(logits.argmax())) not in chat.stop_tokens:
-                answer.append(token)
-                logits = decoder.step(token)
-        return chat.decode(answer)
+            return chat.decode(list(greedy(decoder, prompt, max_tokens, chat.stop_tokens)))
 
     return complete
 
 
 def ask(service: Service, complete: Complete, request: AskRequest, passages: int = 3) -> AskResult:
     started = time.perf_counter()
-    hits = drain(service.query(QueryRequest(request.question, passages))).hits if passages else []
+    hits = drain(service.run(QueryRequest(request.question, passages))).hits if passages else []
     text = "".join(f"Text: {hit.text}\n" for hit in hits)
     answer = complete(SYSTEM if hits else "", f"{text}\nQuestion: {request.question}".lstrip(), MAX_TOKENS)
     evidence = [Citation(h.rank, h.path, h.text, h.lines, h.page, h.heading, h.stale) for h in hits]

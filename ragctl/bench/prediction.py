@@ -28,7 +28,7 @@ def run(service: Service, questions: Sequence[str]) -> Stream[list[dict[str, Val
         pairs = []
         for number, question in enumerate(questions):
             yield Progress("predicting", number, len(questions), "questions")
-            result = drain(service.ask(AskRequest(question, retrieval=Retrieval.ONCE)))
+            result = drain(service.run(AskRequest(question, retrieval=Retrieval.ONCE)))
             tokens = result.usage.completion_tokens
             seen = costs.observations(result.timeline, tokens, Effort(), vectors)
             times = [tokens if stage == "decode" else 1 for stage, _, _ in seen]

@@ -33,13 +33,13 @@ def run(
     complete = (yield from plain.own_generator(service, template.model)) if plain_recipe else None
     # Loads the models, building any that are missing, so that no timed answer pays for it.
     yield from (
-        e for e in service.ask(replace(template, question=questions[0].text)) if isinstance(e, Progress)
+        e for e in service.run(replace(template, question=questions[0].text)) if isinstance(e, Progress)
     )
     measures: dict[str, list[float]] = defaultdict(list)
     with Extractor() as extractor:
         for number, question in enumerate(questions, 1):
             request = replace(template, question=question.text)
-            result = plain.ask(service, complete, request) if complete else drain(service.ask(request))
+            result = plain.ask(service, complete, request) if complete else drain(service.run(request))
             for name, value in measure(question, result, indexed).items():
                 measures[name].append(value)
             measures["citation_in_place"] += [

@@ -30,11 +30,11 @@ def run(service: Service, dataset: Dataset, searches: Sequence[str] = tuple(SEAR
     questions = dataset.questions
     rows: list[dict[str, Value]] = []
     for name in searches:
-        yield from indexed.service.query(QueryRequest("warm up", 1, *SEARCHES[name]))
+        yield from indexed.service.run(QueryRequest("warm up", 1, *SEARCHES[name]))
         judged, seconds = [], []
         for question in questions:
             started = time.perf_counter()
-            result = drain(indexed.service.query(QueryRequest(question.text, _CHUNKS, *SEARCHES[name])))
+            result = drain(indexed.service.run(QueryRequest(question.text, _CHUNKS, *SEARCHES[name])))
             seconds.append(time.perf_counter() - started)
             ranking = list(dict.fromkeys(indexed.document_id(hit.path) for hit in result.hits))
             judged.append((ranking, question.relevant))

@@ -22,8 +22,8 @@ from ragctl.models import Role
 from ragctl.service import Service
 from ragctl.store.lock import writer_lock
 from ragctl.store.records import EmbedderRecord, FileRecord, State, input_hash
+from ragctl.store.sqlite.publisher import publish_graph
 from ragctl.store.sqlite.writer import writing
-from ragctl.store.vectors.publisher import publish_graph
 
 NOTE = "The vectors are real embeddings, each moved at random to make up the number. The queries are real."
 
@@ -69,7 +69,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
     (folder / "added").mkdir(exist_ok=True)
     (folder / "added" / f"note-{time.time_ns()}.txt").write_text(f"A note written at {time.time()}.")
     started = time.perf_counter()
-    yield from service.index(IndexRequest((str(folder / "added"),)))
+    yield from service.run(IndexRequest((str(folder / "added"),)))
     added_s = time.perf_counter() - started
     with service.store.snapshot() as snapshot:
         kept = snapshot.graph() == graph

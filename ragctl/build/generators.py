@@ -15,11 +15,11 @@ from pathlib import Path
 import onnx
 
 from ragctl.build.architectures.llama import LlamaWriter
+from ragctl.build.architectures.llama_calibration import sample_conversations
 from ragctl.build.architectures.llama_weights import LlamaWeights
 from ragctl.build.autotune.kernel import choose_kernel
 from ragctl.build.checkpoint import Checkpoint, combined_sha256
 from ragctl.build.graph.writer import Graph
-from ragctl.build.quantize.calibration import sample_conversations
 from ragctl.contract.errors import RefusedError, missing_extra
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model

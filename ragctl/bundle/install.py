@@ -15,7 +15,7 @@ from ragctl.bundle.results import Installation
 from ragctl.config import Settings
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Notice, Stream
-from ragctl.models import DEFAULTS, Manifest, Role
+from ragctl.models import Manifest, Role
 from ragctl.store.location import Location
 from ragctl.store.lock import writer_lock
 
@@ -104,7 +104,7 @@ def _is_needed(folder: Path, offered: Manifest, *, replace: bool) -> bool:
 
 def _unchosen_models(settings: Settings, offered: dict[str, Manifest]) -> Iterator[Notice]:
     for role in (Role.RERANKER, Role.READER, Role.GENERATOR):  # an index names its own embedder
-        chosen = getattr(settings, role) or DEFAULTS[role]
+        chosen = models.chosen_name(settings, role)
         spare = [name for name, manifest in offered.items() if manifest.role is role]
         if spare and not models.find_folder(settings.models, chosen):
             remedy = f'put {role} = "{spare[0]}" in {settings.home / "config.toml"}'

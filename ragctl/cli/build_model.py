@@ -32,7 +32,7 @@ def build_model(
     list_only: Annotated[bool, Option("--list", help="List the catalogue and what is built.")] = False,
 ) -> ExitCode:
     """Download and quantize models. With no MODEL, prepare the defaults."""
-    from ragctl.service.model_cache import list_models
+    from ragctl.models.resolve import list_models
 
     if list_only:
         return session.finish(list_models(session.settings), _render)

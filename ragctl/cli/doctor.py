@@ -6,6 +6,7 @@ from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, paint, say
 from ragctl.contract.health import Check, Diagnosis, Verdict
+from ragctl.contract.requests import DoctorRequest
 
 _COLOURS = {Verdict.OK: "green", Verdict.ABSENT: None, Verdict.WARNING: "yellow", Verdict.BROKEN: "red"}
 _PROBLEMS = (Verdict.WARNING, Verdict.BROKEN)
@@ -16,9 +17,7 @@ def doctor(
     session: Session,
 ) -> ExitCode:
     """Check the hardware, providers, models and index. Each problem comes with its remedy."""
-    from ragctl.service.doctor import diagnose
-
-    diagnosis = session.follow(diagnose(session.service))
+    diagnosis = session.follow(session.service.run(DoctorRequest()))
     return session.finish(diagnosis, _render_problems if session.quiet else _render)
 
 

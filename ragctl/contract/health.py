@@ -11,6 +11,9 @@ class Verdict(StrEnum):
     BROKEN = "broken"  # some command will fail
 
 
+OK, ABSENT, WARNING, BROKEN = Verdict.OK, Verdict.ABSENT, Verdict.WARNING, Verdict.BROKEN
+
+
 @dataclass(frozen=True)
 class Check:
     area: str  # machine, packages, providers, models or index

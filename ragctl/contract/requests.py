@@ -71,6 +71,12 @@ class QueryRequest:
 
 
 @dataclass(frozen=True)
+class Turn:
+    role: str  # system, user or assistant
+    text: str
+
+
+@dataclass(frozen=True)
 class AskRequest:
     """Answer from the documents. `context_tokens` and `interval` left None are the performance model's choice."""
 
@@ -86,6 +92,7 @@ class AskRequest:
     budget: float = 5.0
     extractive: bool = False
     hops: int = 2
+    history: tuple[Turn, ...] = ()  # the conversation so far, which the question may lean on
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
@@ -114,7 +121,35 @@ class BuildRequest:
     paged_attention: bool = False
 
 
-Request = IndexRequest | QueryRequest | AskRequest | StatusRequest | BuildRequest
+@dataclass(frozen=True)
+class EmbedRequest:
+    texts: tuple[str, ...]
+    as_queries: bool = False
+
+
+@dataclass(frozen=True)
+class ChatRequest:
+    """The generator's own reply, without the documents. Nothing in it is checked or cited."""
+
+    turns: tuple[Turn, ...]
+    max_tokens: int = AskRequest.max_tokens
+    stop: tuple[str, ...] = ()
+
+
+class DoctorRequest:
+    """Examine the machine, the models and the index."""
+
+
+Request = (
+    IndexRequest
+    | QueryRequest
+    | AskRequest
+    | StatusRequest
+    | BuildRequest
+    | EmbedRequest
+    | ChatRequest
+    | DoctorRequest
+)
 
 
 def _require_text(what: str, text: str) -> None:

@@ -160,3 +160,17 @@ class ModelsResult:
 @dataclass(frozen=True)
 class ServeResult:
     address: str
+
+
+@dataclass(frozen=True)
+class EmbedResult:
+    model: str
+    vectors: list[list[float]]
+    tokens: int
+    timings: dict[str, float]
+
+
+@dataclass(frozen=True)
+class ChatResult:
+    usage: Usage
+    cut_short: bool

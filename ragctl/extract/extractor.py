@@ -2,13 +2,14 @@
 
 import stat
 from collections.abc import Generator, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from ragctl.contract.blocks import Block, unread_scan
+from ragctl.contract.errors import missing_extra
 from ragctl.extract.charset import require_encoding
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
-from ragctl.extract.ocr import require_ocr
 from ragctl.extract.registry import HEAD_BYTES, Format, Options, identify
 from ragctl.extract.sizing import tidy
 
@@ -16,6 +17,11 @@ if TYPE_CHECKING:
     from ragctl.extract.sandbox.supervisor import Worker
 
 _DEFAULT_LIMITS = Limits()
+
+
+def require_ocr() -> None:
+    if find_spec("rapidocr") is None:
+        raise missing_extra("ocr", "Reading scans and images")
 
 
 class Extractor:

@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 from ragctl.contract.blocks import Block
-from ragctl.extract import formats
 from ragctl.extract.charset import is_text
 from ragctl.extract.limits import FailedError, SkippedError
 
@@ -51,7 +50,8 @@ def register(name: str, **traits: Any) -> Callable[[Reader], Reader]:
 
 @cache
 def all_formats() -> dict[str, Format]:
-    for module in pkgutil.iter_modules(formats.__path__, f"{formats.__name__}."):
+    package = import_module("ragctl.extract.formats")
+    for module in pkgutil.iter_modules(package.__path__, f"{package.__name__}."):
         import_module(module.name)
     return _registered
 

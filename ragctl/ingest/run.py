@@ -22,9 +22,9 @@ from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite import cipher, transfer
 from ragctl.store.sqlite.database import explained
 from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.publisher import publish_graph
 from ragctl.store.sqlite.reader import Index
 from ragctl.store.sqlite.writer import Writer, writing
-from ragctl.store.vectors.publisher import publish_graph
 
 
 @dataclass(frozen=True)

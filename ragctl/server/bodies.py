@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from ragctl.answer.conversation import Turn
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import AskRequest, Mode, QueryRequest
+from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
 
 # Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
 _MAX_ANSWER_TOKENS = 512
@@ -43,9 +42,6 @@ class ChatBody(BaseModel):
     path: _Patterns = AskRequest.path
     extractive: bool = AskRequest.extractive
 
-    def history(self) -> list[Turn]:
-        return [message.turn() for message in self.messages[:-1]]
-
     def request(self) -> AskRequest:
         last = self.messages[-1].turn()
         if last.role != "user":
@@ -56,6 +52,7 @@ class ChatBody(BaseModel):
             max_tokens=min(wanted, _MAX_ANSWER_TOKENS),
             path=_several(self.path),
             extractive=self.extractive,
+            history=tuple(message.turn() for message in self.messages[:-1]),
         )
 
 
@@ -65,7 +62,7 @@ class EmbeddingsBody(BaseModel):
     dimensions: int | None = None
     input_type: Literal["document", "query"] = "document"
 
-    def texts(self) -> list[str]:
+    def request(self) -> EmbedRequest:
         given = [self.input] if isinstance(self.input, str) else self.input
         texts = [text for text in given if isinstance(text, str)]
         if len(texts) < len(given):
@@ -78,7 +75,7 @@ class EmbeddingsBody(BaseModel):
                 "The input is empty or too long.",
                 f"Send 1 to {_MAX_EMBEDDING_INPUTS} texts, none of them empty.",
             )
-        return texts
+        return EmbedRequest(tuple(texts), as_queries=self.input_type == "query")
 
 
 class SearchBody(BaseModel):

@@ -1,22 +1,20 @@
 """What every front end's request passes through: its turn in a queue, and the account of how it ended."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable
 from threading import Event
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from ragctl.answer.conversation import Turn, standalone
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
-from ragctl.contract.requests import AskRequest, QueryRequest
-from ragctl.contract.results import AskResult, QueryResult
+from ragctl.contract.requests import AskRequest, EmbedRequest, QueryRequest, Request
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import Limits
-from ragctl.service import Service, direct
+from ragctl.service import Service
 from ragctl.service.admission import Admission
 
 _Result = TypeVar("_Result")
+_KINDS: dict[type, str] = {AskRequest: "ask", QueryRequest: "query", EmbedRequest: "embed"}
 
 
 class Ended(NamedTuple):
@@ -34,24 +32,11 @@ class Dispatcher:
         # A search takes a fraction of an answer's time, so it does not stand in line behind answers.
         self.queues = {name: Admission(limits.concurrency, limits.queue) for name in ("answer", "search")}
 
-    def run(
-        self, request: QueryRequest | AskRequest, cancelled: Event, service: Service | None = None
-    ) -> Stream[QueryResult | AskResult]:
+    def run(self, request: Request, cancelled: Event, service: Service | None = None) -> Stream[Any]:
         """`service` is this one under a client's own settings."""
-        stream = (service or self.service).run(request, cancelled=cancelled)
-        return self._in_turn("ask" if isinstance(request, AskRequest) else "query", stream, cancelled)
-
-    def converse(self, request: AskRequest, history: Sequence[Turn], cancelled: Event) -> Stream[AskResult]:
-        def stream() -> Stream[AskResult]:
-            self.service.guard.admit(request.question)  # rewriting might hide it from the patterns
-            question = standalone([*history, Turn("user", request.question)])
-            return (yield from self.service.ask(replace(request, question=question), cancelled))
-
-        return self._in_turn("ask", stream(), cancelled)
-
-    def embed(self, texts: Sequence[str], cancelled: Event, *, as_queries: bool) -> Stream[direct.Embeddings]:
-        stream = direct.embed(self.service, texts, cancelled, as_queries=as_queries)
-        return self._in_turn("embed", stream, cancelled)
+        return self._in_turn(
+            _KINDS[type(request)], (service or self.service).run(request, cancelled), cancelled
+        )
 
     def wait_until_idle(self) -> None:
         for queue in self.queues.values():

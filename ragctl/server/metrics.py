@@ -10,11 +10,10 @@ from prometheus_client.registry import Collector
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.events import drain
 from ragctl.contract.requests import StatusRequest
-from ragctl.contract.results import AskResult, IndexStatus, QueryResult
+from ragctl.contract.results import AskResult, EmbedResult, IndexStatus, QueryResult
 from ragctl.server.dispatch import Dispatcher, Ended
 from ragctl.server.sensors import Sensors
 from ragctl.service import Service
-from ragctl.service.direct import Embeddings
 
 _SECONDS = (0.005, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 20, 60)
 _TOKENS_A_SECOND = (1, 2, 5, 10, 20, 35, 50, 100, 200, 500, 2000)
@@ -61,7 +60,7 @@ class Metrics:
     def _record(self, ended: Ended) -> None:
         kind, result = ended.kind, ended.result
         self._requests.labels(kind, ended.outcome).inc()
-        if not isinstance(result, AskResult | QueryResult | Embeddings):
+        if not isinstance(result, AskResult | QueryResult | EmbedResult):
             return
         self._latency.labels(kind).observe(ended.total_s)
         for name, seconds in {"queue_s": ended.queued_s, **result.timings}.items():
@@ -85,7 +84,7 @@ class _IndexState(Collector):
 
     def collect(self) -> Iterator[Metric]:
         try:
-            status = drain(self._service.status(StatusRequest()))
+            status = drain(self._service.run(StatusRequest()))
         except RagctlError:
             status = None
         yield GaugeMetricFamily("ragctl_index_up", "Whether the index can be read.", int(status is not None))

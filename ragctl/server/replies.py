@@ -2,14 +2,14 @@
 
 import base64
 import secrets
+import struct
 import time
 from dataclasses import asdict
 from typing import Any
 
 from ragctl.answer.conversation import NO_ANSWER
 from ragctl.contract.errors import BusyError, InputError, RagctlError, RefusedError
-from ragctl.contract.results import AskResult
-from ragctl.service.direct import Embeddings
+from ragctl.contract.results import AskResult, EmbedResult
 
 Json = dict[str, Any]
 
@@ -64,9 +64,9 @@ class Completion:
         return "length" if result.usage.completion_tokens >= self._max_tokens else "stop"
 
 
-def embeddings(result: Embeddings, *, as_base64: bool) -> Json:
+def embeddings(result: EmbedResult, *, as_base64: bool) -> Json:
     encoded = (
-        base64.b64encode(vector.astype("<f4").tobytes()).decode() if as_base64 else vector.tolist()
+        base64.b64encode(struct.pack(f"<{len(vector)}f", *vector)).decode() if as_base64 else vector
         for vector in result.vectors
     )
     return {

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from dataclasses import asdict
 from functools import partial
 from typing import Any, TypeVar
@@ -14,9 +13,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from ragctl.contract import VERSION
+from ragctl.contract import VERSION, requests
 from ragctl.contract.errors import InputError, RagctlError
-from ragctl.contract.events import Stream
 from ragctl.contract.results import AskResult, Statement
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import replies
@@ -24,13 +22,11 @@ from ragctl.server.bodies import ChatBody, EmbeddingsBody, SearchBody
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.metrics import Metrics
 from ragctl.server.relay import Relay
-from ragctl.service import direct
 
 MAX_BODY_BYTES = 1 << 20
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 _Body = TypeVar("_Body", bound=BaseModel)
-_Result = TypeVar("_Result")
 
 
 class Routes:
@@ -56,8 +52,8 @@ class Routes:
     async def chat(self, request: Request) -> Response:
         body = await _read(request, ChatBody)
         asked = body.request()
-        completion = replies.Completion(direct.generator_name(self._service), asked.max_tokens)
-        relay = self._start(request, partial(self._dispatcher.converse, asked, body.history()))
+        completion = replies.Completion(self._service.generator_name(), asked.max_tokens)
+        relay = self._start(request, asked)
         if not body.stream:
             return json_response(completion.whole(await relay.result(), relay.notices))
         # The head waits for the first statement, so that a failure before it still gets its own status.
@@ -70,9 +66,8 @@ class Routes:
 
     async def embeddings(self, request: Request) -> Response:
         body = await _read(request, EmbeddingsBody)
-        embed = partial(self._dispatcher.embed, body.texts(), as_queries=body.input_type == "query")
-        result = await self._start(request, embed).result()
-        if body.dimensions not in (None, width := result.vectors.shape[1]):
+        result = await self._start(request, body.request()).result()
+        if body.dimensions not in (None, width := len(result.vectors[0])):
             raise InputError(
                 "bad_request", f"{result.model} has {width} dimensions.", "Leave out `dimensions`."
             )
@@ -80,7 +75,7 @@ class Routes:
 
     async def search(self, request: Request) -> Response:
         body = await _read(request, SearchBody)
-        relay = self._start(request, partial(self._dispatcher.run, body.request()))
+        relay = self._start(request, body.request())
         return json_response(asdict(await relay.result()) | {"notices": relay.notices})
 
     def models(self, _: Request) -> Response:
@@ -99,10 +94,10 @@ class Routes:
         return Response(self._metrics.render(), media_type=CONTENT_TYPE_LATEST)
 
     def _model_names(self) -> list[str]:
-        return [direct.generator_name(self._service), direct.embedder_name(self._service)]
+        return [self._service.generator_name(), self._service.embedder_name()]
 
-    def _start(self, request: Request, work: Callable[[threading.Event], Stream[_Result]]) -> Relay[_Result]:
-        relay = Relay(work)
+    def _start(self, request: Request, asked: requests.Request) -> Relay[Any]:
+        relay = Relay(partial(self._dispatcher.run, asked))
         watcher = asyncio.create_task(_cancel_on_disconnect(request, relay))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)

@@ -2,30 +2,38 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import TYPE_CHECKING
 
 from ragctl.answer.ask import Asking
+from ragctl.answer.chat import reply
+from ragctl.answer.conversation import standalone
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.tools import Generator, Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
-from ragctl.contract.requests import AskRequest, IndexRequest
-from ragctl.contract.results import AskResult
+from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest, Turn
+from ragctl.contract.results import AskResult, ChatResult, IndexResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
+from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
 
-if TYPE_CHECKING:
-    from ragctl.service.service import Service
 
-
-def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
+def ask(
+    service: Resources,
+    request: AskRequest,
+    cancelled: Event | None,
+    index: Callable[[IndexRequest], Stream[IndexResult]],
+) -> Stream[AskResult]:
     settings, loaded, guard = service.settings, service.loaded, service.guard
-    guard.admit(request.question)
+    guard.admit(request.question)  # before it is rewritten, which might hide it from the patterns
+    if request.history:
+        request = replace(request, question=standalone([*request.history, Turn("user", request.question)]))
+        guard.admit(request.question)
     loaded.require_provider()
     source = None if request.source is None else os.path.realpath(request.source)
     if source is None:
@@ -37,7 +45,7 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
     reader = yield from service.model(Role.READER)
     generator = None if request.extractive else (yield from service.model(Role.GENERATOR, request.model))
     if source is not None:
-        updated = yield from service.index(IndexRequest((source,), wait=True))
+        updated = yield from index(IndexRequest((source,), wait=True))
         for problem in updated.failed:
             yield Notice(f"{problem.path}: {problem.reason}", warning=True)
     searcher = replace((yield from service.searcher(Scope(request.path, source))), distinct=True)
@@ -51,7 +59,9 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
     )
     tools = Tools(
         search=searcher,
-        background_search=replace(searcher, decoding_generator=generator),
+        background_search=replace(
+            searcher, borrow_core=generator and (lambda: loaded.engine(generator).lend_core())
+        ),
         load_reader=lambda: loaded.reader(reader).read,
         generator=Generator(partial(loaded.chat, generator), partial(loaded.engine, generator))
         if generator
@@ -64,11 +74,20 @@ def ask(service: "Service", request: AskRequest, cancelled: Event | None) -> Str
     )
     with loaded.answering(generator) if generator else nullcontext():
         result = yield from Asking(request, tools, timeline).stream()
-    yield from searcher.notices()
+    yield from (*loaded.notices(), *searcher.warnings())
     return result
 
 
-def warm_up(service: "Service") -> Stream[None]:
+def chat(service: Resources, request: ChatRequest) -> Stream[ChatResult]:
+    spoken = [turn for turn in request.turns if turn.role != "system"]
+    if not spoken:
+        raise InputError("empty_query", "There is no message to reply to.", "Add one from the user.")
+    service.guard.admit(spoken[-1].text)
+    model = yield from service.model(Role.GENERATOR)
+    return (yield from reply(request, service.loaded.chat(model), service.loaded.engine(model)))
+
+
+def warm_up(service: Resources) -> Stream[None]:
     """What is missing only earns a warning: the index may be made later, and `query` needs no generator."""
     loaded = service.loaded
     loaded.require_provider()

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ragctl.runtime.encoders.span_reader import SpanReader
     from ragctl.runtime.generation.chat import ChatTokenizer
     from ragctl.runtime.generation.load import Engine
+    from ragctl.runtime.tokenizer import EmbedderTokens
 
 _Loaded = TypeVar("_Loaded")
 
@@ -42,6 +43,13 @@ class LoadedModels:
         from ragctl.runtime.encoders.embedder import Embedder
 
         return self._get("embedder", model, partial(Embedder, model))
+
+    def embedder_tokens(self, model: Model) -> "EmbedderTokens":
+        from ragctl.runtime.tokenizer import EmbedderTokens
+
+        return self._cache.get(
+            ("tokens", model.path), partial(EmbedderTokens, model), model.manifest.to_json()
+        )
 
     def reranker(self, model: Model) -> "Reranker":
         from ragctl.runtime.encoders.reranker import Reranker

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ragctl.answer.conversation import NO_ANSWER, Turn, standalone
+from ragctl import Turn
+from ragctl.answer.conversation import NO_ANSWER, standalone
 from tests.server.conftest import QUESTION, says
 
 DESIGNER = ("Who designed the Aquila pump?", "It was designed by Ingrid Halvorsen in 1987.")

@@ -10,8 +10,8 @@ from ragctl.answer.evidence.units import Unit
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.planning import Plan
 from ragctl.answer.prefetch.schedule import Prefetcher
+from ragctl.answer.prefetch.sentences import Sentence, decode
 from ragctl.answer.prompt import Prompt
-from ragctl.answer.sentences import Sentence, decode
 from ragctl.contract.events import Notice
 from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline

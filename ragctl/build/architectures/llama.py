@@ -11,6 +11,7 @@ from math import gcd
 
 import numpy as np
 
+from ragctl.build.architectures.llama_calibration import Calibration
 from ragctl.build.architectures.llama_weights import Layer, LlamaWeights, hadamard
 from ragctl.build.checkpoint import Floats
 from ragctl.build.graph.linear import (
@@ -21,7 +22,6 @@ from ragctl.build.graph.linear import (
     per_token_int8_linear,
 )
 from ragctl.build.graph.writer import Graph, int64s, onnx_type
-from ragctl.build.quantize.calibration import Calibration
 from ragctl.build.quantize.rounding import Blocks
 from ragctl.contract.events import Progress
 from ragctl.models import Kernel

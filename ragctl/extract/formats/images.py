@@ -5,13 +5,14 @@ from typing import IO
 
 from ragctl.contract.blocks import Block, Kind, unread_scan
 from ragctl.extract.limits import FailedError, SkippedError
-from ragctl.extract.ocr import recognise
 from ragctl.extract.registry import Options, register
 
 
 @register("image", signature=rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0")
 def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
     from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+
+    from ragctl.extract.pdf.ocr import recognise
 
     if not options.ocr:
         yield unread_scan(1)

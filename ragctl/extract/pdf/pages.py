@@ -13,8 +13,8 @@ import pypdfium2.raw as raw
 
 from ragctl.contract.blocks import Block, Kind, unread_scan
 from ragctl.extract.limits import FailedError
-from ragctl.extract.ocr import LONGEST_SIDE, recognise
 from ragctl.extract.pdf.layout import UNSPACED, Line, page_blocks
+from ragctl.extract.pdf.ocr import LONGEST_SIDE, recognise
 from ragctl.extract.registry import Options
 
 # PDFium puts U+FFFE in place of a hyphen at the end of a line, and of the line break too.

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ragctl.contract.blocks import Block
-from ragctl.contract.errors import missing_extra
+from ragctl.extract.pdf.layout import Line, page_blocks
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -16,14 +15,7 @@ LONGEST_SIDE = 2000  # pixels: rapidocr shrinks anything larger
 _SHORTEST_SIDE = 12  # an icon or a rule holds no text
 
 
-def require_ocr() -> None:
-    if find_spec("rapidocr") is None:
-        raise missing_extra("ocr", "Reading scans and images")
-
-
 def recognise(image: "Image", page: int) -> Iterator[Block]:
-    from ragctl.extract.pdf.layout import Line, page_blocks
-
     if min(image.size) < _SHORTEST_SIDE:
         return
     found = _engine()(image.convert("RGB"))

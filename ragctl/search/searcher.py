@@ -1,17 +1,21 @@
 """Search with its models and index attached. Each call has its own snapshot, so any thread may make one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ragctl.contract.events import Notice
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
-from ragctl.models import Model
 from ragctl.search.retriever import Retriever
-from ragctl.service.loaded_models import LoadedModels
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
+
+if TYPE_CHECKING:
+    from ragctl.runtime.encoders.embedder import Embedder
+    from ragctl.runtime.encoders.reranker import Reranker
 
 
 @dataclass(frozen=True)
@@ -19,24 +23,23 @@ class Searcher:
     index: Index
     scope: Scope
     guard: Guard
-    loaded: LoadedModels
     by_keyword: bool
-    embedder: Model | None
-    reranker: Model | None
+    embedder: Callable[[], "Embedder"] | None  # loads it, the first time
+    reranker: Callable[[], "Reranker"] | None
     vectors: int  # about how many the index has
     distinct: bool = False
-    decoding_generator: Model | None = None  # the generator that is decoding meanwhile, and lends one core
+    borrow_core: Callable[[], AbstractContextManager[object]] | None = None  # from a decoding generator
     _warnings: dict[str, None] = field(default_factory=dict)
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):
             if self.embedder:
-                self.loaded.embedder(self.embedder)
+                self.embedder()
             if self.reranker:
-                self.loaded.reranker(self.reranker)
+                self.reranker()
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
-        embed = self.loaded.embedder(self.embedder).embed_query if self.embedder else None
+        embed = self.embedder().embed_query if self.embedder else None
         with self.index.snapshot(self.scope) as snapshot:
             retriever = Retriever(
                 snapshot, self.by_keyword, embed, self.score if self.reranker else None, self.distinct
@@ -53,12 +56,11 @@ class Searcher:
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         assert self.reranker is not None
-        score = self.loaded.reranker(self.reranker).score
-        if self.decoding_generator is None:
+        score = self.reranker().score
+        if self.borrow_core is None:
             return score(query, texts)
-        with self.loaded.engine(self.decoding_generator).lend_core():
+        with self.borrow_core():
             return [score(query, [text])[0] for text in texts]
 
-    def notices(self) -> Iterator[Notice]:
-        yield from self.loaded.notices()
-        yield from (Notice(warning, warning=True) for warning in list(self._warnings))
+    def warnings(self) -> Iterator[Notice]:
+        return (Notice(warning, warning=True) for warning in list(self._warnings))

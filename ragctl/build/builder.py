@@ -1,0 +1,181 @@
+"""Making a model: fetch a checkpoint, write its graph, check that it runs, and install it atomically."""
+
+import re
+import shutil
+from collections.abc import Generator
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ragctl import models
+from ragctl.build.checkpoint import Checkpoint
+from ragctl.build.download import download
+from ragctl.build.install import install
+from ragctl.build.recipes import default_precision, write_model
+from ragctl.build.sources import Source, resolve
+from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.events import Notice, Progress
+from ragctl.models import PRECISIONS, Builder, Model, Role
+from ragctl.runtime.generation.paged_engine import PAGING_PROVIDERS
+from ragctl.runtime.providers.catalogue import AUTO, CPU
+from ragctl.runtime.providers.placement import Choice, best_provider, require_provider
+
+_PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
+
+
+def build_model(
+    source: str,
+    models_dir: Path,
+    *,
+    role: Role | None = None,
+    precision: str | None = None,
+    name: str | None = None,
+    provider: str = CPU,
+    paged_attention: bool = False,
+    offline: bool = False,
+    threads: int = 2,
+) -> Generator[Progress | Notice, None, Model]:
+    """Build `source` as `models_dir/name`, unless the same model is already there and intact."""
+    origin = resolve(source)
+    name = origin.name if name is None else name
+    _validate(name, precision)
+    require_provider(provider)
+    best = best_provider() if provider == AUTO else Choice(provider)
+    if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
+        hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
+        raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)
+    build = partial(
+        _build,
+        source,
+        origin,
+        models_dir / name,
+        role,
+        precision,
+        paged_attention,
+        offline=offline,
+        threads=threads,
+    )
+    yield from (Notice(reason) for reason in best.reasons)
+    try:
+        return (yield from build(best.provider))
+    except RefusedError as error:
+        may_fall_back = provider == AUTO and best.provider != CPU and not paged_attention
+        if not may_fall_back or error.code not in _PROVIDER_FAILURES:
+            raise
+        yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
+    return (yield from build(CPU))
+
+
+def _build(
+    source: str,
+    origin: Source,
+    target: Path,
+    role: Role | None,
+    precision: str | None,
+    paged_attention: bool,
+    provider: str,
+    *,
+    offline: bool,
+    threads: int,
+) -> Generator[Progress | Notice, None, Model]:
+    models_dir = target.parent
+    if model := _already_built(target, origin, role, precision, provider, paged_attention):
+        return model
+    if offline and origin.folder is None:
+        raise RefusedError(
+            "model_missing",
+            f"The model {target.name} is not built in {models_dir}, and ragctl is offline.",
+            f"Run `ragctl build-model {source}` with a network, or give build-model a local copy's folder.",
+        )
+
+    workspace = models_dir / ".building" / target.name
+    staging = workspace / "staging"
+    try:
+        workspace.parent.mkdir(parents=True, exist_ok=True)
+        lock = yield from _take_lock(workspace)
+        try:
+            if model := _already_built(target, origin, role, precision, provider, paged_attention):
+                return model  # by the process that held the lock
+            shutil.rmtree(staging, ignore_errors=True)
+            staging.mkdir(parents=True)
+            if origin.folder:
+                folder, revision = origin.folder, origin.revision or ""
+            else:
+                folder, revision = yield from download(origin, workspace / origin.id.replace("/", "--"))
+            manifest = yield from write_model(
+                Checkpoint(folder, source),
+                staging,
+                name=target.name,
+                source=origin.id,
+                revision=revision,
+                role=role or origin.role,
+                precision=precision,
+                provider=provider,
+                paged_attention=paged_attention,
+            )
+            model = install(staging, manifest, target, threads)
+            shutil.rmtree(workspace, ignore_errors=True)  # only now: a failed build keeps its download
+            return model
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+            lock.release()
+    except OSError as error:
+        raise RefusedError(
+            "build_failed",
+            f"Could not build {target.name} in {models_dir}: {error}.",
+            "Free some space, or point RAGCTL_MODELS at a folder that you can write to.",
+        ) from error
+
+
+def _validate(name: str, precision: str | None) -> None:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        hint = "Give --as a name made of letters, digits, dots and dashes."
+        raise InputError("bad_model_name", f"{name!r} cannot name a model.", hint)
+    if precision not in (None, *PRECISIONS):
+        hint = f"Choose one of: {', '.join(PRECISIONS)}."
+        raise InputError("bad_precision", f"There is no precision {precision!r}.", hint)
+
+
+def _already_built(
+    target: Path,
+    origin: Source,
+    role: Role | None,
+    precision: str | None,
+    provider: str,
+    paged_attention: bool,
+) -> Model | None:
+    if not (target / models.MANIFEST_FILE).exists():
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            hint = "Move it away, or choose another name with --as."
+            raise RefusedError("name_taken", f"{target} exists and is not a ragctl model.", hint)
+        return None
+    try:
+        model = models.load(target)
+    except RefusedError as error:
+        if error.code == "newer_format":
+            raise
+        return None
+    built = model.manifest
+    same = (
+        (built.source, built.provider) == (origin.id, provider)
+        and origin.revision in (None, built.revision)
+        and role in (None, built.role)
+        and built.paged_attention == (paged_attention and built.role is Role.GENERATOR)
+        and (
+            built.builder is Builder.READY_MADE
+            or built.precision == (precision or default_precision(built.role, provider))
+        )
+    )
+    return model if same and not model.damaged_files() else None
+
+
+def _take_lock(workspace: Path) -> Generator[Notice, None, FileLock]:
+    # Not tied to a thread: whoever drives this generator may do so from several.
+    lock = FileLock(workspace.with_name(f"{workspace.name}.lock"), thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        yield Notice(f"Waiting for another process that is building {workspace.name}.")
+        lock.acquire()
+    return lock

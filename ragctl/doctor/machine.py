@@ -1,0 +1,66 @@
+"""Checks the CPU, the memory, the runtime packages and the providers."""
+
+import os
+import platform
+from collections.abc import Iterator
+from importlib import import_module
+
+import psutil
+
+from ragctl.config import Settings
+from ragctl.contract.health import ABSENT, BROKEN, OK, WARNING, Check
+from ragctl.runtime.providers.catalogue import AUTO, CPU, PROVIDERS
+from ragctl.runtime.providers.hardware import runtime_wheels, vector_features
+from ragctl.runtime.providers.placement import best_provider
+
+_ASK_BYTES = 1_000_000_000  # what an answer with the default models needs
+
+
+def check_machine(settings: Settings) -> Iterator[Check]:
+    features = vector_features()
+    cpu = f"{platform.machine()}, using {settings.threads} of {os.cpu_count()} threads; {' '.join(features)}"
+    if "SSE42" in features and "AVX2" not in features:
+        remedy = (
+            "Without AVX2 answers are slow: use `ask --extractive`. In a VM, pass the host's CPU through."
+        )
+        yield Check("machine", "cpu", WARNING, cpu, remedy)
+    else:
+        yield Check("machine", "cpu", OK, cpu)
+    memory = psutil.virtual_memory()
+    detail = f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB"
+    if memory.available < _ASK_BYTES:
+        yield Check(
+            "machine", "memory", WARNING, detail, "An answer needs about 1 GB; `ask --extractive` less."
+        )
+    else:
+        yield Check("machine", "memory", OK, detail)
+
+
+def check_packages() -> Iterator[Check]:
+    for family, wheels in runtime_wheels().items():
+        listed = ", ".join(f"{wheel} {version}" for wheel, version in wheels.items())
+        reinstall = (
+            f"Run `pip uninstall {' '.join(wheels) or family}`, then install only the one that you want."
+        )
+        try:
+            import_module(family.replace("-", "_"))
+        except (ImportError, OSError) as error:
+            yield Check("packages", family, BROKEN, f"It does not load: {error}", reinstall)
+            continue
+        if len(wheels) > 1:
+            yield Check("packages", family, WARNING, f"{listed} overwrite each other's files", reinstall)
+        else:
+            yield Check("packages", family, OK, listed or "not from a known wheel")
+
+
+def check_providers(requested: str) -> Iterator[Check]:
+    from ragctl.runtime.providers.devices import Device, probe
+
+    for name, provider in PROVIDERS.items():
+        if isinstance(found := probe(provider), Device):
+            emulated = ", so auto passes it over" if found.kind == "CPU" and name != CPU else ""
+            yield Check("providers", name, OK, f"computes on the {found}{emulated}")
+        else:
+            verdict = BROKEN if name == requested else WARNING if provider.is_added else ABSENT
+            yield Check("providers", name, verdict, found.removeprefix("it is "), provider.remedy)
+    yield Check("providers", AUTO, OK, f"takes {best_provider().provider}")

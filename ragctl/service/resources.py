@@ -1,0 +1,130 @@
+"""What requests share, and what outlives them: the settings, the thread pool, the models and the index."""
+
+from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from functools import partial
+from typing import Self
+
+from ragctl import models
+from ragctl.config import Settings
+from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.requests import (
+    BuildRequest,
+    Mode,
+)
+from ragctl.models import DEFAULTS, Model, Role
+from ragctl.search.searcher import Searcher
+from ragctl.service.loaded_models import LoadedModels
+from ragctl.service.model_cache import ModelCache
+from ragctl.store.location import Location
+from ragctl.store.scope import Scope
+from ragctl.store.sqlite.reader import Index
+from ragctl.text.guard import Guard
+
+# Its threads load models and prefetch. How many cores they may keep busy is decided by the models they call.
+_POOL_THREADS = 32
+
+
+class Resources:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.pool = ThreadPoolExecutor(_POOL_THREADS, "ragctl")
+        self._cache = ModelCache()
+
+    def under(self, settings: Settings) -> Self:
+        """This service as seen with other settings. The two share their threads and whatever is loaded."""
+        other = copy(self)
+        other.settings = settings
+        return other
+
+    def close(self) -> None:
+        self.pool.shutdown(cancel_futures=True)
+        self._cache.clear()
+
+    @property
+    def loaded(self) -> LoadedModels:
+        return LoadedModels(self.settings, self._cache)
+
+    @property
+    def guard(self) -> Guard:
+        return Guard(self.settings.refuse, self.settings.redact)
+
+    @property
+    def store(self) -> Index:
+        location = Location(self.settings.index, self.settings.key)
+        return self._cache.get(location.folder, lambda: Index(location), version=location)
+
+    def embedder_name(self) -> str:
+        """The index's own unless the settings name one, so that vectors are comparable with the stored ones."""
+        try:
+            with self.store.snapshot() as snapshot:
+                recorded = snapshot.embedder()
+        except RefusedError:  # embedding needs no index
+            recorded = None
+        return models.chosen_name(self.settings, Role.EMBEDDER, of_index=recorded and recorded.name)
+
+    def generator_name(self) -> str:
+        return models.chosen_name(self.settings, Role.GENERATOR)
+
+    def model(self, role: Role, name: str | None = None, of_index: str | None = None) -> Stream[Model]:
+        """The installed model of that name. A missing default is built, unless that means going online unasked."""
+        settings = self.settings
+        name = models.chosen_name(settings, role, name, of_index)
+        model = models.find(settings.models, name)
+        if model is None:
+            entry = models.catalogue_entry(name)
+            if settings.offline or entry is None or entry.name != DEFAULTS[role]:
+                where = (
+                    "on a machine with a network, and copy the models folder here"
+                    if settings.offline
+                    else "first"
+                )
+                raise RefusedError(
+                    "model_missing",
+                    f"The {role} {name} is not in {settings.models}.",
+                    f"Run `ragctl build-model {name}` {where}.",
+                )
+            from ragctl.build.request import build_as_requested
+
+            yield Notice(f"Preparing the default {role}, {name}. This happens once.")
+            model = yield from build_as_requested(settings, name, BuildRequest(role=role))
+        if model.manifest.role is not role:
+            raise InputError(
+                "wrong_role",
+                f"{name} is built as the role {model.manifest.role}, not {role}.",
+                "`ragctl build-model --list` shows each model's role.",
+            )
+        return model
+
+    def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
+        self.loaded.require_provider()
+        with self.store.snapshot() as snapshot:
+            recorded, vectors, pending = (
+                snapshot.embedder(),
+                snapshot.last_vector_id(),
+                snapshot.may_have_pending(),
+            )
+        embedder = reranker = None
+        if mode is not Mode.KEYWORD and recorded and vectors:
+            embedder = yield from self.model(Role.EMBEDDER, of_index=recorded.name)
+            recorded.require_match(embedder.manifest.name, embedder.manifest.fingerprint)
+        if mode is not Mode.KEYWORD and pending:
+            if mode is Mode.VECTOR and embedder is None:
+                raise RefusedError(
+                    "no_vectors", "The index has no vectors yet.", "Add them with: ragctl index"
+                )
+            yield Notice(
+                "Some text has no vectors yet and is found by keyword only. `ragctl index` adds them."
+            )
+        if mode is Mode.HYBRID and rerank:
+            reranker = yield from self.model(Role.RERANKER)
+        return Searcher(
+            self.store,
+            scope,
+            self.guard,
+            by_keyword=mode is not Mode.VECTOR,
+            embedder=partial(self.loaded.embedder, embedder) if embedder else None,
+            reranker=partial(self.loaded.reranker, reranker) if reranker else None,
+            vectors=vectors,
+        )
