@@ -59,9 +59,9 @@ def ask(
     )
     tools = Tools(
         search=searcher,
-        background_search=replace(
-            searcher, borrow_core=generator and (lambda: loaded.engine(generator).lend_core())
-        ),
+        background_search=replace(searcher, borrow_core=partial(loaded.lend_core, generator))
+        if generator
+        else searcher,
         load_reader=lambda: loaded.reader(reader).read,
         generator=Generator(partial(loaded.chat, generator), partial(loaded.engine, generator))
         if generator

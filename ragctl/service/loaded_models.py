@@ -77,7 +77,10 @@ class LoadedModels:
     def answering(self, generator: Model) -> AbstractContextManager[None]:
         """Held for the length of an answer, so that concurrent ones divide the cores between them."""
         active = self._cache.get(("active", generator.path, self.compute), ActiveAnswers)
-        return active.joined(lambda: self.engine(generator).lend_core())
+        return active.joined(partial(self.lend_core, generator))
+
+    def lend_core(self, generator: Model) -> AbstractContextManager[object]:
+        return self.engine(generator).lend_core()
 
     def _get(self, kind: str, model: Model, load: Callable[[Compute], _Loaded]) -> _Loaded:
         placed = partial(load_placed, model, self.compute, load, self._reasons.setdefault)
