@@ -2,9 +2,7 @@
 
 import http.client
 import json
-import re
 import secrets
-import subprocess
 import tempfile
 import time
 from collections import Counter
@@ -14,25 +12,23 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import psutil
 
 from ragctl.bench.metrics import percentile
-from ragctl.bench.processes import RAGCTL, environment
+from ragctl.bench.processes import environment, warm_server
 from ragctl.bench.report import Report, Value
 from ragctl.config import Settings
-from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream
 from ragctl.service import Service
 
-_START_SECONDS = 600  # the server may have to build its models
 _REQUEST_SECONDS = 300
 _PHASE_SECONDS = 3600
-_STOP_SECONDS = 10
 _WARM_UP_REQUESTS = 2
 _SOAK_CLIENTS = 4
 _SOAK_PHASES = 5
-_LISTENING = re.compile(r"Serving on http://127\.0\.0\.1:(\d+)")
 
 
 class _Reply(NamedTuple):
@@ -43,14 +39,14 @@ class _Reply(NamedTuple):
 
 class _Server(NamedTuple):
     process: psutil.Process
-    port: int
+    authority: str  # host and port
     token: str
 
     def ask(self, question: str) -> _Reply:
         body = json.dumps({"messages": [{"role": "user", "content": question}]})
         started = time.perf_counter()
         try:
-            with closing(http.client.HTTPConnection("127.0.0.1", self.port, _REQUEST_SECONDS)) as link:
+            with closing(http.client.HTTPConnection(self.authority, timeout=_REQUEST_SECONDS)) as link:
                 link.request("POST", "/v1/chat/completions", body, {"Authorization": f"Bearer {self.token}"})
                 response = link.getresponse()
                 reply = json.load(response)
@@ -135,30 +131,6 @@ def _started(settings: Settings) -> Iterator[_Server]:
     """A server in a home of its own, so that it neither meets a running one nor changes the user's cost model."""
     token = secrets.token_hex(16)
     with tempfile.TemporaryDirectory(prefix="ragctl-load-") as home:
-        log = Path(home, "log")  # a pipe that nobody read could fill, and stall the server
-        with log.open("wb") as sink:
-            process = subprocess.Popen(
-                [*RAGCTL, "serve", "--http", "127.0.0.1:0"],
-                env=environment(settings, Path(home)) | {"RAGCTL_TOKEN": token},
-                stdout=sink,
-                stderr=sink,
-            )
-        try:
-            yield _Server(psutil.Process(process.pid), _port_of(process, log), token)
-        finally:
-            process.terminate()
-            try:
-                process.wait(_STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
-
-
-def _port_of(process: "subprocess.Popen[bytes]", log: Path) -> int:
-    deadline = time.monotonic() + _START_SECONDS
-    while process.poll() is None and time.monotonic() < deadline:
-        if listening := _LISTENING.search(log.read_text("utf-8", "replace")):
-            return int(listening[1])
-        time.sleep(0.1)
-    said = log.read_text("utf-8", "replace").strip()
-    raise RefusedError("server_failed", "The server under test did not start.", said)
+        env = environment(settings, Path(home)) | {"RAGCTL_TOKEN": token}
+        with warm_server(env, "--http", "127.0.0.1:0") as (process, url):
+            yield _Server(process, urlsplit(url).netloc, token)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -19,6 +20,9 @@ from ragctl.contract.errors import RefusedError
 
 RAGCTL = (sys.executable, "-m", "ragctl")
 _POLL_SECONDS = 0.05
+_START_SECONDS = 600  # a server may have to build its models
+_STOP_SECONDS = 10
+_SERVING = re.compile(r"Serving on (.+)\. Ctrl-C")
 
 
 class Measured(NamedTuple):
@@ -62,16 +66,22 @@ def measure(command: Sequence[str | Path], env: dict[str, str] | None = None, st
 
 
 @contextmanager
-def warm_server(env: dict[str, str]) -> Iterator[None]:
-    with subprocess.Popen(
-        [*RAGCTL, "serve"], env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    ) as server:
-        try:
-            assert server.stderr is not None
-            if not any(b"Serving" in line for line in server.stderr):
-                raise RefusedError(
-                    "bench_failed", "The server did not start.", "Run `ragctl serve` to see why."
-                )
-            yield
-        finally:
-            server.terminate()
+def warm_server(env: dict[str, str], *options: str) -> Iterator[tuple[psutil.Process, str]]:
+    """`ragctl serve` in an `environment`, once it is ready: its process and its address."""
+    log = Path(env["RAGCTL_HOME"], "serve.log")  # a pipe that nobody read could fill, and stall the server
+    with log.open("wb") as sink:
+        server = subprocess.Popen([*RAGCTL, "serve", *options], env=env, stdout=sink, stderr=sink)
+    try:
+        deadline = time.monotonic() + _START_SECONDS
+        while not (serving := _SERVING.search(log.read_text("utf-8", "replace"))):
+            if server.poll() is not None or time.monotonic() > deadline:
+                said = log.read_text("utf-8", "replace").strip()
+                raise RefusedError("server_failed", "The server under test did not start.", said)
+            time.sleep(_POLL_SECONDS)
+        yield psutil.Process(server.pid), serving[1]
+    finally:
+        server.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(_STOP_SECONDS)
+        server.kill()
+        server.wait()
