@@ -10,7 +10,9 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
-from ragctl import Ragctl
+from ragctl import Ragctl, drain
+from ragctl.build.download import download
+from ragctl.build.sources import resolve
 from ragctl.cli.app import run
 from ragctl.models import DEFAULTS, Role
 from tests import scripted
@@ -25,6 +27,7 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REAL_MODELS = Path(os.environ.get("RAGCTL_TEST_MODELS") or platformdirs.user_cache_dir("ragctl-tests"))
+REAL_GENERATOR = "SmolLM2-135M"
 RAGCTL = [sys.executable, "-m", "ragctl"]
 
 PUMP = """# Pump manual
@@ -68,10 +71,28 @@ def tiny_models(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def real_models():
-    for name in (DEFAULTS[Role.EMBEDDER], DEFAULTS[Role.RERANKER], DEFAULTS[Role.READER], "SmolLM2-135M"):
-        build(name, REAL_MODELS)
+def real_checkpoint():
+    """The generator's checkpoint is kept, so that one download serves every precision."""
+    folder = REAL_MODELS / ".checkpoints" / REAL_GENERATOR
+    if not folder.exists():
+        downloaded, _ = drain(download(resolve(REAL_GENERATOR), folder.with_name("unfinished")))
+        downloaded.rename(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_models(real_checkpoint):
+    for role in (Role.EMBEDDER, Role.RERANKER, Role.READER):
+        build(DEFAULTS[role], REAL_MODELS)
+    build(real_checkpoint, REAL_MODELS, name=REAL_GENERATOR)
     return REAL_MODELS
+
+
+@pytest.fixture(scope="session", params=["fp32", "int4"])
+def real_generator(request, real_checkpoint):
+    """In fp32, where a comparison can be tight, and as users get it."""
+    name = f"{REAL_GENERATOR}-fp32" if request.param == "fp32" else REAL_GENERATOR
+    return build(real_checkpoint, REAL_MODELS, name=name, precision=request.param)
 
 
 @pytest.fixture
@@ -89,7 +110,7 @@ def home(tmp_path, tiny_models, monkeypatch):
 @pytest.fixture
 def real_home(real_models, home, monkeypatch):
     monkeypatch.setenv("RAGCTL_MODELS", str(real_models))
-    (home / "config.toml").write_text('generator = "SmolLM2-135M"\n')
+    (home / "config.toml").write_text(f'generator = "{REAL_GENERATOR}"\n')
     return home
 
 

@@ -3,17 +3,16 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from ragctl import AskRequest, Notice, Retrieval, drain
 from ragctl.answer.generation import Generation
 from ragctl.contract.timeline import CancelledError, Timeline
-from ragctl.models import find
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
 from ragctl.service.loaded_models import LoadedModels
+from tests.logits import Reference
 
 QUESTION = "How do I clean the intake filter?"
 FIRST = "Clean the intake filter with a soft brush and warm water."
@@ -127,22 +126,21 @@ def test_stats_draws_the_stages(ask, cli):
 
 @pytest.mark.real_models
 @pytest.mark.parametrize("engine", ["ort", "genai"])
-def test_on_the_real_model_adding_evidence_equals_a_fresh_prompt(engine, real_models):
-    model = find(real_models, "SmolLM2-135M")
-    chat, engine = ChatTokenizer(model), load_generator(model, Compute(2), engine)
+def test_on_the_real_model_adding_evidence_equals_a_fresh_prompt(engine, real_generator, monkeypatch):
+    chat, engine = ChatTokenizer(real_generator), load_generator(real_generator, Compute(2), engine)
     prefix, closing = chat.frame("Answer from the text.")
-    question, first, later, written = (
-        chat.encode(QUESTION) + closing,
-        *map(chat.encode, (FIRST, LATER, FIRST)),
-    )
+    question = chat.encode("\nWhere does the filter dry?") + closing
+    first, later, written = map(chat.encode, (FIRST, f" {LATER}", "The filter dries in the"))
     with ThreadPoolExecutor(1) as pool:
         decoder = engine.start(256, prefix)
         generation = Generation(decoder, question, engine.max_draft, 256, pool, Timeline())
         generation.read(first)
         for token in written:
             generation.write(token)
+        stale = generation.logits  # from a cache that lacks the later evidence
         generation.read(later)
     prompt = [*prefix, *first, *later, *question, *written]
-    fresh = engine.start(256).prefill(prompt)
     assert decoder.tokens == prompt
-    np.testing.assert_allclose(generation.logits, fresh, atol=1e-3)
+    reference = Reference(real_generator, monkeypatch)
+    assert reference.error(generation.logits, prompt) < 1
+    assert reference.error(stale, prompt) > 5

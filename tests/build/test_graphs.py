@@ -12,6 +12,7 @@ from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.reranker import Reranker
 from ragctl.runtime.generation.load import load_generator
 from ragctl.runtime.tokenizer import TextTokenizer
+from tests.logits import relative_error
 from tests.tiny_models import LAYERS, build, edit_json, write_checkpoint
 
 CLS, SEP, HEAD_SIZE = 2, 3, 16
@@ -75,10 +76,6 @@ def llama(source, ids):
         gate, up = (normed @ w[f"{layer}.mlp.{n}_proj"].T for n in ("gate", "up"))
         x = x + (gate / (1 + np.exp(-gate)) * up) @ w[f"{layer}.mlp.down_proj"].T
     return norm(x, "norm") @ w["embed_tokens"].T
-
-
-def relative_error(actual, expected):
-    return np.linalg.norm(actual - expected) / np.linalg.norm(expected)
 
 
 @pytest.mark.parametrize(

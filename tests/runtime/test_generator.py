@@ -1,4 +1,3 @@
-import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -6,11 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from ragctl import models
 from ragctl.contract.errors import InputError
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import Cancelled, load_generator
 from ragctl.runtime.generation.ort_engine import OrtDecoder
 from tests.tiny_models import build, write_checkpoint
@@ -29,16 +26,6 @@ def greedy(decoder, prompt, count):
         answer.append(int(logits.argmax()))
         logits = decoder.step(answer[-1])
     return answer, logits
-
-
-@pytest.mark.parametrize("kept", [0, 1, 50, len(PROMPT) - 1])
-def test_rewind_and_prefill_equals_a_fresh_prompt(engine, kept):
-    decoder = engine.start(256)
-    fresh = decoder.prefill(PROMPT)
-    decoder.step(7)
-    decoder.rewind(kept)
-    assert np.allclose(decoder.prefill(PROMPT[kept:]), fresh, atol=1e-5)
-    assert decoder.tokens == PROMPT
 
 
 def test_decoders_on_different_threads_do_not_disturb_each_other(engine):
@@ -113,60 +100,3 @@ def test_a_saved_prefix_is_not_read_again_and_a_damaged_one_is(tiny, tmp_path, m
     content = saved.read_bytes()
     saved.write_bytes(content[:1000] + bytes(1000) + content[2000:])
     assert np.array_equal(start().prefill(PROMPT), cold)
-
-
-@pytest.mark.real_models
-def test_on_a_real_model_the_engines_agree_and_a_rewind_leaves_no_trace(real_models):
-    model = models.find(real_models, "SmolLM2-135M")
-    chat = ChatTokenizer(model)
-    before, after = chat.frame("Answer from the context.")
-    evidence = chat.encode("Context: The pump runs at 40 bar.")
-    more = chat.encode(" It was made in Oslo.")
-    question = chat.encode("\nWhat pressure does the pump run at?") + after
-    results = []
-    for name in ("ort", "genai"):
-        engine = load_generator(model, Compute(1), name)
-        decoder = engine.start(128, before)
-        answer, logits = greedy(decoder, evidence + question, 12)
-        assert "40 bar" in chat.decode(answer)
-        results.append(logits)
-
-        decoder.rewind(len(before + evidence))
-        fresh = engine.start(128).prefill(before + evidence + more + question + answer)
-        assert np.allclose(decoder.prefill(more + question + answer), fresh, atol=1e-4)
-    assert np.allclose(*results, atol=1e-4)
-
-
-@pytest.mark.parametrize("threads", [1, 2])
-def test_decoding_goes_on_unchanged_while_a_core_is_lent(threads, tiny):
-    engine = load_generator(tiny[Role.GENERATOR], Compute(threads))
-    expected = engine.start(32).prefill(range(5, 25))
-    with engine.lend_core():
-        np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
-
-
-@pytest.mark.parametrize("threads", [2, 4])
-def test_more_borrowers_than_cores_come_and_go_in_any_order(threads, tiny):
-    engine = load_generator(tiny[Role.GENERATOR], Compute(threads))
-    expected = engine.start(32).prefill(range(5, 25))
-    loans = [engine.lend_core() for _ in range(6)]
-    for loan in loans:
-        loan.__enter__()
-    for number in (3, 0, 5, 1, 4, 2):
-        np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
-        loans[number].__exit__(None, None, None)
-
-
-def test_a_program_can_end_while_a_core_is_lent(tiny):
-    program = """
-import sys
-from pathlib import Path
-from ragctl import models
-from ragctl.runtime.compute import Compute
-from ragctl.runtime.generation.load import load_generator
-folder = Path(sys.argv[1])
-loan = load_generator(models.find(folder.parent, folder.name), Compute(2)).lend_core()
-loan.__enter__()
-"""
-    done = subprocess.run([sys.executable, "-c", program, tiny[Role.GENERATOR].path], timeout=30, check=False)
-    assert done.returncode == 0

@@ -33,7 +33,7 @@ class Decoder(Protocol):
         """Append up to `max_draft + 1` tokens. Row i of the logits follows tokens[i]; rewind the rejected."""
 
     def rewind(self, length: int) -> None:
-        """Keep only the first `length` tokens."""
+        """Keep only the first `length` tokens. What follows gets a fresh prompt's logits, up to rounding."""
 
     def cancel(self) -> None: ...
 
