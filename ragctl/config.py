@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ragctl.contract.encoding import encoding_of
+import webencodings
+
 from ragctl.contract.errors import InputError, RefusedError
 
 StrPath = str | os.PathLike[str]
@@ -93,9 +94,14 @@ def passphrase_from(variable: str) -> str | None:
             "key_unreadable", f"Cannot read {file}: {error.strerror}.", f"Check {variable}_FILE."
         ) from error
     try:
-        return raw.decode(encoding_of(raw)).rstrip("\r\n")
+        return decode_unicode(raw).rstrip("\r\n")
     except ValueError:  # random bytes make a good key too
         return raw.hex()
+
+
+def decode_unicode(raw: bytes) -> str:
+    """UTF-8, or the UTF-16 that Windows PowerShell's `>` writes. Never a guess: passphrases depend on it."""
+    return str(webencodings.decode(raw, "utf-8", errors="strict")[0])
 
 
 def absolute(path: StrPath) -> Path:
@@ -129,8 +135,7 @@ def _read_file(path: Path) -> dict[str, Any]:
     import tomllib
 
     try:
-        raw = path.read_bytes()
-        values = tomllib.loads(raw.decode(encoding_of(raw)))
+        values = tomllib.loads(decode_unicode(path.read_bytes()))
     except (OSError, ValueError) as error:
         raise InputError("bad_config", f"Cannot read {path}: {error}.", "Correct it or remove it.") from error
     return {key: _checked(path, key, value) for key, value in values.items()}

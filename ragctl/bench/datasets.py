@@ -13,7 +13,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ragctl.contract.encoding import encoding_of
+from ragctl.config import decode_unicode
 from ragctl.contract.errors import InputError
 
 
@@ -154,7 +154,7 @@ def _read(path: Path) -> str:
     except OSError as error:
         raise InputError("bad_path", f"Cannot read {path}: {error.strerror}.", "Check the path.") from error
     with _understood(str(path), "UTF-8 text"):
-        return raw.decode(encoding_of(raw))
+        return decode_unicode(raw)
 
 
 @contextmanager

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+import webencodings
+
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
-from ragctl.contract.encoding import encoding_of
 from ragctl.contract.errors import InputError, RagctlError
 from ragctl.contract.requests import MAX_QUERY_CHARS, Request
 
@@ -18,7 +19,7 @@ def single(argument: str | None) -> str:
     if argument != "-":
         return argument or ""
     with _opened("-") as stdin:
-        return stdin.read(MAX_QUERY_CHARS + 3).strip()
+        return _trimmed(stdin.read(MAX_QUERY_CHARS + 4))
 
 
 def run_batch(
@@ -31,13 +32,17 @@ def run_batch(
     code = ExitCode.DONE
     with _opened(file) as lines:
         # Editors leave blank lines at the end of a file.
-        for line in lines if file == "-" else io.StringIO(lines.read().rstrip()):
+        for line in lines if file == "-" else io.StringIO(lines.read().removeprefix("\ufeff").rstrip()):
             try:
-                terminal.say_json(session.run(request_for(line.strip())))
+                terminal.say_json(session.run(request_for(_trimmed(line))))
             except RagctlError as error:
                 terminal.say_json(error)
                 code = ExitCode.PARTLY_DONE
     return code
+
+
+def _trimmed(text: str) -> str:
+    return text.removeprefix("\ufeff").strip()
 
 
 @contextmanager
@@ -46,7 +51,7 @@ def _opened(file: str) -> Iterator[TextIO]:
         raw = open(sys.stdin.fileno(), "rb", closefd=False) if file == "-" else open(file, "rb")  # noqa: SIM115
     except OSError as error:
         raise InputError("bad_path", f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
-    encoding = encoding_of(raw.peek(2))
+    encoding = webencodings.decode(raw.peek(), "utf-8")[1].name
     # A bad byte survives as a surrogate, so that the request refuses that one line by name.
-    with io.TextIOWrapper(raw, encoding, "replace" if encoding == "utf-16" else "surrogateescape") as text:
+    with io.TextIOWrapper(raw, encoding, "surrogateescape" if encoding == "utf-8" else "replace") as text:
         yield text

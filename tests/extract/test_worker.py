@@ -167,4 +167,4 @@ def test_plain_text_needs_no_worker_and_no_format_library(write):
     loaded = subprocess.check_output(
         [sys.executable, "-c", program, write("a.md", "# Café")], text=True
     ).split()
-    assert not {"psutil", "chardet", "pypdfium2", "selectolax", "numpy", "PIL"} & set(loaded)
+    assert not {"psutil", "pypdfium2", "selectolax", "numpy", "PIL"} & set(loaded)

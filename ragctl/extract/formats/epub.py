@@ -8,7 +8,8 @@ from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.formats.webpage import decode_markup, html_blocks
+from ragctl.extract.charset import decode
+from ragctl.extract.formats.webpage import html_blocks
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
 
@@ -24,7 +25,7 @@ def read_epub(file: IO[bytes], options: Options) -> Iterator[Block]:
         if any(unquote(reference.get("URI", "")) in chapters for reference in references):
             raise FailedError("locked by drm")
     for chapter in chapters:
-        yield from html_blocks(decode_markup(archive.read(chapter), None))
+        yield from html_blocks(decode(archive.read(chapter), None, markup=True))
 
 
 def _spine(archive: ZipFile) -> list[str]:

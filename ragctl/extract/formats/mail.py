@@ -49,7 +49,7 @@ def _part(part: MIMEPart, options: Options) -> Iterator[Block]:
     elif media == "text/html":
         yield from _nested(html_blocks(_text(part, options)))
     elif part.get_content_maintype() in ("text", "multipart"):  # the latter has lost its boundaries
-        yield from read_lines(io.StringIO(_text(part, options)), paragraphs)
+        yield from read_lines(io.StringIO(_text(part, options), newline=None), paragraphs)
 
 
 def _best_alternative(part: MIMEPart, options: Options) -> list[Block]:
@@ -70,8 +70,7 @@ def _attachment(part: MIMEPart, options: Options) -> Iterator[Block]:
     # A locked or damaged attachment must not cost the message. Parsers raise all manner of things.
     with suppress(Exception):
         form = identify(name, data[:HEAD_BYTES])
-        within = options._replace(encoding=_charset(part) or options.encoding)
-        yield from _nested(_nested(form.read(io.BytesIO(data), within)))
+        yield from _nested(_nested(form.read(io.BytesIO(data), options)))
 
 
 def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -79,18 +78,11 @@ def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _text(part: MIMEPart, options: Options) -> str:
-    data, charset = _payload(part), _charset(part)
-    if charset and charset.startswith(("iso2022", "utf-7")):  # seven-bit, so they would pass for UTF-8
-        data = data.decode(charset, "replace").encode(errors="replace")
-    return decode(data, charset or options.encoding)
-
-
-def _charset(part: MIMEPart) -> str | None:
-    """The declared character set, unless it is unknown or one that mailers declare without looking."""
-    with suppress(LookupError):
-        name = codecs.lookup(part.get_content_charset("ascii")).name
-        return {"ascii": None, "utf-8": None, "iso8859-1": "cp1252", "gb2312": "gb18030"}.get(name, name)
-    return None
+    """A part that declares no character set, or an unknown one, is read as a file would be."""
+    if part.get_content_charset("us-ascii") != "us-ascii":
+        with suppress(LookupError):
+            return str(part.get_content())
+    return decode(_payload(part), options.encoding)
 
 
 def _payload(part: MIMEPart) -> bytes:

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import groupby
 from typing import IO, TYPE_CHECKING
 
@@ -30,7 +28,6 @@ _CONTAINERS = frozenset(
 )
 _STRUCTURES = _CONTAINERS | {*_HEADINGS, "dt", "pre", "ol", "ul", "table"}
 _ASIDES = {"note", "tip", "warning", "caution", "important"}  # DocBook heads these with an h3
-_CHARSET = re.compile(rb"<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _SELF_CLOSED = re.compile(r"<(title|script|style|textarea|iframe|a)\b([^<>]*)/>")
 _BREAK = "\0"  # stands for <br> while whitespace is collapsed: the parser lets no NUL through
 _MAX_SPAN = 100
@@ -39,7 +36,7 @@ _OPENING = rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html
 
 @register("html", suffixes="html htm xhtml", resembles=_OPENING)
 def read_html(file: IO[bytes], options: Options) -> Iterator[Block]:
-    tree = _parse(decode_markup(file.read(), options.encoding))
+    tree = _parse(decode(file.read(), options.encoding, markup=True))
     blocks = _content(tree)
     title = tree.css_first("head > title")
     if title and not any(block.level == 1 for block in blocks):
@@ -51,16 +48,6 @@ def read_html(file: IO[bytes], options: Options) -> Iterator[Block]:
 
 def html_blocks(markup: str) -> list[Block]:
     return _content(_parse(markup))
-
-
-def decode_markup(data: bytes, encoding: str | None) -> str:
-    if encoding is None and (declared := _CHARSET.search(data, 0, 4096)):
-        with suppress(LookupError):
-            name = codecs.lookup(declared[1].decode()).name
-            # These labels are often wrong, and browsers read the last two as cp1252.
-            if not name.startswith("utf") and name not in ("ascii", "iso8859-1"):
-                encoding = name
-    return decode(data, encoding)
 
 
 def _parse(markup: str) -> LexborHTMLParser:
