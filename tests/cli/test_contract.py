@@ -57,7 +57,7 @@ def test_an_interrupt_or_a_bug_still_prints_json(failure, code, cli, monkeypatch
     def fail(*_):
         raise failure
 
-    monkeypatch.setattr(Service, "status", fail)
+    monkeypatch.setattr(Service, "run", fail)
     outcome = cli("status", "--json")
     assert (outcome.code, list(outcome.json)) == (code, ["error"])
 

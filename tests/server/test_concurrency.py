@@ -138,7 +138,7 @@ def test_turns_go_by_arrival_and_a_cancelled_request_leaves_the_line(users):
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_disconnect_cancels_the_answer(web, script, brake, monkeypatch, stream):
     cancels, ask = [], Service.run
-    monkeypatch.setattr(Service, "run", lambda *given: (cancels.append(given[2]), ask(*given))[1])
+    monkeypatch.setattr(Service, "run", lambda *given: (cancels.extend(given[2:]), ask(*given))[1])
     with connect(web) as link:
         link.sendall(b"".join(head_and_body(stream=stream)))
         assert brake.holds_one()

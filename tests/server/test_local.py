@@ -106,9 +106,7 @@ def test_only_its_user_can_open_the_socket(serving):
 
 def test_the_answer_is_cancelled_when_the_client_goes(pump, script, serving, home, monkeypatch):
     events, steps, run = [], [], Service.run
-    monkeypatch.setattr(
-        Service, "run", lambda *a, cancelled: (events.append(cancelled), run(*a, cancelled))[1]
-    )
+    monkeypatch.setattr(Service, "run", lambda *given: (events.append(given[2]), run(*given))[1])
     begun = threading.Event()
 
     def step(written):
