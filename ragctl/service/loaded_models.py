@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ragctl.runtime.encoders.span_reader import SpanReader
     from ragctl.runtime.generation.chat import ChatTokenizer
     from ragctl.runtime.generation.load import Engine
+    from ragctl.runtime.tokenizer import EmbedderTokens
 
 _Loaded = TypeVar("_Loaded")
 
@@ -42,6 +43,13 @@ class LoadedModels:
         from ragctl.runtime.encoders.embedder import Embedder
 
         return self._get("embedder", model, partial(Embedder, model))
+
+    def embedder_tokens(self, model: Model) -> "EmbedderTokens":
+        from ragctl.runtime.tokenizer import EmbedderTokens
+
+        return self._cache.get(
+            ("tokens", model.path), partial(EmbedderTokens, model), model.manifest.to_json()
+        )
 
     def reranker(self, model: Model) -> "Reranker":
         from ragctl.runtime.encoders.reranker import Reranker
@@ -69,7 +77,10 @@ class LoadedModels:
     def answering(self, generator: Model) -> AbstractContextManager[None]:
         """Held for the length of an answer, so that concurrent ones divide the cores between them."""
         active = self._cache.get(("active", generator.path, self.compute), ActiveAnswers)
-        return active.joined(lambda: self.engine(generator).lend_core())
+        return active.joined(partial(self.lend_core, generator))
+
+    def lend_core(self, generator: Model) -> AbstractContextManager[object]:
+        return self.engine(generator).lend_core()
 
     def _get(self, kind: str, model: Model, load: Callable[[Compute], _Loaded]) -> _Loaded:
         placed = partial(load_placed, model, self.compute, load, self._reasons.setdefault)
