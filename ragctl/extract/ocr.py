@@ -1,16 +1,16 @@
 """Text from pictures, through the optional rapidocr and the models that come in its wheel."""
 
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ragctl.contract.blocks import Block
 from ragctl.contract.errors import missing_extra
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+    from ragctl.extract.pdf.page import Page
 
 LONGEST_SIDE = 2000  # pixels: rapidocr shrinks anything larger
 _SHORTEST_SIDE = 12  # an icon or a rule holds no text
@@ -21,17 +21,25 @@ def require_ocr() -> None:
         raise missing_extra("ocr", "Reading scans and images")
 
 
-def recognise(image: "Image", page: int) -> Iterator[Block]:
-    from ragctl.extract.pdf.layout import Line, page_blocks
+def recognise(image: "Image", number: int, scale: float = 1) -> "Page":
+    """`scale` is how many pixels make one of the page's units."""
+    from statistics import median
 
+    from ragctl.extract.pdf.page import Page, Span
+    from ragctl.extract.pdf.spelling import plain
+
+    page = Page(number, [], 0, image.height / scale, is_recognised=True)
     if min(image.size) < _SHORTEST_SIDE:
-        return
+        return page
     found = _engine()(image.convert("RGB"))
-    lines = []
-    for at, text in enumerate(getattr(found, "txts", None) or ()):
-        (left, top), (right, bottom) = found.boxes[at].min(axis=0), found.boxes[at].max(axis=0)
-        lines.append(Line(text, left, right, (top + bottom) / 2, max(0.8 * (bottom - top), 1)))
-    yield from page_blocks(lines, page, exact_sizes=False)
+    texts = [plain(text) for text in getattr(found, "txts", None) or ()]
+    boxes = [(box.min(axis=0) / scale, box.max(axis=0) / scale) for box in found.boxes] if texts else []
+    # A box's height follows its letters and its slant more than its type, so all get the usual one.
+    size = max(0.8 * float(median([end[1] - start[1] for start, end in boxes] or [0])), 1)
+    for text, ((left, top), (right, bottom)) in zip(texts, boxes, strict=True):
+        if text:
+            page.spans.append(Span(text, float(left), float(right), float(top + bottom) / 2, size))
+    return page
 
 
 @cache

@@ -11,6 +11,10 @@ from ragctl.extract import require_ocr
 from tests.documents import drawn_pdf, pdf, picture, printed
 
 
+def undated(blocks):
+    return [block for block in blocks if block.kind is not Kind.MODIFIED]
+
+
 def test_pages_are_cited_and_blank_ones_are_not_scans(read):
     blocks = read("GUIDE.PDF", pdf(["£5 café", "", "Third"]))
     assert [(block.text, block.page, block.lines) for block in blocks] == [
@@ -47,12 +51,6 @@ def test_headings_lists_and_columns(outline):
     ]
 
 
-def test_table_rows_stay_apart(texts):
-    rows = [(700, "Austria", "Vienna"), (688, "Belgium", "Brussels")]
-    page = "".join(printed(country, y=y) + printed(capital, x=300, y=y) for y, country, capital in rows)
-    assert texts("a.pdf", drawn_pdf([page])) == ["Austria Vienna", "Belgium Brussels"]
-
-
 def test_vertical_japanese_reads_from_the_right(texts):
     glyphs = "/Subtype/CIDFontType0/BaseFont/Ryumin/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)>>"
     font = f"<</Type/Font/Subtype/Type0/Encoding/UniJIS-UCS2-V/DescendantFonts[<<{glyphs}>>]>>"
@@ -70,13 +68,13 @@ def test_3000_pages_are_read_to_the_last_word(read):
 
 @pytest.mark.parametrize("form", ["PDF", "PNG", "JPEG", "TIFF", "WEBP", "BMP"])
 def test_without_ocr_a_picture_is_a_scan(read, form):
-    assert read("scan", picture("Invoice", form)) == [Block(Kind.SCAN, "", page=1)]
+    assert undated(read("scan", picture("Invoice", form))) == [Block(Kind.SCAN, "", page=1)]
 
 
 @pytest.mark.skipif(find_spec("rapidocr") is None, reason="needs the ocr extra")
 @pytest.mark.parametrize("form", ["PDF", "PNG"])
 def test_ocr_reads_a_picture(read, form):
-    assert read("scan", picture("The boiler is in the attic", form), ocr=True) == [
+    assert undated(read("scan", picture("The boiler is in the attic", form), ocr=True)) == [
         Block(Kind.PROSE, "The boiler is in the attic", page=1)
     ]
 

@@ -1,17 +1,22 @@
 """Image files, which only OCR can read. Each page of a TIFF counts."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from ragctl.contract.blocks import Block, Kind, unread_scan
+from ragctl.contract.blocks import Block, unread_scan
 from ragctl.extract.limits import FailedError, SkippedError
 from ragctl.extract.ocr import recognise
 from ragctl.extract.registry import Options, register
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 
 @register("image", signature=rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0")
 def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
-    from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
+    from PIL import Image, ImageSequence, UnidentifiedImageError
+
+    from ragctl.extract.pdf.document import document_blocks
 
     if not options.ocr:
         yield unread_scan(1)
@@ -22,8 +27,13 @@ def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
         raise SkippedError("an image with too many pixels") from None
     except UnidentifiedImageError:
         raise FailedError("truncated or damaged") from None
-    for page, frame in enumerate(ImageSequence.Iterator(image) if image.format == "TIFF" else [image], 1):
-        yield Block(Kind.PROSE, "", page=page)  # restarts the clock, even if the page is blank
-        upright = ImageOps.exif_transpose(frame).convert("RGBA")
-        # Without paper behind it, black text on a transparent ground is black on black.
-        yield from recognise(Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright), page)
+    frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
+    yield from document_blocks(recognise(_on_paper(frame), number) for number, frame in enumerate(frames, 1))
+
+
+def _on_paper(frame: "Image") -> "Image":
+    """Without paper behind it, black text on a transparent ground is black on black."""
+    from PIL import Image, ImageOps
+
+    upright = ImageOps.exif_transpose(frame).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright)

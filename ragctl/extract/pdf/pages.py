@@ -1,34 +1,38 @@
-"""PDF pages as positioned lines, through PDFium. Pages without a text layer go to OCR."""
+"""A PDF's pages, outline and date, through PDFium. Pages without a text layer go to OCR."""
 
-import ctypes
 import math
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from datetime import date
 from typing import IO
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from ragctl.contract.blocks import Block, Kind, unread_scan
+from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.limits import FailedError
 from ragctl.extract.ocr import LONGEST_SIDE, recognise
-from ragctl.extract.pdf.layout import UNSPACED, Line, page_blocks
+from ragctl.extract.pdf.document import document_blocks
+from ragctl.extract.pdf.drawing import read_rules
+from ragctl.extract.pdf.forms import fill_in
+from ragctl.extract.pdf.glyphs import Glyphs
+from ragctl.extract.pdf.page import Bookmark, Page
+from ragctl.extract.pdf.spelling import UNSPACED
+from ragctl.extract.pdf.text_layer import read_spans, upright, usual_turns
 from ragctl.extract.registry import Options
 
-# PDFium puts U+FFFE in place of a hyphen at the end of a line, and of the line break too.
-_LINE = re.compile(r"[^\s\ufffe][^\r\n\ufffe]*\ufffe?")
 _STAMP_CHARS = 60  # a scanner's or an archive's stamp does not make a text layer
 _OUTLINED_TEXT_PATHS = 200
 
 
 def read_pages(file: IO[bytes], options: Options) -> Iterator[Block]:
     with closing(_open(file)) as document:
-        for number in range(1, len(document) + 1):
-            yield Block(Kind.PROSE, "", page=number)  # restarts the clock, even if the page is blank
-            with closing(document[number - 1]) as page:
-                yield from _page(page, number, options)
+        document.init_forms()
+        yield from _modified(document)
+        yield from document_blocks(_pages(document, options))
 
 
 def _open(file: IO[bytes]) -> pdfium.PdfDocument:
@@ -49,60 +53,64 @@ def _open(file: IO[bytes]) -> pdfium.PdfDocument:
     return document
 
 
-def _page(page: pdfium.PdfPage, number: int, options: Options) -> Iterator[Block]:
-    lines = _lines(page)
-    if (not lines or any(UNSPACED.search(line.text) for line in lines)) and _turn_vertical_text(page):
-        lines = _lines(page, vertical=True)
-    chars = sum(len(line.text) for line in lines)
-    scanned = chars < _STAMP_CHARS and _is_picture(page, coverage=0.8 if chars else 0)
-    if scanned and options.ocr:
-        scale = min(LONGEST_SIDE / max(page.get_size()), 4)
-        yield from recognise(page.render(scale=scale).to_pil(), number)
-        return
-    yield from page_blocks(lines, number)
-    if scanned:
-        yield unread_scan(number)
+def _modified(document: pdfium.PdfDocument) -> Iterator[Block]:
+    for key in ("ModDate", "CreationDate"):
+        with suppress(ValueError):
+            if day := re.match(r"(?:D:)?(\d{4}-?\d\d-?\d\d)", document.get_metadata_value(key)):
+                yield Block(Kind.MODIFIED, date.fromisoformat(day[1]).isoformat())
+                return
 
 
-def _lines(page: pdfium.PdfPage, *, vertical: bool = False) -> list[Line]:
-    with closing(page.get_textpage()) as layer:
-        text = layer.get_text_range(errors="replace")
-        lines, seen, units = [], 0, 0
-        for match in _LINE.finditer(text):
-            words = match[0].rstrip()
-            units += _utf16_length(text[seen : match.start()])
-            seen = match.start()
-            last = units + _utf16_length(words) - 1 - words.endswith("\ufffe")
-            lines.append(_placed(layer.raw, words.replace("\ufffe", "-"), units, last, vertical))
-        return lines
+def _bookmarks(document: pdfium.PdfDocument) -> dict[int, list[Bookmark]]:
+    by_page = defaultdict(list)
+    for entry in document.get_toc():
+        with suppress(UnicodeError):
+            if (target := entry.get_dest()) and (index := target.get_index()) is not None:
+                by_page[index + 1].append(Bookmark(entry.get_title(), entry.level + 1))
+    return by_page
 
 
-def _placed(layer: object, text: str, first: int, last: int, vertical: bool) -> Line:
-    """Measures along the text's own direction, so that turned pages read like upright ones."""
-    middle = first + (last - first) // 2
-    middle += text[middle - first : middle - first + 1] == " "  # PDFium's own spaces have no font
-    start, centre, end = (raw.FPDFText_GetCharIndexFromTextIndex(layer, at) for at in (first, middle, last))
-    matrix = raw.FS_MATRIX()
-    raw.FPDFText_GetMatrix(layer, centre, matrix)
-    size = round(abs(raw.FPDFText_GetFontSize(layer, centre)) * math.hypot(matrix.c, matrix.d), 1) or 1.0
-    angle = math.atan2(matrix.b, matrix.a) - (math.pi / 2 if vertical else 0)
-    cos, sin = math.cos(angle), math.sin(angle)
-    (x0, y0), (x1, y1), (x2, y2) = (_origin(layer, at) for at in (start, centre, end))
-    return Line(text, x0 * cos + y0 * sin, x2 * cos + y2 * sin, x1 * sin - y1 * cos, size)
+def _pages(document: pdfium.PdfDocument, options: Options) -> Iterator[Page]:
+    bookmarks = _bookmarks(document)
+    for number in range(1, len(document) + 1):
+        with closing(document[number - 1]) as source:
+            page = _read_or_recognise(source, number, options)
+        page.bookmarks = bookmarks.get(number, [])
+        yield page
 
 
-def _origin(layer: object, index: int) -> tuple[float, float]:
-    x, y = ctypes.c_double(), ctypes.c_double()
-    raw.FPDFText_GetCharOrigin(layer, index, x, y)
-    return x.value, y.value
+def _read_or_recognise(source: pdfium.PdfPage, number: int, options: Options) -> Page:
+    shown = source.get_rotation()
+    page = _read(source, number)
+    chars = sum(len(span.text) for span in page.spans)
+    page.is_unread = chars < _STAMP_CHARS and _is_picture(source, coverage=0.8 if chars else 0)
+    if page.is_unread and options.ocr:
+        source.set_rotation(shown)
+        scale = min(LONGEST_SIDE / max(source.get_size()), 4)
+        return recognise(source.render(scale=scale).to_pil(), number, scale)
+    return page
 
 
-def _utf16_length(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+def _read(source: pdfium.PdfPage, number: int) -> Page:
+    """The page's text layers are closed with it."""
+    glyphs = Glyphs(source.get_textpage())
+    may_be_vertical = not glyphs.text.strip() or (not glyphs.text.isascii() and UNSPACED.search(glyphs.text))
+    vertical = bool(may_be_vertical) and _turn_vertical_text(source)
+    turns = 3 if vertical else usual_turns(glyphs)
+    if vertical or source.get_rotation() != 90 * turns:
+        source.set_rotation(90 * turns)  # PDFium orders text by how the page is shown
+        glyphs = Glyphs(source.get_textpage())
+    rules = read_rules(source, turns)
+    spans, asides = read_spans(glyphs, turns, rules.vertical, vertical=vertical)
+    left, bottom, right, top = source.get_bbox()
+    edges = sorted((upright(left, bottom, turns)[1], upright(right, top, turns)[1]))
+    page = Page(number, spans, edges[0], edges[1], rules, asides)
+    fill_in(page, source, turns)
+    return page
 
 
 def _turn_vertical_text(page: pdfium.PdfPage) -> bool:
-    """If the page is written in columns from the right, turns it so that PDFium keeps their order."""
+    """If the page is written in columns from the right, readies its text to be read that way."""
     runs = [(run, run.get_bounds()) for run in page.get_objects([raw.FPDF_PAGEOBJ_TEXT])]
     upright = [
         (run, right - left, top - bottom)
@@ -112,11 +120,8 @@ def _turn_vertical_text(page: pdfium.PdfPage) -> bool:
     if 2 * sum(height > 3 * width + 10 for _, width, height in upright) <= len(runs):
         return False
     for run, width, _ in upright:
-        if (
-            width < 0.1
-        ):  # its font is missing, and PDFium drops text of no width: a slight slant gives it some
+        if width < 0.1:  # its font is missing, and PDFium drops text of no width: a slant gives it some
             run.transform(pdfium.PdfMatrix(c=0.002))
-    page.set_rotation(270)
     return True
 
 
