@@ -14,6 +14,7 @@ from ragctl.contract.requests import Mode, QueryRequest
 from ragctl.contract.results import Citation, Hit, QueryResult
 
 _CHARS_AROUND = 120
+_COPIES_NAMED = 3
 
 
 @with_session()
@@ -57,6 +58,9 @@ def say_hits(hits: Sequence[Hit]) -> None:
             say()
         say(place_of(hit))
         say(textwrap.indent(excerpt.replace("\n\n", "\n"), "    "))
+        if hit.copies:
+            more = f" and {len(hit.copies) - _COPIES_NAMED} more" * (len(hit.copies) > _COPIES_NAMED)
+            say(paint(f"    Also in {one_line(', '.join(hit.copies[:_COPIES_NAMED]))}{more}", dim=True))
 
 
 def place_of(source: Hit | Citation) -> str:

@@ -1,9 +1,14 @@
 """A chunk of a document, as it is stored and as search hands it on."""
 
+import os
+import re
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple
 
-from ragctl.contract.blocks import Kind
+from ragctl.contract.blocks import Kind, Record
+
+_NAME_WORD = re.compile(r"[^\W_]+")
 
 
 class Part(NamedTuple):
@@ -16,16 +21,25 @@ class Part(NamedTuple):
 
 
 class Chunk(NamedTuple):
+    """An entry: what the author meant to be read together. One too long for the embedder takes several."""
+
     text: str
     heading: str | None
-    context: str  # what a reader would know on arriving here: the headings above, a table's header, a term
+    context: str  # what a reader would know on arriving here: the headings and terms above, a table's caption
     page: int | None
     parts: tuple[Part, ...]
+    date: str | None = None  # where it has one apart from its file's, as a message in a mailbox does
+    record: Record | None = None
 
     @property
     def in_context(self) -> str:
-        """What the embedder and the reranker read. It omits the file's name, so a rename costs nothing."""
+        """What the embedder reads. It omits the file's name, so a rename costs nothing."""
         return f"{self.context}\n{self.text}" if self.context else self.text
+
+    @property
+    def titles(self) -> tuple[Part, ...]:
+        """The headings and terms that it opens with, unless it has nothing else."""
+        return tuple(takewhile(lambda part: part.kind in (Kind.HEADING, Kind.TERM), self.parts[:-1]))
 
     def lines_of(self, start: int, end: int) -> tuple[int, int] | None:
         """The file's lines that hold `text[start:end]`."""
@@ -49,6 +63,29 @@ class Passage:
     stale: bool
     score: float = 0.0  # orders the passages of one search; means nothing across searches
     relevance: float | None = None  # the reranker's logit, which is comparable across searches
+    date: str | None = None  # in ISO 8601, with the time if it is known
+    dated_by_author: bool = False  # and not by the file system, which a copy resets
+    copies: tuple[str, ...] = ()  # the other files that have this very chunk
+
+    @property
+    def label(self) -> str:
+        """Where it stands: its file's name, then its title, headings and term."""
+        chunk = self.chunk
+        titles = (" ".join(chunk.text[part.start : part.end].split()).strip("#= ") for part in chunk.titles)
+        place = " > ".join(filter(None, [chunk.context, *titles]))
+        name = os.path.splitext(os.path.basename(self.path))[0].encode(errors="replace").decode()
+        said = set(_NAME_WORD.findall(place.lower()))
+        adds = any(word not in said and not word.isdigit() for word in _NAME_WORD.findall(name.lower()))
+        return " > ".join(filter(None, [name * adds, place]))
+
+    @property
+    def body(self) -> str:
+        """Its text, less what the label has."""
+        return self.chunk.text[self.chunk.parts[len(self.chunk.titles)].start :]
+
+    @property
+    def labelled(self) -> str:
+        return f"{self.label}: {self.body}" if self.label else self.body
 
 
 class Effort(NamedTuple):

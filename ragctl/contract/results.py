@@ -36,6 +36,11 @@ class Hit:
     heading: str | None
     stale: bool
     highlight: tuple[int, int]  # the best sentence, as offsets into `text`
+    label: str = ""  # where it stands: its file's name, title, headings and term
+    date: str | None = None  # the document's
+    sheet: str | None = None
+    rows: tuple[int, int] | None = None  # of a table, the first and last
+    copies: tuple[str, ...] = ()  # the other files that have the very same passage
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class QueryResult:
     query: str
     hits: list[Hit]
     timings: dict[str, float]
+    corrections: dict[str, str] = field(default_factory=dict)  # as typed -> as searched for
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,9 @@ class Citation:
     page: int | None
     heading: str | None
     stale: bool
+    date: str | None = None
+    sheet: str | None = None
+    rows: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,107 +1,43 @@
-"""Groups a document's blocks into chunks that follow its structure and fit the embedder."""
+"""Groups a document's blocks into entries: a term with its description, a row, a list with its lead-in."""
 
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.contract.passages import Chunk, Part
-from ragctl.text import spans
-from ragctl.text.spans import Span
+from ragctl.ingest.cutting import BATCH, TokenCounter, cut
+from ragctl.ingest.outline import Outline, Placed
 
-# A chunk this full ends at the next paragraph. Boundaries then fall in the same places after an edit
-# further up, so the chunks below keep their vectors.
+# Shares of the embedder's limit. A chunk this full ends at the next paragraph. Boundaries then fall in the
+# same places after an edit further up, so the chunks below keep their vectors.
 _FULL_ENOUGH = 0.35
-# Headings and labels may take this share of a chunk; the outermost are dropped first.
-_CONTEXT_SHARE = 0.2
-# WordPiece reads any long word as one unknown token, so tokens alone would not bound a chunk's size.
-_MAX_CHARS_A_TOKEN = 12
-_MAX_HEADING_CHARS = 200
-_BLOCKS_A_COUNT = 256
-_ROUGH_TOKEN = re.compile(r"[A-Za-z]{1,6}|\d{1,2}|\S")
-
-_Cutter = Callable[[str], list[Span]]
-_CUTTERS: dict[Kind, tuple[_Cutter, ...]] = {
-    Kind.CODE: (spans.lines, spans.words),
-    Kind.LIST: (spans.items, spans.sentences, spans.lines, spans.words),
-}
-_PROSE_CUTTERS = (spans.sentences, spans.lines, spans.words)
-
-
-class TokenCounter(NamedTuple):
-    """Measures texts in an embedder's tokens."""
-
-    count_tokens: Callable[[Sequence[str]], list[int]]
-    limit: int
-
-
-# For indexing by keyword with no embedder at hand. Files are chunked again when one arrives.
-ROUGH_COUNTER = TokenCounter(lambda texts: [len(_ROUGH_TOKEN.findall(text)) for text in texts], 254)
-
-
-class _Piece(NamedTuple):
-    block: Block
-    tokens: int
-    heading: str | None
-    context: str
-    context_tokens: int
+_FULL_DESCRIPTION = 0.55  # a term's paragraphs belong together more than a section's do
+_CONTEXT_SHARE = 0.25
+_TITLES = (Kind.HEADING, Kind.TERM)
 
 
 def chunk(blocks: Iterable[Block], counter: TokenCounter) -> Iterator[Chunk]:
     """Stream the chunks of a document. Every character but whitespace lands in exactly one."""
-    outline, builder = _Outline(_CONTEXT_SHARE * counter.limit), _Builder(counter)
+    outline = Outline(_CONTEXT_SHARE * counter.limit, lambda text: counter.measure([text])[0])
+    builder = _Builder(counter)
     remaining = iter(blocks)
-    while batch := list(islice(remaining, _BLOCKS_A_COUNT)):
-        for block, tokens in zip(batch, _measure([block.text for block in batch], counter), strict=True):
-            if block.text.strip():
+    while batch := list(islice(remaining, BATCH)):
+        for block, tokens in zip(batch, counter.measure([block.text for block in batch]), strict=True):
+            if block.kind is Kind.DATE:
+                outline.date = block.text or None
+            elif block.text.strip():
                 yield from builder.add(outline.place(block, tokens))
     yield from builder.flush()
-
-
-class _Outline:
-    """Follows a document, to say what a reader knows on arriving at each block."""
-
-    def __init__(self, allowance: float) -> None:
-        self._allowance = allowance
-        self._headings: list[_Piece] = []  # outermost first
-        self._label: _Piece | None = None  # the header of the open Markdown table, or the term being defined
-
-    def place(self, block: Block, tokens: int) -> _Piece:
-        in_table = block.kind is Kind.ROW and block.text.lstrip().startswith("|")
-        if block.kind is Kind.HEADING:
-            self._headings = [above for above in self._headings if above.block.level < block.level]
-        if block.kind in (Kind.HEADING, Kind.TERM) or (
-            self._label and (self._label.block.kind is Kind.ROW) != in_table
-        ):
-            self._label = None
-        context: list[str] = []
-        cost = 0
-        for above in reversed([*self._headings, *filter(None, [self._label])]):
-            if cost + above.tokens + 1 <= self._allowance:
-                context.insert(0, above.block.title or above.block.text)
-                cost += above.tokens + 1
-        heading = (
-            block if block.kind is Kind.HEADING else self._headings[-1].block if self._headings else None
-        )
-        piece = _Piece(
-            block, tokens, heading and heading.title[:_MAX_HEADING_CHARS], " > ".join(context), cost
-        )
-        if block.kind is Kind.HEADING:
-            self._headings.append(piece)
-        elif block.kind is Kind.TERM or (in_table and not self._label):
-            self._label = piece
-        return piece
 
 
 class _Builder:
     def __init__(self, counter: TokenCounter) -> None:
         self._counter = counter
-        self._open: list[_Piece] = []
+        self._open: list[Placed] = []
 
-    def add(self, piece: _Piece) -> Iterator[Chunk]:
-        if self._open and self._ends_before(piece.block):
+    def add(self, piece: Placed) -> Iterator[Chunk]:
+        if self._open and self._ends_before(piece):
             yield from self.flush()
         if self._open and piece.tokens > self._room_for(piece):
             lead_in = self._take_lead_in()
@@ -117,93 +53,77 @@ class _Builder:
             first, last = self._open[0], self._open[-1]
             text, parts = _join([piece.block for piece in self._open])
             self._open = []
-            yield Chunk(text, last.heading, first.context, last.block.page, parts)
+            yield Chunk(
+                text, last.heading, first.context, last.block.page, parts, last.date, last.block.record
+            )
 
-    def _ends_before(self, block: Block) -> bool:
-        last = self._open[-1].block
-        if block.page != last.page:
+    def _ends_before(self, piece: Placed) -> bool:
+        block, last = piece.block, self._open[-1].block
+        if block.page != last.page or piece.date != self._open[-1].date or last.record:
             return True
         if block.kind is Kind.HEADING:
             return last.kind is not Kind.HEADING or block.level <= last.level
+        if block.record:  # a row stands alone, and its caption comes with the context
+            return bool(block.record.table.caption) or any(p.block.kind not in _TITLES for p in self._open)
+        if last.kind is Kind.HEADING or (last.kind is Kind.TERM and block.depth >= last.depth):
+            return False
+        # How many terms the whole of the open chunk describes.
+        depth = next(
+            p.block.depth + (p.block.kind is Kind.TERM)
+            for p in self._open
+            if p.block.kind is not Kind.HEADING
+        )
+        if block.depth < depth or (block.kind is Kind.TERM and not depth):
+            return True
         if _leads_in(last) or (block.kind in (Kind.LIST, Kind.CODE) and last.kind is Kind.PROSE):
             return False
-        # A new term is a new subject, so even a short definition before it can stand alone.
-        return _tokens(self._open) >= self._counter.limit * _FULL_ENOUGH / (
-            3 if block.kind is Kind.TERM else 1
-        )
+        return _tokens(self._open) >= self._counter.limit * (_FULL_DESCRIPTION if depth else _FULL_ENOUGH)
 
-    def _take_lead_in(self) -> list[_Piece]:
+    def _take_lead_in(self) -> list[Placed]:
         """Remove the short blocks that end the open chunk and only introduce what comes next."""
-        lead_in: list[_Piece] = []
+        lead_in: list[Placed] = []
         most = _FULL_ENOUGH * self._counter.limit
         while self._open and _leads_in(self._open[-1].block) and _tokens([*lead_in, self._open[-1]]) <= most:
             lead_in.insert(0, self._open.pop())
         return lead_in
 
-    def _add_in_parts(self, piece: _Piece) -> Iterator[Chunk]:
-        block, room = piece.block, self._counter.limit - max(p.context_tokens for p in [*self._open, piece])
+    def _add_in_parts(self, piece: Placed) -> Iterator[Chunk]:
+        block = piece.block
+        if block.record:
+            piece = self._under_its_first_cell(piece)
+        room = self._counter.limit - max(p.context_tokens for p in [*self._open, piece])
         taken = _tokens(self._open)
-        atoms = _atoms(block.text, 0, _CUTTERS.get(block.kind, _PROSE_CUTTERS), room - taken, self._counter)
         # Parts of even size: filling each to the brim would leave a scrap at the end.
         even = (taken + piece.tokens) / math.ceil((taken + piece.tokens) / (0.9 * room))
         line, counted = (block.lines or (0, 0))[0], 0
-        for (start, end), tokens in _pack(block.text, atoms, taken, even, room):
+        for (start, end), tokens in cut(block, taken, even, room, self._counter):
             if counted:
                 yield from self.flush()
             first = line + block.text.count("\n", counted, start)
             line, counted = first + block.text.count("\n", start, end), end
             lines = block.lines and (min(first, block.lines[1]), min(line, block.lines[1]))
-            part = block._replace(text=block.text[start:end], lines=lines)
+            part = block._replace(text=block.text[start:end], lines=block.lines if block.record else lines)
             self._open.append(piece._replace(block=part, tokens=tokens))
 
-    def _room_for(self, piece: _Piece) -> int:
+    def _under_its_first_cell(self, row: Placed) -> Placed:
+        """The later parts of a long row must still say whose values they are."""
+        key = row.block.text.partition("; ")[0]
+        tokens = self._counter.measure([key])[0] + 1
+        if tokens > _CONTEXT_SHARE * self._counter.limit:
+            return row
+        context = f"{row.context} > {key}" if row.context else key
+        return row._replace(context=context, context_tokens=row.context_tokens + tokens)
+
+    def _room_for(self, piece: Placed) -> int:
         return self._counter.limit - (self._open or [piece])[0].context_tokens - _tokens(self._open)
 
 
-def _tokens(pieces: Sequence[_Piece]) -> int:
+def _tokens(pieces: Sequence[Placed]) -> int:
     return sum(piece.tokens for piece in pieces)
 
 
 def _leads_in(block: Block) -> bool:
-    return block.kind in (Kind.HEADING, Kind.TERM) or (block.kind is Kind.PROSE and block.text.endswith(":"))
-
-
-def _measure(texts: Sequence[str], counter: TokenCounter) -> list[int]:
-    """Token counts. A text that is plainly too long is not tokenized, which keeps memory flat."""
-    longest = _MAX_CHARS_A_TOKEN * counter.limit
-    counts = counter.count_tokens([text if len(text) <= longest else "" for text in texts])
-    return [
-        max(count, -(-len(text) // (_MAX_CHARS_A_TOKEN if len(text) <= longest else 4)))
-        for text, count in zip(texts, counts, strict=True)
-    ]
-
-
-def _atoms(
-    text: str, offset: int, cutters: Sequence[_Cutter], room: int, counter: TokenCounter
-) -> Iterator[tuple[Span, int]]:
-    """Cut `text` at the coarsest boundaries that give pieces of at most `room` tokens."""
-    found = iter(cutters[0](text) if cutters else [(0, len(text) // 2), (len(text) // 2, len(text))])
-    while batch := list(islice(found, _BLOCKS_A_COUNT)):
-        for (start, end), tokens in zip(batch, _measure([text[a:b] for a, b in batch], counter), strict=True):
-            if tokens > room and end - start > 1:
-                yield from _atoms(text[start:end], offset + start, cutters[1:], room, counter)
-            else:
-                yield (offset + start, offset + end), tokens
-
-
-def _pack(
-    text: str, atoms: Iterator[tuple[Span, int]], taken: int, target: float, room: int
-) -> Iterator[tuple[Span, int]]:
-    """Merge neighbouring atoms into spans of about `target` tokens. The first shares its room with `taken`."""
-    (start, end), size = next(atoms)
-    for (next_start, next_end), tokens in atoms:
-        # The counts of two halves of one word do not add up to the word's, so such halves are never rejoined.
-        within_word = next_start == end and text[end - 1] not in "。！？"
-        if taken + size + tokens > room or taken + size + tokens / 2 > target or within_word:
-            yield (start, end), size
-            start, size, taken = next_start, 0, 0
-        end, size = next_end, size + tokens
-    yield (start, end), size
+    return block.kind in _TITLES or (block.kind is Kind.PROSE and block.text.endswith(":"))
 
 
 def _join(blocks: Sequence[Block]) -> tuple[str, tuple[Part, ...]]:

@@ -3,21 +3,21 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import cached_property
-from pathlib import Path
+from pathlib import PurePath
 
-from ragctl.contract.blocks import METADATA, Block, Kind
 from ragctl.contract.events import Progress
-from ragctl.contract.passages import Chunk
 from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
 from ragctl.extract import Extractor, FailedError, Limits, SkippedError
-from ragctl.ingest.chunker import TokenCounter, chunk
+from ragctl.ingest.cutting import TokenCounter
 from ragctl.ingest.plan import Plan, Visit
+from ragctl.ingest.prepare import EXTRACTOR_VERSION, Document
 from ragctl.ingest.walk import describe
 from ragctl.store.records import FileRecord, State, digest_of
 from ragctl.store.sqlite.writer import Writer
+from ragctl.text.dates import date_in
 
 _COMMIT_SECONDS = 0.5
 # FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
@@ -29,7 +29,14 @@ def observe(visit: Visit, limits: Limits) -> FileRecord:
     size, mtime_ns, ctime_ns = visit.signature
     settled = abs(time.time_ns() - max(ctime_ns, mtime_ns)) > _SETTLING_NS
     digest = digest_of(visit.path) if size <= limits.max_bytes else None
-    return FileRecord(visit.path, visit.signature, settled, digest, encoding=visit.root.encoding)
+    return FileRecord(
+        visit.path,
+        visit.signature,
+        settled,
+        digest,
+        encoding=visit.root.encoding,
+        extractor=EXTRACTOR_VERSION,
+    )
 
 
 def is_current(known: FileRecord, seen: FileRecord, visit: Visit, chunked_for: str | None) -> bool:
@@ -37,7 +44,7 @@ def is_current(known: FileRecord, seen: FileRecord, visit: Visit, chunked_for: s
     return (
         known.digest is not None
         and known.digest == seen.digest
-        and known.encoding == seen.encoding
+        and (known.encoding, known.extractor) == (seen.encoding, seen.extractor)
         and not (known.scans and visit.root.ocr)
         and (known.state is not State.INDEXED or chunked_for in (None, known.chunked_for))
     )
@@ -111,23 +118,18 @@ class TextPass:
 
     def _read(self, visit: Visit, seen: FileRecord, known: FileRecord | None) -> FileRecord:
         record = seen._replace(state=State.INDEXED, chunked_for=self._chunked_for or "")
-        scans: list[Block] = []
         try:
-            with closing(self._chunks(visit, seen, scans)) as chunks:
-                count = self._writer.replace_chunks(record, chunks)
-            if scans:
-                reason = (
-                    f"no text on {len(scans)} scanned page(s)" if count else "no text: a scan or an image"
-                )
-                state = State.INDEXED if count else State.SKIPPED
-                record = record._replace(state=state, scans=len(scans), reason=f"{reason}; --ocr reads it")
-                self._writer.put_file(record)
+            if twin := self._twin(visit, seen):
+                record = record._replace(date=twin.date)
+                self._writer.replace_chunks(record, self._writer.chunks_of(twin.path))
+            else:
+                record = self._read_afresh(Document(visit.path, visit.root), record)
         except SkippedError as error:
             record = seen._replace(state=State.SKIPPED, reason=error.reason)
             self._writer.replace_chunks(record, ())
         except FailedError as error:
             # The old chunks stay, marked stale: the file may have been caught halfway through a save.
-            record = seen._replace(state=State.FAILED, reason=error.reason)
+            record = seen._replace(state=State.FAILED, reason=error.reason, date=known and known.date)
             self._writer.put_file(record)
             self._result.partial = True
         was_indexed = known is not None and known.state is State.INDEXED
@@ -138,27 +140,34 @@ class TextPass:
             self._result.removed += was_indexed
         return record
 
-    def _chunks(self, visit: Visit, seen: FileRecord, scans: list[Block]) -> Generator[Chunk, None, None]:
-        """The file's chunks: those of an identical file if the index has one, or else freshly made."""
-        suffix = os.path.splitext(visit.path)[1].lower()
-        for twin in self._writer.files_with_digest(seen.digest) if seen.digest else ():
-            alike = twin.path != visit.path and os.path.splitext(twin.path)[1].lower() == suffix
-            if alike and is_current(twin, seen, visit, self._chunked_for):
-                yield from self._writer.chunks_of(twin.path)
-                return
+    def _read_afresh(self, document: Document, record: FileRecord) -> FileRecord:
+        with closing(document.chunks(self._extractor, self._counter)) as chunks:
+            count = self._writer.replace_chunks(record, chunks)
+        whole = record._replace(date=document.date, scans=document.scans)
+        if document.scans:
+            reason = (
+                f"no text on {document.scans} scanned page(s)" if count else "no text: a scan or an image"
+            )
+            whole = whole._replace(
+                state=State.INDEXED if count else State.SKIPPED, reason=f"{reason}; --ocr reads it"
+            )
+        if whole != record:
+            self._writer.put_file(whole)
+        return whole
 
-        def readable() -> Iterator[Block]:
-            for block in blocks:
-                if block.kind is Kind.SCAN:
-                    scans.append(block)
-                elif block.kind not in METADATA:
-                    yield block
+    def _twin(self, visit: Visit, seen: FileRecord) -> FileRecord | None:
+        """An identical file in the index, whose name gives the same format and date, so its chunks will do."""
 
-        root = visit.root
-        with closing(
-            self._extractor.blocks(Path(visit.path), ocr=root.ocr, encoding=root.encoding)
-        ) as blocks:
-            yield from chunk(readable(), self._counter)
+        def told_by_name(path: str) -> tuple[list[str], str | None]:
+            return PurePath(path.lower()).suffixes, date_in(os.path.basename(path))
+
+        twins = self._writer.files_with_digest(seen.digest) if seen.digest else ()
+        alike = (
+            twin
+            for twin in twins
+            if twin.path != seen.path and told_by_name(twin.path) == told_by_name(seen.path)
+        )
+        return next((twin for twin in alike if is_current(twin, seen, visit, self._chunked_for)), None)
 
     def _note_unreadable(self, problem: FileProblem) -> None:
         """Keep what the index has, and try again next run. Only a new error makes the run partial."""

@@ -10,6 +10,7 @@ from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem
 from ragctl.extract import require_encoding
+from ragctl.ingest.prepare import EXTRACTOR_VERSION
 from ragctl.ingest.walk import Listing, Walker
 from ragctl.store.records import Root, Signature, digest_of
 from ragctl.store.scope import compile_patterns, lies_in
@@ -95,9 +96,11 @@ def make_plan(
     plan = Plan(roots=refreshed, forgotten=[root.path for root in remembered if root.path not in root_paths])
     for root in remembered:
         if root.path in plan.forgotten:
-            plan.removals += [path for path in inventory.signatures(root, None) if not owner(path, roots)]
+            plan.removals += [
+                path for path in inventory.signatures(root, None, EXTRACTOR_VERSION) if not owner(path, roots)
+            ]
     for root in refreshed:
-        known = inventory.signatures(root, chunked_for)
+        known = inventory.signatures(root, chunked_for, EXTRACTOR_VERSION)
         if any(path != root.path and lies_in(path, root.path) for path in root_paths):
             known = {path: signature for path, signature in known.items() if owner(path, roots) == root}
         listing = Walker(root, root_paths, own_folders).walk()

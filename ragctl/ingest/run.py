@@ -11,8 +11,8 @@ from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem, IndexResult
 from ragctl.extract import Limits, require_ocr
-from ragctl.ingest.chunker import ROUGH_COUNTER, TokenCounter
 from ragctl.ingest.commit import TextPass, is_current, list_problem, observe
+from ragctl.ingest.cutting import ROUGH_COUNTER, TokenCounter
 from ragctl.ingest.embed import Embed, embed_pending
 from ragctl.ingest.plan import Plan, checked_move, choose_roots, make_plan, resolve
 from ragctl.ingest.walk import describe
@@ -101,7 +101,8 @@ class IndexRun:
         return make_plan(self.request, inventory, own_folders, _chunked_for(model))
 
     def _update(self, writer: Writer, model: Model | None, deadline: float) -> Stream[IndexResult]:
-        with writer.transaction():  # so that a refused plan takes the move back
+        with writer.transaction():  # so that a refused plan takes the upgrade and the move back
+            writer.upgrade()
             if self.request.move_root:
                 writer.move_root(*checked_move(self.request.move_root, writer.roots()))
             plan = self._plan(writer, model)

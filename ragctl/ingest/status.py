@@ -12,14 +12,13 @@ from ragctl.ingest.walk import Walker
 from ragctl.store.location import Location
 from ragctl.store.records import State
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.store.sqlite.schema import FORMAT
 
 
 def index_status(inventory: Inventory, location: Location) -> IndexStatus:
     embedder = inventory.embedder()
     status = IndexStatus(
         index=str(location.folder),
-        format=FORMAT,
+        format=inventory.format(),
         embedder=embedder.name if embedder else None,
         files=inventory.count_files(),
         chunks=inventory.count_chunks(),

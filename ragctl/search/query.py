@@ -1,9 +1,10 @@
 """Reads a query as a user means it: words to match loosely, and identifiers to match exactly."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
-from ragctl.text.words import all_words, content_words, is_unspaced
+from ragctl.text.words import all_words, content_words, is_unspaced, other_spellings
 
 _MAX_WORDS = 64
 _MAX_LITERALS = 4
@@ -14,18 +15,33 @@ _IDENTIFIER = re.compile(
 )
 
 
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]+(?:[-./][A-Za-z\d]+)*")  # KT-4471, E04, x86
+_QUANTITY = re.compile(r"[\d.,/-]+-?[A-Za-z]+")  # 12th, 10mm, 1990s, 4-hour
+_CAMEL_CASE = re.compile(r"[A-Za-z\d]*[a-z]{2}[A-Z][a-z][A-Za-z\d]*")
+_CODE_PART = re.compile(r"[A-Za-z]+|\d+(?:\.\d+)*")
+
+
 class Literal(NamedTuple):
     text: str
     decisive: bool  # the user asked for exactly this, so a passage that has it comes before all that do not
 
+    @property
+    def spellings(self) -> list[str]:
+        """A part number is the same with or without its hyphens."""
+        parts = _CODE_PART.findall(self.text) if _is_code(self.text) else []
+        # Run together, two numbers would make another number.
+        gaps = ["-", " "] + [""] * all(a[-1].isdigit() != b[0].isdigit() for a, b in pairwise(parts))
+        return list(dict.fromkeys([self.text, *(gap.join(parts) for gap in gaps if parts)]))
+
     def match(self, passage: str) -> float:
-        """1 if `passage` has it as written, a half if in another case, and 0 if only inside a longer name."""
+        """1 if `passage` has it as written, a half if in another case or spelling, 0 if only inside a longer name."""
         before = r"(?<![\w-])(?<!\d\.)" if self.text[0].isalnum() or self.text[0] == "-" else ""
         after = r"(?!\w|[-.]\w)" if self.text[-1].isalnum() else ""
-        pattern = before + re.escape(self.text) + after
-        if not re.search(pattern, passage, re.IGNORECASE):
+        if not re.search(
+            f"{before}(?:{'|'.join(map(re.escape, self.spellings))}){after}", passage, re.IGNORECASE
+        ):
             return 0
-        return 1 if re.search(pattern, passage) else 0.5
+        return 1 if re.search(before + re.escape(self.text) + after, passage) else 0.5
 
 
 class Query(NamedTuple):
@@ -34,16 +50,24 @@ class Query(NamedTuple):
 
 
 def parse(text: str) -> Query:
-    words = list(dict.fromkeys(content_words(text) or all_words(text)))
+    words = list(dict.fromkeys([*(content_words(text) or all_words(text)), *other_spellings(text)]))
     tokens = _QUOTED.sub(" ", text).split()
     quoted = [phrase.strip() for phrase in _QUOTED.findall(text) if phrase.strip()]
     literals = [Literal(phrase, decisive=len(tokens) <= 2) for phrase in quoted]
     if len(tokens) == 1 and not quoted and not _is_plain_word(tokens[0]):
         literals.append(Literal(tokens[0].rstrip("?") or tokens[0], decisive=True))
     else:
-        bare = (token.lstrip("('").rstrip("?!,;:.'") for token in tokens)
-        literals += [Literal(token, decisive=len(tokens) <= 3) for token in bare if _IDENTIFIER.search(token)]
+        bare = (token.lstrip("('").rstrip("?!,;:.'").removesuffix("'s") for token in tokens)
+        literals += [Literal(token, decisive=len(tokens) <= 3) for token in bare if is_identifier(token)]
     return Query(words[:_MAX_WORDS], literals[:_MAX_LITERALS])
+
+
+def is_identifier(token: str) -> bool:
+    return bool(_IDENTIFIER.search(token) or _is_code(token) or _CAMEL_CASE.fullmatch(token))
+
+
+def _is_code(token: str) -> bool:
+    return bool(_CODE.fullmatch(token)) and not _QUANTITY.fullmatch(token)
 
 
 def _is_plain_word(token: str) -> bool:

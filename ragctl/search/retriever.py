@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from typing import Protocol
 
 import numpy as np
@@ -19,7 +19,8 @@ KEYWORD_WEIGHT = 0.5
 RERANK_WEIGHT = 0.15
 _MENTION_BONUS = 0.2
 _DECISIVE_BONUS = 10.0
-_FETCHED_TOGETHER = 10
+_MAX_CANDIDATES = 5000
+_EQUAL, _MAX_EQUALS = 0.02, 20  # a longer file name alone lowers BM25 a little
 _MAX_LITERAL_ROWS = 5000
 
 
@@ -30,6 +31,7 @@ class Store(Protocol):
     def containing(self, literal: str) -> Iterator[tuple[int, str]]: ...
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]: ...
     def fetch(self, ids: Iterable[int]) -> dict[int, Passage]: ...
+    def copies(self, passage: Passage) -> dict[int, str]: ...
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,19 @@ class Retriever:
     by_keyword: bool
     embed: Callable[[str], NDArray[np.float32]] | None
     rerank: Callable[[str, Sequence[str]], list[float]] | None
-    distinct: bool = False  # pass over repeats of a text, which would crowd out other evidence
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
-        scores = self._candidates(text, max(CANDIDATES, count), effort, timeline)
-        passages = list(islice(self._passages(scores), max(count, effort.depth if self.rerank else 0)))
+        wanted, candidates = max(count, effort.depth if self.rerank else 0), max(CANDIDATES, count)
+        while True:
+            scores = self._candidates(text, candidates, effort, timeline)
+            passages = list(islice(self._passages(scores), wanted))
+            # Copies may have taken all the places.
+            if len(passages) == wanted or len(scores) < candidates or candidates >= _MAX_CANDIDATES:
+                break
+            candidates *= 8
         if self.rerank and passages and effort.depth:
             head = passages[: effort.depth]
-            texts = [passage.chunk.in_context for passage in head]
+            texts = [passage.labelled for passage in head]
             with timeline.stage("rerank", size=len(head)):
                 logits = self.rerank(text, texts)
             # Measured from the lowest, so that no reranked passage falls below one that was not reranked.
@@ -58,14 +65,19 @@ class Retriever:
         return sorted(passages, key=lambda passage: (-passage.score, passage.path, passage.id))[:count]
 
     def _passages(self, scores: dict[int, float]) -> Iterator[Passage]:
-        seen: set[str] = set()
-        ids = iter(scores)
-        while batch := list(islice(ids, _FETCHED_TOGETHER)):
-            fetched = self.store.fetch(batch)
-            for passage in map(fetched.__getitem__, batch):
-                if not (self.distinct and passage.chunk.text in seen):
-                    seen.add(passage.chunk.text)
-                    yield replace(passage, score=scores[passage.id])
+        """Identical copies take one place, which goes to the best, and among equals to the newest."""
+        seen: set[int] = set()
+        for id_, score in scores.items():
+            if id_ in seen:
+                continue
+            passage = self.store.fetch([id_])[id_]
+            copies = self.store.copies(passage)
+            seen.update(copies)
+            if equals := [other for other in copies if scores.get(other, -1) >= score - _EQUAL][:_MAX_EQUALS]:
+                copies[id_] = passage.path
+                rivals = sorted([passage, *self.store.fetch(equals).values()], key=lambda rival: rival.path)
+                passage = max(rivals, key=lambda rival: (not rival.stale, rival.dated_by_author, rival.date))
+            yield replace(passage, score=score, copies=tuple(sorted(set(copies.values()) - {passage.path})))
 
     def _candidates(self, text: str, count: int, effort: Effort, timeline: Timeline) -> dict[int, float]:
         query = parse(text)
@@ -84,15 +96,16 @@ class Retriever:
             scale = max([1, *scores.values()])
             for literal in query.literals:
                 bonus = scale * (_DECISIVE_BONUS if literal.decisive else _MENTION_BONUS)
-                for id_, match in self._exact(literal, count):
+                for id_, match in self._exact(literal, count).items():
                     scores[id_] = scores.get(id_, 0) + bonus * match
         return best_first(scores)
 
-    def _exact(self, literal: Literal, count: int) -> list[tuple[int, float]]:
-        found, exact = [], 0
-        for id_, text in islice(self.store.containing(literal.text), _MAX_LITERAL_ROWS):
+    def _exact(self, literal: Literal, count: int) -> dict[int, float]:
+        found, exact = {}, 0
+        rows = chain.from_iterable(map(self.store.containing, literal.spellings))
+        for id_, text in islice(rows, _MAX_LITERAL_ROWS):
             if match := literal.match(text):
-                found.append((id_, match))
+                found[id_] = match
                 exact += match == 1
                 if exact == count:
                     break

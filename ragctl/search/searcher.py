@@ -9,6 +9,7 @@ from ragctl.contract.events import Notice
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
 from ragctl.search.retriever import Retriever
+from ragctl.search.spelling import correct
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
@@ -27,7 +28,6 @@ class Searcher:
     embedder: Callable[[], "Embedder"] | None  # loads it, the first time
     reranker: Callable[[], "Reranker"] | None
     vectors: int  # about how many the index has
-    distinct: bool = False
     borrow_core: Callable[[], AbstractContextManager[object]] | None = None  # from a decoding generator
     _warnings: dict[str, None] = field(default_factory=dict)
 
@@ -38,12 +38,20 @@ class Searcher:
             if self.reranker:
                 self.reranker()
 
+    def corrected(self, text: str) -> tuple[str, dict[str, str]]:
+        """The text with its typing mistakes mended from the index's own words, and what was changed."""
+        tokenizer = self.reranker().tokenizer if self.reranker else None
+        with self.index.snapshot(self.scope) as snapshot:
+            return correct(
+                text,
+                lambda words, count: [self.guard.redact(found) for found in snapshot.sample(words, count)],
+                lambda word: tokenizer is not None and len(tokenizer.encode(word)) == 1,
+            )
+
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         embed = self.embedder().embed_query if self.embedder else None
         with self.index.snapshot(self.scope) as snapshot:
-            retriever = Retriever(
-                snapshot, self.by_keyword, embed, self.score if self.reranker else None, self.distinct
-            )
+            retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
         return [self.guard.redact_passage(passage) for passage in passages]

@@ -48,7 +48,7 @@ def ask(
         updated = yield from index(IndexRequest((source,), wait=True))
         for problem in updated.failed:
             yield Notice(f"{problem.path}: {problem.reason}", warning=True)
-    searcher = replace((yield from service.searcher(Scope(request.path, source))), distinct=True)
+    searcher = yield from service.searcher(Scope(request.path, source))
 
     timeline = Timeline(cancelled)
     setup = (

@@ -6,7 +6,7 @@ from threading import Event
 from typing import Any
 
 from ragctl import models
-from ragctl.contract.events import Stream
+from ragctl.contract.events import Notice, Stream
 from ragctl.contract.passages import Effort
 from ragctl.contract.requests import (
     AskRequest,
@@ -103,9 +103,14 @@ class Service(Resources):
         timeline = Timeline(cancelled)
         searcher = yield from self.searcher(Scope(request.path), request.mode, rerank=request.rerank)
         searcher.load(timeline)
-        passages = searcher.search(request.text, request.k, Effort(), timeline)
+        text, corrections = searcher.corrected(request.text)
+        yield from (
+            Notice(f"Searched for {meant}, as {typed} is in no document.")
+            for typed, meant in corrections.items()
+        )
+        passages = searcher.search(text, request.k, Effort(), timeline)
         yield from (*self.loaded.notices(), *searcher.warnings())
-        return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())
+        return QueryResult(request.text, to_hits(text, passages), timeline.totals(), corrections)
 
     def _embed(self, request: EmbedRequest, cancelled: Event | None) -> Stream[EmbedResult]:
         model = yield from self.model(Role.EMBEDDER, self.embedder_name())

@@ -1,18 +1,19 @@
-"""What the index remembers of its roots, files, embedder and graph, and how a chunk becomes a row."""
+"""What the index remembers of its roots, files, embedder and graph."""
 
 import hashlib
-import json
 import os
+from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from ragctl.contract.blocks import Kind
 from ragctl.contract.errors import RefusedError
-from ragctl.contract.passages import Chunk, Part
-from ragctl.text.words import searchable
+from ragctl.contract.passages import Chunk
 
 # Size, modification time and change time. The last one catches an edit that restores the other two.
 Signature = tuple[int, int, int]
+
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Root(NamedTuple):
@@ -40,6 +41,13 @@ class FileRecord(NamedTuple):
     chunked_for: str = ""  # the fingerprint of the embedder whose tokenizer measured its chunks
     encoding: str | None = None
     scans: int = 0  # pages or images that await OCR
+    extractor: int = 0  # the version of the readers that made its chunks
+    date: str | None = None  # the document's own, in ISO 8601
+
+    @property
+    def dated(self) -> str:
+        """The document's own date, or else the file's."""
+        return self.date or (_EPOCH + timedelta(microseconds=self.signature[1] // 1000)).date().isoformat()
 
     def is_stale(self) -> bool:
         """Whether the file has changed or vanished since its chunks were made."""
@@ -79,10 +87,8 @@ class GraphRecord(NamedTuple):
     crc32: int
 
 
-FILE_COLUMNS = (
-    "path, size, mtime_ns, ctime_ns, settled, digest, state, reason, read_error, chunked_for, encoding, scans"
-)
-CHUNK_COLUMNS = "text, heading, context, page, parts"
+FILE_COLUMNS = """path, size, mtime_ns, ctime_ns, settled, digest, state, reason, read_error, chunked_for,
+    encoding, scans, extractor, date"""
 
 
 def signature_of(stat: os.stat_result) -> Signature:
@@ -107,20 +113,3 @@ def file_from_row(row: tuple[Any, ...]) -> FileRecord:
 
 def input_hash(chunk: Chunk) -> bytes:
     return hashlib.sha256(chunk.in_context.encode()).digest()[:16]
-
-
-def chunk_to_row(chunk: Chunk) -> tuple[Any, ...]:
-    """`input_hash`, then CHUNK_COLUMNS, then `text_terms` and `context_terms`."""
-    terms = [
-        None if (changed := searchable(text)) == text else changed for text in (chunk.text, chunk.context)
-    ]
-    return (input_hash(chunk), *chunk[:4], json.dumps(chunk.parts, separators=(",", ":")), *terms)
-
-
-def chunk_from_row(row: tuple[Any, ...]) -> Chunk:
-    text, heading, context, page, layout = row
-    parts = (
-        Part(Kind(kind), start, end, (lines[0], lines[1]) if lines else None)
-        for kind, start, end, lines in json.loads(layout)
-    )
-    return Chunk(text, heading, context, page, tuple(parts))

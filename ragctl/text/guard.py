@@ -50,6 +50,7 @@ class Guard:
             heading=chunk.heading and self.redact(chunk.heading),
             context=self.redact(chunk.context),
             parts=tuple(part for part in parts if part.start < part.end),
+            record=chunk.record and chunk.record._replace(cells=()),  # only the text is redacted
         )
         return replace(passage, chunk=chunk)
 

@@ -25,6 +25,11 @@ def to_hits(query: str, passages: Sequence[Passage]) -> list[Hit]:
             heading=passage.chunk.heading,
             stale=passage.stale,
             highlight=best_sentence(query, passage.chunk),
+            label=passage.label,
+            date=passage.date and passage.date[:10],
+            sheet=passage.chunk.record and passage.chunk.record.table.sheet,
+            rows=passage.chunk.record and passage.chunk.record.rows,
+            copies=passage.copies,
         )
         for rank, passage in enumerate(passages, 1)
     ]

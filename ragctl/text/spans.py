@@ -10,6 +10,7 @@ Span = tuple[int, int]
 
 _ITEM = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+", re.MULTILINE)
 _LINE_END = re.compile(r"\n")
+_CELL_END = re.compile(r"; (?=[^;:\n]{1,200}: )")
 _GAP = re.compile(r"\s+")
 
 
@@ -28,6 +29,11 @@ def items(text: str) -> list[Span]:
 
 def lines(text: str) -> list[Span]:
     return _between(text, (match.end() for match in _LINE_END.finditer(text)), keep_indent=True)
+
+
+def cells(text: str) -> list[Span]:
+    """The `name: value` pairs of a row, each with the semicolon that ends it."""
+    return _between(text, (match.end() for match in _CELL_END.finditer(text)))
 
 
 def words(text: str) -> list[Span]:

@@ -12,6 +12,31 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|(?<!s)s|e|y)$")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _DOUBLED_END = re.compile(r"([b-df-hj-np-tv-z])\1$")
 
+_SEPARATOR = re.compile(r"[-‐‑–_./]")
+# Letters and digits with a hyphen or the like between them: KT-4471, 10-AB-7.
+_SEPARATED_CODE = re.compile(
+    r"\b(?=[\w‐‑–./-]{0,24}\d)(?=[\w‐‑–./-]{0,24}[A-Za-z])[A-Za-z\d]{1,12}(?:[-‐‑–_./][A-Za-z\d]{1,12}){1,4}\b"
+)
+# Words run together: ServerAliveCountMax, TCPKeepAlive, KT4471.
+_COMPOUND = re.compile(
+    r"\b(?=[A-Za-z\d]{0,40}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z]\d\d))[A-Za-z\d]{4,48}\b"
+)
+_COMPOUND_PART = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|\d{2,}")
+_PLAIN_LETTERS = str.maketrans(
+    {
+        "ß": "ss",
+        "ä": "ae",
+        "ö": "oe",
+        "ü": "ue",
+        "æ": "ae",
+        "œ": "oe",
+        "ø": "oe",
+        "å": "aa",
+        "ł": "l",
+        "đ": "d",
+    }
+)
+
 STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does for from had has
     have he her him his how i if in into is it its me my of on or our s she should so such t than that the their
@@ -34,6 +59,24 @@ def searchable(text: str, *, run_ends: bool = True) -> str:
         return f" {' '.join(run[i : i + 2] for i in range(count))} "
 
     return _UNSPACED_RUN.sub(pairs, unicodedata.normalize("NFKC", text))
+
+
+def other_spellings(text: str) -> list[str]:
+    """How else people type the words of `text`: KT-4471 as kt4471, MaxTries as max tries, Straße as strasse."""
+    found = [_SEPARATOR.sub("", code) for code in _SEPARATED_CODE.findall(text)]
+    for compound in _COMPOUND.findall(text):
+        found += _COMPOUND_PART.findall(compound)
+    if not text.isascii():
+        composed = unicodedata.normalize("NFC", text).lower()
+        found += (
+            plain for word in _WORD.findall(composed) if (plain := word.translate(_PLAIN_LETTERS)) != word
+        )
+    return [word.lower() for word in found]
+
+
+def index_terms(text: str) -> str:
+    """What the keyword index is given for `text`."""
+    return " ".join([searchable(text), *other_spellings(text)])
 
 
 def is_unspaced(word: str) -> bool:

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.extract import Extractor
-from ragctl.ingest.chunker import TokenCounter, chunk
+from ragctl.ingest.chunker import chunk
+from ragctl.ingest.cutting import TokenCounter
 from ragctl.models import DEFAULTS, Role, find
 from ragctl.runtime.tokenizer import EmbedderTokens
 from tests.conftest import PUMP

@@ -12,6 +12,7 @@ class Reranker:
         self.model = model
         self._encoder = Encoder(model, compute)
         self.runs_on = self._encoder.runs_on
+        self.tokenizer = self._encoder.tokenizer
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
         """Raw logits, in the passages' order. Higher is better."""

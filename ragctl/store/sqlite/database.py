@@ -13,6 +13,7 @@ from sqlite_utils import Database
 from ragctl.contract.errors import BusyError, PartialError, RagctlError, RefusedError
 from ragctl.store.location import Location
 from ragctl.store.sqlite import cipher
+from ragctl.store.sqlite.migrations import present_as_current
 from ragctl.store.sqlite.schema import FORMAT, SCHEMA
 
 _BUSY_SECONDS = 30
@@ -25,9 +26,14 @@ def open_for_reading(location: Location) -> Database:
     # WAL needs side files, which read-only media cannot take; there no writer can be at work either.
     frozen = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
     with _opening(location, "immutable=1" if frozen else "mode=rw") as db:
-        db.execute("PRAGMA query_only = ON")
-        if not _format_of(db, folder):
+        db.execute("PRAGMA temp_store = MEMORY")
+        # The format is read in the transaction that the caller goes on with, as a writer may migrate meanwhile.
+        db.begin()
+        if not (version := _format_of(db, folder)):
             raise _no_index(folder)
+        if version < FORMAT:
+            present_as_current(db)
+        db.execute("PRAGMA query_only = ON")
     return db
 
 

@@ -25,6 +25,10 @@ class Inventory:
     def __init__(self, db: Database) -> None:
         self._db = db
 
+    def format(self) -> int:
+        version: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+        return version
+
     def roots(self) -> list[Root]:
         roots = []
         for path, options in self._db.execute("SELECT path, options FROM roots ORDER BY path"):
@@ -54,7 +58,7 @@ class Inventory:
     def troubled_files(self) -> list[FileRecord]:
         return self._files(f"NOT ({_UNTROUBLED}) ORDER BY path")
 
-    def signatures(self, root: Root, chunked_for: str | None) -> dict[str, Signature | None]:
+    def signatures(self, root: Root, chunked_for: str | None, extractor: int) -> dict[str, Signature | None]:
         """The files in `root`. Those with a signature need no second look while it holds; the rest map to None."""
         path = os.fsencode(root.path)
         separator = "/" if root.path.startswith("/") else "\\"  # the index may come from another system
@@ -62,9 +66,10 @@ class Inventory:
         after_folder = folder[:-1] + bytes([folder[-1] + 1])
         rows = self._db.execute(
             f"""SELECT path, size, mtime_ns, ctime_ns,
-                       settled AND {_UNTROUBLED} AND encoding IS ? AND chunked_for = coalesce(?, chunked_for)
+                       settled AND {_UNTROUBLED} AND encoding IS ? AND extractor = ?
+                       AND chunked_for = coalesce(?, chunked_for)
                 FROM files WHERE path = ? OR (path > ? AND path < ?)""",
-            (root.encoding, chunked_for, path, folder, after_folder),
+            (root.encoding, extractor, chunked_for, path, folder, after_folder),
         )
         codec = (
             sys.getfilesystemencoding(),

@@ -12,9 +12,10 @@ from sqlite_utils import Database
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Passage
 from ragctl.store.location import Location
-from ragctl.store.records import CHUNK_COLUMNS, FILE_COLUMNS, GraphRecord, chunk_from_row, file_from_row
+from ragctl.store.records import GraphRecord, input_hash
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite import database
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row
 from ragctl.store.sqlite.inventory import Inventory
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph import Graph
@@ -38,7 +39,6 @@ class Index:
     @contextmanager
     def snapshot(self, scope: Scope | None = None) -> Iterator["Snapshot"]:
         with database.explained(self.folder), closing(database.open_for_reading(self.location)) as db:
-            db.begin()
             yield Snapshot(db, self, scope or Scope())
 
     @contextmanager
@@ -83,20 +83,34 @@ class Snapshot(Inventory):
         return dict(rows)
 
     def containing(self, literal: str) -> Iterator[tuple[int, str]]:
-        """The id and text of chunks that hold `literal`, punctuation and all, best first."""
+        """The id of chunks that hold `literal`, punctuation and all, best first, with their text in context."""
         condition, parameters = self._in_scope("{}")
-        condition += " AND instr(lower(chunks.text), lower(?))"
+        whole = "chunks.context || char(10) || chunks.text"
+        condition += f" AND instr(lower({whole}), lower(?))"
         words = all_words(literal)
         if words and not any(map(is_unspaced, words)):
             rows = self._db.execute(
-                f"""SELECT id, chunks.text FROM chunks_fts JOIN chunks ON id = chunks_fts.rowid
+                f"""SELECT id, {whole} FROM chunks_fts JOIN chunks ON id = chunks_fts.rowid
                     WHERE chunks_fts MATCH ? AND {condition} ORDER BY rank""",
                 (f'"{" ".join(words)}"', *parameters, literal),
             )
         else:
-            rows = self._db.execute(f"SELECT id, text FROM chunks WHERE {condition}", (*parameters, literal))
+            rows = self._db.execute(
+                f"SELECT id, {whole} FROM chunks WHERE {condition}", (*parameters, literal)
+            )
         with closing(rows):
             yield from rows
+
+    def sample(self, words: Sequence[str], count: int) -> list[str]:
+        """The text of up to `count` chunks that have any of `words`, in no order and so at little cost."""
+        condition, parameters = self._in_scope("{}")
+        rows = self._db.execute(
+            f"""SELECT chunks.context || char(10) || chunks.text
+                FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
+                WHERE chunks_fts MATCH ? AND {condition} LIMIT ?""",
+            (" OR ".join(f'"{word}"' for word in words), *parameters, count),
+        )
+        return [text for (text,) in rows]
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
         """The chunks nearest to `query`, as chunk id -> cosine. With no `expansion` the search is exact."""
@@ -112,15 +126,33 @@ class Snapshot(Inventory):
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Passage]:
         rows = self._db.execute(
-            f"""SELECT chunks.id, {CHUNK_COLUMNS}, {FILE_COLUMNS} FROM chunks JOIN files ON files.id = file_id
-                WHERE chunks.id {_IN_LIST}""",
+            f"SELECT chunks.id, chunks.file_id, {CHUNK_COLUMNS} FROM {CHUNKS} WHERE chunks.id {_IN_LIST}",
             (json.dumps(list(ids)),),
         ).fetchall()
-        stale = {file: file_from_row(file).is_stale() for file in {row[6:] for row in rows}}
-        return {
-            row[0]: Passage(row[0], os.fsdecode(row[6]), chunk_from_row(row[1:6]), stale[row[6:]])
-            for row in rows
-        }
+        files = {file_id: self._files("id = ?", file_id)[0] for file_id in {row[1] for row in rows}}
+        stale = {file_id: file.is_stale() for file_id, file in files.items()}
+        passages = {}
+        for id_, file_id, *stored in rows:
+            file, chunk = files[file_id], chunk_from_row(tuple(stored))
+            passages[id_] = Passage(
+                id_,
+                file.path,
+                chunk,
+                stale[file_id],
+                date=chunk.date or file.dated,
+                dated_by_author=bool(chunk.date or file.date),
+            )
+        return passages
+
+    def copies(self, passage: Passage) -> dict[int, str]:
+        """The other chunks that are the same as this one, as id -> path."""
+        condition, parameters = self._in_scope("+{}")
+        rows = self._db.execute(
+            f"""SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id
+                WHERE input_hash = ? AND chunks.id != ? AND {condition}""",
+            (input_hash(passage.chunk), passage.id, *parameters),
+        )
+        return {id_: os.fsdecode(path) for id_, path in rows}
 
     def all_vectors(self) -> exact.Vectors:
         rows = self._db.execute("SELECT id, vector FROM vectors")

@@ -1,6 +1,39 @@
 """The tables of an index, and the version that names their format."""
 
-FORMAT = 1
+FORMAT = 2
+
+TABLES = [
+    # `columns` is a JSON list of names.
+    """CREATE TABLE tables (
+        id INTEGER PRIMARY KEY,
+        file_id INTEGER NOT NULL REFERENCES files (id),
+        columns TEXT NOT NULL,
+        caption TEXT NOT NULL,
+        sheet TEXT,
+        transposed INTEGER NOT NULL
+    )""",
+    "CREATE INDEX tables_by_file ON tables (file_id)",
+    # `cells` is a JSON list of [text as displayed, number or ISO date or null], one for each column.
+    """CREATE TABLE records (
+        id INTEGER PRIMARY KEY,
+        table_id INTEGER NOT NULL REFERENCES tables (id),
+        position INTEGER NOT NULL,
+        first_row INTEGER NOT NULL,
+        last_row INTEGER NOT NULL,
+        cells TEXT NOT NULL
+    )""",
+    "CREATE INDEX records_by_table ON records (table_id)",
+]
+KEYWORDS = [
+    """CREATE VIEW chunk_terms AS
+       SELECT id, file_id, coalesce(context_terms, context) AS context, coalesce(text_terms, text) AS text,
+              name_terms AS name
+       FROM chunks""",
+    """CREATE VIRTUAL TABLE chunks_fts USING fts5 (
+        context, text, name, content = chunk_terms, content_rowid = id,
+        tokenize = 'porter unicode61 remove_diacritics 2'
+    )""",
+]
 
 SCHEMA = f"""
 BEGIN;
@@ -23,7 +56,9 @@ CREATE TABLE files (
     read_error TEXT,
     chunked_for TEXT NOT NULL,
     encoding TEXT,
-    scans INTEGER NOT NULL
+    scans INTEGER NOT NULL,
+    extractor INTEGER NOT NULL DEFAULT 1,
+    date TEXT
 );
 CREATE INDEX files_by_digest ON files (digest);
 
@@ -39,17 +74,15 @@ CREATE TABLE chunks (
     -- What FTS5 was given, where that differs. It is kept because deleting a row from FTS5 takes the very
     -- same text, and Unicode tables change between Python versions.
     text_terms TEXT,
-    context_terms TEXT
+    context_terms TEXT,
+    name_terms TEXT NOT NULL DEFAULT '',
+    date TEXT,
+    record_id INTEGER
 );
 CREATE INDEX chunks_by_file ON chunks (file_id);
 CREATE INDEX chunks_by_input ON chunks (input_hash);
 
-CREATE VIEW chunk_terms AS
-SELECT id, file_id, coalesce(context_terms, context) AS context, coalesce(text_terms, text) AS text FROM chunks;
-
-CREATE VIRTUAL TABLE chunks_fts USING fts5 (
-    context, text, content = chunk_terms, content_rowid = id, tokenize = 'porter unicode61 remove_diacritics 2'
-);
+{"; ".join(TABLES + KEYWORDS)};
 
 -- The USearch file's keys are these ids, so a deleted one must never come back.
 CREATE TABLE vectors (

@@ -7,7 +7,7 @@ from pathlib import Path
 from ragctl.store.location import ENCRYPTED_NAME, PLAIN_NAME, Location
 from ragctl.store.sqlite import cipher, database
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.store.sqlite.schema import FORMAT, SCHEMA
+from ragctl.store.sqlite.schema import SCHEMA
 from ragctl.store.vectors.graph_storage import sync_folder
 
 
@@ -30,7 +30,8 @@ def encrypt(location: Location) -> None:
         source.execute(f"ATTACH ? AS encrypted KEY {key}", (str(unfinished),))
         source.execute("PRAGMA encrypted.auto_vacuum = INCREMENTAL")
         source.execute("SELECT sqlcipher_export('encrypted')").fetchall()
-        source.execute(f"PRAGMA encrypted.user_version = {FORMAT}")
+        (version,) = source.execute("PRAGMA user_version").fetchone()
+        source.execute(f"PRAGMA encrypted.user_version = {version}")
     unfinished.replace(folder / ENCRYPTED_NAME)
     sync_folder(folder)
 
@@ -55,6 +56,7 @@ def copy(location: Location, folder: Path) -> None:
     target = folder / location.database.name
     target.touch(0o600)
     with database.explained(location.folder), closing(database.open_for_reading(location)) as db:
+        db.conn.rollback()
         db.execute("PRAGMA query_only = OFF")  # which forbids writing to any file, not just this one
         db.execute("VACUUM INTO ?", (str(target),))
     copied = Location(folder, location.passphrase)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -16,24 +17,25 @@ from ragctl.contract.errors import BusyError, RefusedError
 from ragctl.contract.passages import Chunk
 from ragctl.store.location import Location
 from ragctl.store.records import (
-    CHUNK_COLUMNS,
     FILE_COLUMNS,
     EmbedderRecord,
     FileRecord,
     GraphRecord,
     Root,
     State,
-    chunk_from_row,
-    chunk_to_row,
     file_to_row,
 )
 from ragctl.store.sqlite import database, transfer
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row, insert_chunks
 from ragctl.store.sqlite.inventory import WITHOUT_VECTOR, Inventory
+from ragctl.store.sqlite.migrations import migrate
+from ragctl.store.sqlite.schema import FORMAT
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph_storage import graph_storage
+from ragctl.text.words import index_terms
 
-_ALL_CHUNK_COLUMNS = f"input_hash, {CHUNK_COLUMNS}, text_terms, context_terms"
 _CHUNKS_READ_AHEAD = 64
+_LAST_NAME = re.compile(r"[^/\\]*$")
 # Dead entries in the graph or the keyword index are tolerated up to this share.
 DEAD_SHARE = 0.25
 
@@ -79,10 +81,17 @@ class Writer(Inventory):
             # FTS5 writes a segment at every savepoint, so new chunks reach it together, just before the commit.
             if outermost:
                 self._db.execute(
-                    """INSERT INTO chunks_fts (rowid, context, text)
-                       SELECT id, context, text FROM chunk_terms WHERE id > ?""",
+                    """INSERT INTO chunks_fts (rowid, context, text, name)
+                       SELECT id, context, text, name FROM chunk_terms WHERE id > ?""",
                     (self._keyworded,),
                 )
+
+    def upgrade(self) -> None:
+        """Bring an older index to the current format. Its files are read again, as their extractor is old."""
+        if self.format() < FORMAT:
+            with self.transaction():
+                migrate(self._db)
+                self._rename_chunks()
 
     def put_root(self, root: Root) -> None:
         options = {key: value for key, value in root._asdict().items() if key != "path"}
@@ -100,6 +109,8 @@ class Writer(Inventory):
                 if path.is_relative_to(old):
                     moved = os.fsencode(os.path.join(new, *path.relative_to(old).parts))
                     self._db.execute(f"UPDATE {table} SET path = ? WHERE path = ?", (moved, stored))
+        if flavour(old).name != os.path.basename(new):
+            self._rename_chunks()
 
     def set_embedder(self, embedder: EmbedderRecord) -> None:
         self._set_meta("embedder", embedder._asdict())
@@ -125,17 +136,15 @@ class Writer(Inventory):
         with nullcontext() if is_safe else self.transaction():
             file_id = self.put_file(record)
             self._remove_chunks(file_id)
-            count = self._db.conn.executemany(
-                f"INSERT INTO chunks (file_id, {_ALL_CHUNK_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                ((file_id, *chunk_to_row(chunk)) for chunk in chain(read, unread)),
-            ).rowcount
+            count = insert_chunks(self._db, file_id, self._name_terms(record.path), chain(read, unread))
             if count > 0:
                 self._set_meta("may_have_pending", True)
-        return max(count, 0)
+        return count
 
     def chunks_of(self, path: str) -> list[Chunk]:
         rows = self._db.execute(
-            f"SELECT {CHUNK_COLUMNS} FROM chunks JOIN files ON files.id = file_id WHERE path = ? ORDER BY chunks.id",
+            f"""SELECT {CHUNK_COLUMNS} FROM {CHUNKS} JOIN files ON files.id = chunks.file_id
+                WHERE path = ? ORDER BY chunks.id""",
             (os.fsencode(path),),
         )
         return [chunk_from_row(row) for row in rows]
@@ -161,10 +170,12 @@ class Writer(Inventory):
     def pending(self, after: int, count: int) -> list[tuple[int, bytes, str]]:
         """Chunks past id `after` that lack a vector, as (id, input hash, the embedder's input)."""
         rows = self._db.execute(
-            f"SELECT id, input_hash, {CHUNK_COLUMNS} FROM chunks WHERE id > ? AND {WITHOUT_VECTOR} ORDER BY id LIMIT ?",
+            f"SELECT id, input_hash, text, context FROM chunks WHERE id > ? AND {WITHOUT_VECTOR} ORDER BY id LIMIT ?",
             (max(after, self._embedded_through()), count),
         )
-        return [(row[0], row[1], chunk_from_row(row[2:]).in_context) for row in rows]
+        return [
+            (id_, key, Chunk(text, None, context, None, ()).in_context) for id_, key, text, context in rows
+        ]
 
     def put_vectors(self, input_hashes: Sequence[bytes], embeddings: NDArray[np.float32]) -> None:
         rows = zip(input_hashes, map(bytes, exact.quantize(embeddings)), strict=True)
@@ -220,13 +231,39 @@ class Writer(Inventory):
         if not self._db.execute("SELECT 1 FROM chunks WHERE file_id = ?", (file_id,)).fetchone():
             return
         self._db.execute(
-            """INSERT INTO chunks_fts (chunks_fts, rowid, context, text)
-               SELECT 'delete', id, context, text FROM chunk_terms WHERE file_id = ? AND id <= ?""",
+            """INSERT INTO chunks_fts (chunks_fts, rowid, context, text, name)
+               SELECT 'delete', id, context, text, name FROM chunk_terms WHERE file_id = ? AND id <= ?""",
             (file_id, self._keyworded),
         )
         removed = self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,)).rowcount
+        self._db.execute(
+            "DELETE FROM records WHERE table_id IN (SELECT id FROM tables WHERE file_id = ?)", (file_id,)
+        )
+        self._db.execute("DELETE FROM tables WHERE file_id = ?", (file_id,))
         self._set_meta("may_have_orphans", True)
         self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + removed)
+
+    def _name_terms(self, path: str) -> str:
+        """The words of a file's name and folders, up to and with its root's. Paths may be another system's."""
+        roots = [
+            root
+            for root in self._root_paths()
+            if path.startswith(root) and path[len(root) : len(root) + 1] in "/\\"
+        ]
+        above = _LAST_NAME.sub("", max(roots, key=len, default=path))
+        return index_terms(os.path.splitext(path[len(above) :])[0].encode(errors="replace").decode())
+
+    def _root_paths(self) -> list[str]:
+        return [os.fsdecode(path) for (path,) in self._db.conn.execute("SELECT path FROM roots")]
+
+    def _rename_chunks(self) -> None:
+        for file_id, path in self._db.execute("SELECT id, path FROM files").fetchall():
+            self._db.execute(
+                "UPDATE chunks SET name_terms = ? WHERE file_id = ?",
+                (self._name_terms(os.fsdecode(path)), file_id),
+            )
+        self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
+        self._keyworded = self._last_chunk_id()
 
     def _last_chunk_id(self) -> int:
         last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM chunks").fetchone()[0]

@@ -1,0 +1,63 @@
+"""One file, read into chunks and dated. It knows no index."""
+
+import os
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from datetime import date
+from pathlib import Path
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.contract.passages import Chunk
+from ragctl.extract import Extractor
+from ragctl.ingest.chunker import chunk
+from ragctl.ingest.cutting import TokenCounter
+from ragctl.store.records import Root
+from ragctl.text.dates import date_in
+
+# Raise it when a reader or the chunker gives something better. The next run then reads every file again.
+EXTRACTOR_VERSION = 2
+
+
+class Document:
+    """`scans` and `date` are known once the chunks have been read."""
+
+    def __init__(self, path: str, root: Root) -> None:
+        self.scans = 0
+        self._path = path
+        self._root = root
+        self._title: str | None = None
+        self._stated = self._modified = ""
+
+    def chunks(self, extractor: Extractor, counter: TokenCounter) -> Generator[Chunk, None, None]:
+        blocks = extractor.blocks(Path(self._path), ocr=self._root.ocr, encoding=self._root.encoding)
+        with closing(blocks):
+            yield from chunk(self._text(blocks), counter)
+
+    @property
+    def date(self) -> str | None:
+        """Its own: from a mail header or the like, else from its title or name, else from its properties."""
+        if self._stated:
+            return self._stated
+        given = [
+            found for text in (self._title or "", os.path.basename(self._path)) if (found := date_in(text))
+        ]
+        # A year far ahead is a goal or a product, and not when the document was written.
+        named = max(
+            (found for found in given if int(found[:4]) <= date.today().year + 1), key=len, default=""
+        )
+        if self._modified.startswith(named):
+            return self._modified or None
+        return f"{named}-01-01"[:10]
+
+    def _text(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            if block.kind is Kind.SCAN:
+                self.scans += 1
+            elif block.kind is Kind.MODIFIED:
+                self._modified = max(self._modified, block.text)
+            else:
+                if block.kind is Kind.DATE:
+                    self._stated = max(self._stated, block.text)
+                elif self._title is None:
+                    self._title = block.title if block.kind is Kind.HEADING else ""
+                yield block
