@@ -4,13 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from Stemmer import Stemmer
+
 # Thai, kana, Han and Hangul: scripts that do not put a space after every word.
 _UNSPACED = r"\u0e01-\u0e4e\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(r"[^\W_]+")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ied|ies|ed|es|ly|(?<!s)s|e|y)$")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_DOUBLED_END = re.compile(r"([b-df-hj-np-tv-z])\1$")
 
 STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does for from had has
@@ -49,11 +49,12 @@ def content_words(text: str) -> list[str]:
 
 
 def stems(text: str) -> set[str]:
-    """Content words without their accents and commonest English endings, for judging how far two texts overlap."""
+    """Content words as keyword search stems them, for judging how far two texts overlap."""
     return set(map(_stem, content_words(text)))
 
 
 @lru_cache(maxsize=1 << 15)
 def _stem(word: str) -> str:
     unaccented = _ACCENT.sub("", unicodedata.normalize("NFD", word))
-    return _DOUBLED_END.sub(r"\1", _ENDING.sub("", unaccented))
+    # FTS5 leaves the shortest words alone, so "ms" is not "m". Threads may not share a Stemmer.
+    return str(Stemmer("porter").stemWord(unaccented)) if len(unaccented) > 2 else unaccented
