@@ -1,6 +1,9 @@
 """Converts plain flag values without typer, whose converters import pydantic and so double a command's start-up.
 
 Only what is certainly valid is converted here. The rest goes to typer, which also words every error.
+
+Typer's public interface has no way round that import: it builds a pydantic adapter for every value but a plain
+boolean, even for one left out or given a `parser`, and for its own --help. Hence `process_value` is replaced.
 """
 
 import re
