@@ -1,16 +1,18 @@
-"""Runs the HTTP routes under uvicorn, behind the access check, with every failure in OpenAI's shape."""
+"""The Starlette app, run by uvicorn: the routes behind the access check, with every failure in OpenAI's shape."""
 
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from typing import Any
 
 import uvicorn
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ragctl.contract.errors import InputError, RagctlError
@@ -50,26 +52,44 @@ def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> 
         thread.join()
 
 
-def _application(dispatcher: Dispatcher, access: Access) -> ASGIApp:
-    router = Router(Routes(dispatcher).table(), redirect_slashes=False)
+def _application(dispatcher: Dispatcher, access: Access) -> Starlette:
+    handlers: dict[type[Exception], Any] = {
+        RagctlError: _failure,
+        HTTPException: _no_route,
+        ClientDisconnect: _client_left,
+        CancelledError: _client_left,
+    }
+    app = Starlette(
+        routes=Routes(dispatcher).table(),
+        middleware=[Middleware(_check_access, access)],
+        exception_handlers=handlers,
+    )
+    app.router.redirect_slashes = False
+    return app
 
-    async def application(scope: Scope, receive: Receive, send: Send) -> None:
-        scope["app"] = router  # with this set, the router raises its 404 and 405 instead of sending text
-        with suppress(ClientDisconnect, CancelledError):
-            try:
-                access.check(Headers(scope=scope))
-                await router(scope, receive, send)
-            except (RagctlError, HTTPException) as error:
-                await _failure(error)(scope, receive, send)
 
-    return application
+def _check_access(app: ASGIApp, access: Access) -> ASGIApp:
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        respond = app
+        try:
+            access.check(Headers(scope=scope))
+        except RagctlError as error:  # the exception handlers do not cover middleware
+            respond = await _failure(Request(scope), error)
+        await respond(scope, receive, send)
+
+    return checked
 
 
-def _failure(error: RagctlError | HTTPException) -> Response:
-    headers: dict[str, str] = {}
-    if isinstance(error, HTTPException):
-        headers.update(error.headers or {})
-        code = "not_found" if error.status_code == 404 else "method_not_allowed"
-        error = InputError(code, f"{error.detail}.", "Questions go to POST /v1/chat/completions.")
+async def _failure(_: Request, error: RagctlError) -> Response:
     status = replies.status_of(error)
-    return json_response(replies.failure(error), status, headers | _ERROR_HEADERS.get(status, {}))
+    return json_response(replies.failure(error), status, _ERROR_HEADERS.get(status))
+
+
+async def _no_route(_: Request, error: HTTPException) -> Response:
+    code = "not_found" if error.status_code == 404 else "method_not_allowed"
+    failure = InputError(code, f"{error.detail}.", "Questions go to POST /v1/chat/completions.")
+    return json_response(replies.failure(failure), error.status_code, dict(error.headers or {}))
+
+
+async def _client_left(_: Request, error: Exception) -> Response:
+    return Response(status_code=499)
