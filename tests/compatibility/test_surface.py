@@ -4,15 +4,24 @@ import dataclasses
 import enum
 import inspect
 from pathlib import Path
+from unittest.mock import Mock
 
 import ragctl
+from ragctl import langchain
 from ragctl.bench import report
 from ragctl.bundle import results as bundles
 from ragctl.cli.app import commands
 from ragctl.cli.exits import ExitCode
 from ragctl.contract import health, results
+from ragctl.server import bodies
+from ragctl.server.routes import Routes
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
+BODIES = {
+    "/v1/chat/completions": bodies.ChatBody,
+    "/v1/embeddings": bodies.EmbeddingsBody,
+    "/search": bodies.SearchBody,
+}
 
 
 def parameters(name, function):
@@ -41,6 +50,27 @@ def flags(command, name="ragctl"):
         yield from flags(child, f"{name} {child_name}")
 
 
+def model_fields(name, model, inherited=()):
+    for field, details in model.model_fields.items():
+        if field not in inherited:
+            yield f"{name}({field}{'' if details.is_required() else ', optional'})"
+
+
+def langchain_classes():
+    for name in langchain.__all__:
+        component = getattr(langchain, name)
+        base = next(base for base in component.__mro__ if base.__module__.startswith("langchain_core"))
+        yield f"langchain {name} is a {base.__name__}"
+        yield from model_fields(f"langchain {name}", component, getattr(base, "model_fields", ()))
+
+
+def routes():
+    for route in Routes(Mock()).table():
+        yield from (f"http {method} {route.path}" for method in route.methods)
+        if "POST" in route.methods:
+            yield from model_fields(f"http POST {route.path} ", BODIES[route.path])
+
+
 def surface():
     shapes = [
         value
@@ -52,7 +82,7 @@ def surface():
         f"json {shape.__name__}.{field.name}" for shape in shapes for field in dataclasses.fields(shape)
     )
     codes = (f"exit {code.value} {code.name}" for code in ExitCode)
-    return {*python_names(), *flags(commands()), *fields, *codes}
+    return {*python_names(), *flags(commands()), *fields, *codes, *langchain_classes(), *routes()}
 
 
 def recorded():
