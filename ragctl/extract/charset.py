@@ -39,5 +39,7 @@ def require_encoding(name: str) -> None:
 
 def is_text(head: bytes) -> bool:
     """About one random byte in eleven is a control character. chardet alone calls a coloured log binary."""
-    text = decode(head, None)
+    if not _CONTROL.search(head.decode("latin-1")):
+        return True
+    text = decode(head, None)  # UTF-16 is full of such bytes
     return len(_CONTROL.findall(text)) <= max(1, len(text) // 50)
