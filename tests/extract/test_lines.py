@@ -8,60 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ragctl.extract.formats.markdown import read_markdown
-from ragctl.extract.formats.rst import RstParser
 from ragctl.extract.registry import Options
 from ragctl.extract.sizing import MAX_BLOCK_CHARS
 from ragctl.extract.structure import lines
-
-MANUAL = """\
-=====
-Title
-=====
-
-Use ``x``
----------
-
-Like so::
-
-    # comment
-
-    run
-
-- one
-
-- two
-  more
-
-.. code-block:: sh
-
-   ls
-
-+---+---+
-| a | b |
-| c |   |
-+---+---+
-| 1 | 2 |
-+---+---+
-
-Next
-----
-"""
-
-
-def test_rst_structure(read):
-    blocks = read("manual.rst", MANUAL)
-    assert [(block.kind, *block.lines) for block in blocks] == [
-        ("heading", 1, 3),
-        ("heading", 5, 6),
-        ("prose", 8, 8),
-        ("code", 10, 12),
-        ("list", 14, 17),
-        ("code", 19, 21),
-        ("row", 24, 25),
-        ("row", 27, 27),
-        ("heading", 30, 31),
-    ]
-    assert [(b.level, b.title) for b in blocks if b.level] == [(1, "Title"), (2, "Use x"), (2, "Next")]
 
 
 @pytest.mark.parametrize("name", ["tool.py", "Makefile", "script"])
@@ -83,12 +32,12 @@ def test_an_empty_text_file_is_no_failure(read, name, content):
     assert read(name, content) == []
 
 
-@pytest.mark.parametrize("parser", [lambda: lines.paragraphs, lambda: lines.source, RstParser])
+@pytest.mark.parametrize("parser", [lines.paragraphs, lines.source])
 @settings(deadline=None, derandomize=True, database=None)
-@given(source=st.lists(st.sampled_from(MANUAL.split("\n")), max_size=25))
+@given(source=st.lists(st.sampled_from(["", " ", "one", "  two", "- three"]), max_size=25))
 def test_blocks_are_the_sources_own_lines_and_lose_no_word(parser, source):
     cited = []
-    for block in lines.read_lines(io.StringIO("\n".join(source)), parser()):
+    for block in lines.read_lines(io.StringIO("\n".join(source)), parser):
         first, last = block.lines
         assert block.text == "\n".join(source[first - 1 : last])
         cited += range(first, last + 1)

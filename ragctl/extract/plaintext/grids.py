@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from ragctl.extract.structure.lines import indent_of
+from ragctl.extract.structure.lines import indent_of, next_filled
 from ragctl.extract.structure.tables import Row
 
 _BORDER = re.compile(r" *(?=.*[-=─━═]{2})[+|\u2500-\u257f][-=+|: \u2500-\u257f]*$|[ -]*-\+-[-+]*$")
@@ -20,14 +20,14 @@ class Grid(NamedTuple):
     stop: int
 
 
-def find_grid(lines: list[str], at: int) -> Grid | None:
+def find_grid(lines: list[str], at: int, *, borders_part_rows: bool = False) -> Grid | None:
     below = lines[at + 1] if at + 1 < len(lines) else ""
     if _BORDER.match(lines[at]) or (_WALL.search(lines[at]) and _BORDER.match(below)):
-        return _boxed(lines, at)
+        return _boxed(lines, at, borders_part_rows)
     return _aligned(lines, at) if below else None
 
 
-def _boxed(lines: list[str], start: int) -> Grid | None:
+def _boxed(lines: list[str], start: int, borders_part_rows: bool) -> Grid | None:
     bands: list[list[int]] = [[]]  # the lines between one border and the next
     stop = start
     while stop < len(lines) and ((border := _BORDER.match(lines[stop])) or _WALL.search(lines[stop])):
@@ -43,7 +43,7 @@ def _boxed(lines: list[str], start: int) -> Grid | None:
     rows: list[Row] = []
     for number, band in enumerate(bands):
         # Where borders part the rows, or set off the header, the lines between them are one row.
-        is_one_row = len(bands) > 2 or (number == 0 and len(bands) == 2)
+        is_one_row = borders_part_rows or len(bands) > 2 or (number == 0 and len(bands) == 2)
         for at in band:
             cells = _walled_cells(lines[at], fullest)
             _add(rows, cells, at, continues=at > band[0] and (is_one_row or not cells[0]))
@@ -76,7 +76,8 @@ def _aligned(lines: list[str], start: int) -> Grid | None:
         return None
     rows: list[Row] = []
     stop = start
-    while stop < len(lines) and lines[stop].strip():
+    while stop < len(lines) and (lines[stop].strip() or (is_ruled and _resumes(columns, lines, stop))):
+        stop = next_filled(lines, stop)
         if not _RULE.match(lines[stop]):
             cells = _cells_under(columns, lines[stop])
             if cells is None or (not any(cells[1:]) and indent_of(lines[stop]) < columns[0][0]):
@@ -86,6 +87,14 @@ def _aligned(lines: list[str], start: int) -> Grid | None:
             _add(rows, cells, stop, continues=bool(rows) and not cells[0])
         stop += 1
     return Grid(rows, 1 if rule else None, stop) if len(rows) >= (2 if is_ruled else 3) else None
+
+
+def _resumes(columns: list[tuple[int, int]], lines: list[str], gap: int) -> bool:
+    """Whether a table goes on after a gap: with a full row, which is not the header of another."""
+    at = next_filled(lines, gap)
+    if at + 1 >= len(lines) or _RULE.match(lines[at + 1]) or (gap and _RULE.match(lines[gap - 1])):
+        return False
+    return len(_CELL.findall(lines[at])) == len(columns) > 1 and all(_cells_under(columns, lines[at]) or [""])
 
 
 def _cells_under(columns: list[tuple[int, int]], line: str) -> list[str] | None:

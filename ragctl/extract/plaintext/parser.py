@@ -15,7 +15,6 @@ from ragctl.extract.structure.tables import table_blocks
 _RULE = re.compile(r" *([-=~*_#^+─═])\1{2,}$")
 _ITEM = re.compile(r" *(?:(?P<bullet>[-*+•·◦▪‣–]|o(?=  ))|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]) +(?=\S)")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)(\.?) +(?=[^\W\d_a-z])")
-_DESCRIBED_OPTION = re.compile(r" *--?\w\S*(?:,? \S+){0,3}   *\S")
 _MAX_HEADING_CHARS = 72
 
 
@@ -185,7 +184,8 @@ class _Walk:
         text = self._unfill(lines[at:stop])
         if indent > margin and not is_sentence(text):
             return [self._code(indent, margin + 1)]
-        if indent_of(lines[stop]) > indent and not is_wordy(text) and not text.endswith((".", ":")):
+        hangs = indent_of(lines[stop]) > indent and not text.endswith((".", ":"))
+        if hangs and not is_wordy(text) and not is_sentence(" ".join(lines[stop : stop + 3]).strip()):
             return [self._code(indent, indent)]
         if not self._open and not self._is_manual:
             self._margin = min(indent, margin)
@@ -210,14 +210,20 @@ class _Walk:
         lines, stop = self._lines, self._at + 1
         while line := lines[stop]:
             here, above = indent_of(line), lines[stop - 1]
-            wraps = lazy is not None and lazy <= here < indent and (here > lazy or line[here].islower())
+            is_wrapped = line[here].islower() or len(above) > 60
+            wraps = lazy is not None and lazy <= here < indent and (here > lazy or is_wrapped)
             if (here != indent and not wraps) or _RULE.match(line):
                 break
             # A sentence may wrap just before "12. " or a dash, but then the line above is not finished.
             is_finished = above[-1] in ".:" or len(above) < 50
             if _ITEM.match(line) and (is_finished or lazy is not None):
                 break
-            if is_finished and _DESCRIBED_OPTION.match(line):
+            if above[-1] in ".:" and self._starts_term(stop):
                 break
             stop += 1
         return stop
+
+    def _starts_term(self, at: int) -> bool:
+        """Whether a term follows a sentence with no gap, as in a compact list."""
+        term = find_term(self._lines, at, 0, typeset=self._is_manual)
+        return term is not None and (term.hangs or bool(self._lines[term.stop]))

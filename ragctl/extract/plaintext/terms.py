@@ -40,8 +40,7 @@ def _hanging(lines: list[str], at: int, sibling_column: int, typeset: bool) -> i
             return under
     gap = _GAP.search(line, 0, indent + _MAX_TERM_CHARS)
     if not gap:
-        alone = typeset and not below and _starts_word(line, sibling_column)
-        return sibling_column if alone and is_option and is_wordy(line[sibling_column:]) else 0
+        return _filling_its_column(line, sibling_column) if typeset and is_option and not below else 0
     term, rest, column = line[indent : gap.start()], line[gap.end() :], gap.end()
     if is_option:
         continues_prose = below and under == indent and not OPTION.match(below) and len(gap[0]) == 2
@@ -57,9 +56,19 @@ def _hanging(lines: list[str], at: int, sibling_column: int, typeset: bool) -> i
     )
     return (
         column
-        if is_clear and is_wordy(rest) and (" " in rest or rest[-1] == ".") and not term[0].isdigit()
+        if is_clear
+        and is_wordy(rest)
+        and (" " in rest or rest[-1] == ".")
+        and (typeset or not term[0].isdigit())
         else 0
     )
+
+
+def _filling_its_column(line: str, sibling_column: int) -> int:
+    """Where the description starts in "--help Print this text.", which has a single space before it."""
+    column = line.find(" ", indent_of(line)) + 1
+    rest = line[column:]
+    return column if column and is_wordy(rest) and (column == sibling_column or is_sentence(rest)) else 0
 
 
 def _starts_word(line: str, column: int) -> bool:
@@ -68,7 +77,7 @@ def _starts_word(line: str, column: int) -> bool:
 
 def _on_its_own(lines: list[str], at: int, typeset: bool) -> Term | None:
     indent, stop = indent_of(lines[at]), at + 1
-    while stop < min(len(lines), at + _MAX_SYNONYMS) and _are_synonyms(lines[stop - 1], lines[stop]):
+    while stop < min(len(lines), at + _MAX_SYNONYMS) and _are_synonyms(lines[stop - 1], lines[stop], typeset):
         stop += 1
     start = next_filled(lines, stop)
     if start == len(lines) or start > stop + 1 or (column := indent_of(lines[start])) < indent + 2:
@@ -86,7 +95,8 @@ def _on_its_own(lines: list[str], at: int, typeset: bool) -> Term | None:
     if start > stop or term.endswith(":"):  # as a lead-in to an example is, or a title over an indented line
         fits = words <= 4 and inside == len(following) and is_sentence(description)
     elif typeset:
-        fits = is_wordy(description) or (words <= 3 and description[0] not in "[-{")
+        says_something = is_wordy(description) and (description.count(" ") > 3 or description[-1] == ".")
+        fits = says_something or (words <= 2 and description[0] not in "[{" and stop == at + 1)
     else:
         fits = (
             is_wordy(description) and words <= (6 if is_sentence(description) else 3) and " " in description
@@ -94,7 +104,9 @@ def _on_its_own(lines: list[str], at: int, typeset: bool) -> Term | None:
     return Term(stop, column) if fits else None
 
 
-def _are_synonyms(line: str, below: str) -> bool:
+def _are_synonyms(line: str, below: str, typeset: bool) -> bool:
     if not below or indent_of(line) != indent_of(below) or _GAP.search(below):
         return False
+    if typeset and not any(is_wordy(form) or _ENDS_CLAUSE.search(form) for form in (line, below)):
+        return True  # the forms in which a command is called
     return bool(OPTION.match(line) and OPTION.match(below)) or " " not in line.strip() + below.strip()

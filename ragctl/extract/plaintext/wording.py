@@ -4,7 +4,9 @@ import re
 from functools import cached_property
 
 _SAMPLE_CHARS = 400
-_WORD = re.compile(r"[(\"'`“‘]*[^\W\d_]+(?:[-‐'’/][^\W\d_]+|[，、。][^\W_]*)*(?:\(\d\))?[-‐)\"'”’.,;:!?]*")
+_WORD = re.compile(
+    r"[(\"'`“‘]*[^\W\d_]+(?:[-‐'’/][^\W\d_]+|[，、。][^\W_]*)*(?:\(\d\))?[-‐)\"'”’.,;:!?]*|[-–—]"
+)
 _PROMPT = re.compile(r"\s*(?:[$#%]|>>>|//|/\*)(?:\s|$)")
 _STOP = re.compile(r"[^\s.][.!?。][)\"'”’]*(?:\s+[A-Z]|\s*$)")
 _SPACES = re.compile("  +")
@@ -50,7 +52,7 @@ class Unfiller:
     def _belongs(self, head: str, hyphen: str, tail: str) -> bool:
         if hyphen == "\xad" or head + tail in self._words:
             return False
-        if f"{head}-{tail}" in self._words:
+        if f"{head}-{tail}" in self._words or (hyphen == "-" and len(head) > 2 and head in self._words):
             return True
         # A typesetter that can print "‐" breaks words with nothing else.
         return hyphen == "-" and (self._has_true_hyphens or not self._typeset)
