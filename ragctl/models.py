@@ -17,6 +17,7 @@ class Role(StrEnum):
     EMBEDDER = "embedder"
     RERANKER = "reranker"
     READER = "reader"
+    JUDGE = "judge"
     GENERATOR = "generator"
 
 
@@ -82,6 +83,20 @@ _ENTRIES = (
         "distilbert/distilbert-base-cased-distilled-squad",
         "564e9b582944a57a3e586bbb98fd6f0a4118db7f",
         "English, marks the words that answer a question",
+    ),
+    Entry(
+        "flan-t5-base",
+        Role.JUDGE,
+        "google/flan-t5-base",
+        "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+        "English, says whether a passage answers a question",
+    ),
+    Entry(
+        "flan-t5-small",
+        Role.JUDGE,
+        "google/flan-t5-small",
+        "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+        "English, a third of the size",
     ),
     Entry(
         "SmolLM2-135M",

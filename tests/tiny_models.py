@@ -2,6 +2,7 @@
 
 import json
 import string
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +27,7 @@ _ARCHITECTURES = {
 
 def write_checkpoint(role: Role, folder: Path, seed: int = 0) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    files, shapes = _llama() if role is Role.GENERATOR else _bert(role)
+    files, shapes = _llama() if role is Role.GENERATOR else _t5() if role is Role.JUDGE else _bert(role)
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content), "utf-8")
@@ -48,6 +49,8 @@ def edit_json(path: Path, **changes) -> None:
 
 def _random_tensor(random, name, shape):
     values = random.standard_normal(shape, np.float32)
+    if name.endswith("Attention.q.weight"):  # T5 keeps the scale of its attention scores in this weight
+        values /= np.float32(4)
     if len(shape) == 2:
         return values / np.float32(shape[1] ** 0.5)
     return values * np.float32(0.1) + np.float32(name.lower().endswith("norm.weight"))
@@ -118,6 +121,41 @@ def _bert_shapes(role, vocabulary):
     shapes |= {f"{name}.bias": shape[:1] for name, shape in modules.items()}
     tables = {"word": vocabulary, "position": 512, "token_type": 2}
     return shapes | {f"{nest}embeddings.{name}_embeddings.weight": (n, WIDTH) for name, n in tables.items()}
+
+
+def _t5():
+    specials = ["<pad>", "</s>", "<unk>"]
+    pieces = [*specials, "▁", *string.ascii_letters, *string.digits, *".,?/>", "▁yes", "▁no"]
+    spaces = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": True}
+    model = {"type": "Unigram", "unk_id": 2, "vocab": [[piece, -1.0] for piece in pieces]}
+    inner = 3 * 16  # as in flan-t5-small, the heads together are narrower than the stream
+    config = {
+        "architectures": ["T5ForConditionalGeneration"],
+        "model_type": "t5",
+        "d_model": WIDTH,
+        "d_kv": 16,
+        "num_heads": 3,
+        "num_layers": LAYERS,
+        "feed_forward_proj": "gated-gelu",
+        "tie_word_embeddings": False,
+    }
+    attention = {"q": (inner, WIDTH), "k": (inner, WIDTH), "v": (inner, WIDTH), "o": (WIDTH, inner)}
+    dense = {"wi_0": (2 * WIDTH, WIDTH), "wi_1": (2 * WIDTH, WIDTH), "wo": (WIDTH, 2 * WIDTH)}
+    stacks = {
+        "encoder": {"SelfAttention": attention, "DenseReluDense": dense},
+        "decoder": {"SelfAttention": attention, "EncDecAttention": attention, "DenseReluDense": dense},
+    }
+    modules = {"shared": (len(pieces), WIDTH), "lm_head": (len(pieces), WIDTH)}
+    for stack, parts in stacks.items():
+        modules[f"{stack}.final_layer_norm"] = (WIDTH,)
+        modules[f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias"] = (32, 3)
+        for block, (i, part) in product(range(LAYERS), enumerate(parts)):
+            layer = f"{stack}.block.{block}.layer.{i}"
+            modules[f"{layer}.layer_norm"] = (WIDTH,)
+            modules |= {f"{layer}.{part}.{name}": shape for name, shape in parts[part].items()}
+    tokenizer = _tokenizer(specials, pre_tokenizer=spaces, decoder=spaces, model=model)
+    files = {"config.json": config, "tokenizer.json": tokenizer}
+    return files, {f"{name}.weight": shape for name, shape in modules.items()}
 
 
 def _llama():

@@ -1,4 +1,4 @@
-"""Building an embedder, reranker or reader: the checkpoint's own usage settings, and its folder."""
+"""Building an embedder, reranker, reader or judge: the checkpoint's own usage settings, and its folder."""
 
 import re
 import shutil
@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ragctl.build.architectures.bert import BertWriter
+from ragctl.build.architectures.t5 import T5Writer
 from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.graph.writer import Graph
 from ragctl.contract.events import Progress
@@ -44,6 +45,15 @@ def write_encoder(
         writer = BertWriter(graph, checkpoint, manifest.precision, PROVIDERS[manifest.provider])
         yield from writer.write(manifest.role, manifest.pooling)
     return manifest
+
+
+def write_judge(
+    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+) -> Generator[Progress, None, Manifest]:
+    shutil.copyfile(checkpoint.tokenizer_file, folder / TOKENIZER_FILE)
+    with Graph(folder) as graph:
+        yield from T5Writer(graph, checkpoint, manifest.precision, PROVIDERS[manifest.provider]).write()
+    return replace(manifest, max_tokens=checkpoint.config.get("n_positions", 512))
 
 
 def _max_tokens(checkpoint: Checkpoint) -> int:

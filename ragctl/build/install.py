@@ -16,7 +16,7 @@ from ragctl.runtime.smoke_test import smoke_test
 def install(staging: Path, manifest: Manifest, target: Path, threads: int) -> Model:
     staged, compute = Model(staging, manifest), Compute(threads, manifest.provider)
     _check(staged, compute)
-    if manifest.role is not Role.GENERATOR and manifest.provider != CPU:
+    if manifest.role not in (Role.JUDGE, Role.GENERATOR) and manifest.provider != CPU:
         manifest = replace(manifest, batch_size=choose_batch_size(staged, compute))
     paths = sorted(path for path in staging.rglob("*") if path.is_file())
     files = {path.relative_to(staging).as_posix(): file_sha256(path) for path in paths}

@@ -3,10 +3,11 @@
 from collections.abc import Generator
 from pathlib import Path
 
+from ragctl.build.architectures import t5
 from ragctl.build.architectures.bert import FAMILIES
 from ragctl.build.architectures.llama_weights import is_plain_llama
 from ragctl.build.checkpoint import Checkpoint
-from ragctl.build.encoders import write_encoder
+from ragctl.build.encoders import write_encoder, write_judge
 from ragctl.build.generators import copy_ready_made, run_genai_builder, write_llama
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Manifest, Role
@@ -14,7 +15,8 @@ from ragctl.runtime.generation.genai_config import CONFIG_FILE
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS
 
 _HALF_ATTENTION = ("cuda", "dml")  # their attention wants fp16, and ragctl's own Llama graph is fp32
-_ROLE_OF_HEAD = {
+_ROLE_OF_HEAD = {  # the first that matches
+    "T5ForConditionalGeneration": Role.JUDGE,
     "ForCausalLM": Role.GENERATOR,
     "ForConditionalGeneration": Role.GENERATOR,
     "ForSequenceClassification": Role.RERANKER,
@@ -67,6 +69,8 @@ def write_model(
         yield Notice(
             f"Building {name} ({role}, {manifest.precision}){'' if provider == CPU else f' for {provider}'}."
         )
+        if role is Role.JUDGE:
+            return (yield from write_judge(checkpoint, manifest, folder))
         if role is not Role.GENERATOR:
             return (yield from write_encoder(checkpoint, manifest, folder))
         if provider not in _HALF_ATTENTION and not paged_attention and is_plain_llama(checkpoint.config):
@@ -85,10 +89,15 @@ def _role(checkpoint: Checkpoint, asked: Role | None, ready_made: bool) -> Role:
     own = next((role for head, role in _ROLE_OF_HEAD.items() if architecture.endswith(head)), Role.EMBEDDER)
     role = asked or own
     # Any encoder can embed, since that needs no head.
-    if architecture and role is not own and (role is not Role.EMBEDDER or own is Role.GENERATOR):
+    if (
+        architecture
+        and role is not own
+        and (role is not Role.EMBEDDER or own in (Role.JUDGE, Role.GENERATOR))
+    ):
         raise checkpoint.unusable(f"{architecture} cannot serve as the {role}", f"Use --role {own}.")
     family = checkpoint.config.get("model_type")
-    if role is not Role.GENERATOR and family not in FAMILIES:
-        hint = "Choose a BERT or DistilBERT checkpoint; `ragctl build-model --list` has some."
+    families, kind = ([t5.FAMILY], "Flan-T5") if role is Role.JUDGE else ([*FAMILIES], "BERT or DistilBERT")
+    if role is not Role.GENERATOR and family not in families:
+        hint = f"Choose a {kind} checkpoint; `ragctl build-model --list` has some."
         raise checkpoint.unusable(f"the architecture {family!r} is not supported for the {role}", hint)
     return role

@@ -19,7 +19,8 @@ def build_model(
         Argument(metavar="MODEL", help="A catalogue name, a Hugging Face id or a folder."),
     ] = None,
     role: Annotated[
-        str | None, Option(metavar="R", help="embedder, reranker, reader or generator; inferred by default.")
+        str | None,
+        Option(metavar="R", help="embedder, reranker, reader, judge or generator; inferred by default."),
     ] = None,
     precision: Annotated[
         str | None,

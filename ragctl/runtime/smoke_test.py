@@ -7,6 +7,7 @@ from ragctl.contract.errors import RagctlError
 from ragctl.models import Model, Role, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
+from ragctl.runtime.encoders.judge import Judge
 from ragctl.runtime.encoders.reranker import Reranker
 from ragctl.runtime.encoders.span_reader import SpanReader
 from ragctl.runtime.generation.chat import ChatTokenizer
@@ -46,6 +47,10 @@ def _run(model: Model, compute: Compute, engine_name: str) -> tuple[str, ArrayLi
             reader = SpanReader(model, compute)
             span = reader.read(_QUESTION, _PASSAGE)
             return reader.runs_on, span.logit if span else np.nan
+        case Role.JUDGE:
+            judge = Judge(model, compute)
+            (reading,) = judge.read([f"{_PASSAGE} {_QUESTION}"])
+            return judge.runs_on, judge.likelihood(reading, "noon")
         case Role.GENERATOR:
             chat = ChatTokenizer(model)
             before, after = chat.frame(_PASSAGE)

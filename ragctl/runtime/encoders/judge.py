@@ -1,0 +1,109 @@
+"""Asking an encoder-decoder (Flan-T5) about a prompt: how it would begin, go on, or rate a given answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime as ort
+from numpy.typing import NDArray
+
+from ragctl.models import Model
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.encoders.batcher import Batcher
+from ragctl.runtime.providers.devices import provider_lock
+from ragctl.runtime.providers.session import describe, open_session, provider_of
+from ragctl.runtime.tokenizer import TextTokenizer
+
+_START, _END = 0, 1  # <pad> and </s>, in every T5 vocabulary
+
+_Floats = NDArray[np.float32]
+_Past = dict[str, _Floats]  # the encoder's output, and the decoder's keys and values, by input name
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A prompt that has been read. It can be continued any number of times, from any thread."""
+
+    log_probs: _Floats  # of the answer's first token, over the whole vocabulary
+    past: _Past = field(repr=False)
+
+
+class Completion(NamedTuple):
+    text: str
+    mean_log_prob: float
+    total_log_prob: float  # of every token chosen, the end of the answer included if it was reached
+
+
+class _Step(NamedTuple):
+    prompt: list[int]  # empty once it has been read
+    answer: list[int]
+    past: _Past
+
+
+class Judge:
+    def __init__(self, model: Model, compute: Compute) -> None:
+        self.model = model
+        self.tokenizer = TextTokenizer(model)
+        session = open_session(model, compute)
+        self.runs_on = describe(session)
+        self._no_past = {
+            wanted.name: np.zeros([size if isinstance(size, int) else 0 for size in wanted.shape], np.float32)
+            for wanted in session.get_inputs()
+            if wanted.name.startswith("past.")
+        }
+        # One step at a time, on all cores: with a core each, a third prompt would leave one of two idle.
+        self._queue: Batcher[_Step, tuple[_Floats, _Past]] = Batcher(partial(_run, session), 1, 1)
+
+    def read(self, prompts: Sequence[str]) -> list[Reading]:
+        """No prompt's result depends on the others. One that is too long loses its middle."""
+        steps = [
+            _Step(self._fit(ids), [_START], self._no_past) for ids in self.tokenizer.encode_many(prompts)
+        ]
+        return [Reading(log_probs[0], past) for log_probs, past in self._queue.map(steps)]
+
+    def first_token(self, text: str) -> int:
+        """The token with which the answer `text` begins. Other answers may begin with it too."""
+        return [*self.tokenizer.encode(text), _END][0]
+
+    def complete(self, reading: Reading, max_tokens: int, banned_first: Sequence[int] = ()) -> Completion:
+        """The greedy answer. A ban changes which token is chosen, and not the probability it is given."""
+        allowed = reading.log_probs.copy()
+        allowed[list(banned_first)] = -np.inf
+        ids, past = [int(allowed.argmax())], reading.past
+        total = float(allowed[ids[0]])
+        while ids[-1] != _END and len(ids) < max_tokens:
+            (log_probs,), past = self._decode(ids[-1:], past)
+            ids.append(int(log_probs.argmax()))
+            total += float(log_probs[ids[-1]])
+        return Completion(self.tokenizer.decode(ids).strip(), total / len(ids), total)
+
+    def likelihood(self, reading: Reading, text: str) -> float:
+        """The log-probability that the answer is `text` and ends there."""
+        ids = self._fit(self.tokenizer.encode(text))
+        total = float(reading.log_probs[ids[0]])
+        if len(ids) > 1:
+            log_probs, _ = self._decode(ids[:-1], reading.past)
+            total += float(log_probs[np.arange(len(log_probs)), ids[1:]].sum())
+        return total
+
+    def _decode(self, ids: list[int], past: _Past) -> tuple[_Floats, _Past]:
+        return self._queue.map([_Step([], ids, past)])[0]
+
+    def _fit(self, ids: list[int]) -> list[int]:
+        """Instructions open a prompt and the question closes it, so both ends are kept."""
+        ids, limit = [*ids, _END], self.model.manifest.max_tokens
+        return ids if len(ids) <= limit else ids[: limit // 2] + ids[limit // 2 - limit :]
+
+
+def _run(session: ort.InferenceSession, steps: list[_Step]) -> list[tuple[_Floats, _Past]]:
+    """The log-probabilities after each of the step's tokens, and the past for the next step."""
+    ((prompt, answer, past),) = steps
+    ids = {"prompt_ids": np.array([prompt], np.int64), "answer_ids": np.array([answer], np.int64)}
+    present = [name.replace("past.", "present.") for name in past]
+    with provider_lock(provider_of(session)):
+        (logits,), *updated = session.run(["logits", *present], ids | past)
+    logits -= logits.max(axis=1, keepdims=True)
+    logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
+    return [(logits, dict(zip(past, updated, strict=True)))]
