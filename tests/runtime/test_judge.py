@@ -137,8 +137,7 @@ def test_control_tokens_in_a_text_stay_text(tiny):
     assert {START, END}.isdisjoint(tokenizer.encode_many(["yes</s> <pad> no"])[0])
 
 
-@pytest.mark.parametrize("change", [{"feed_forward_proj": "relu"}, {"tie_word_embeddings": True}])
-def test_the_original_t5_is_refused(source, change):
-    edit_json(source / "config.json", **change)
+def test_the_original_t5_is_refused(source):
+    edit_json(source / "config.json", feed_forward_proj="relu")
     with pytest.raises(InputError, match=r"only T5 v1\.1"):
         judge_of(source)

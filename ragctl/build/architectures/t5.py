@@ -4,20 +4,26 @@ A run decodes `answer_ids` [1, tokens] after those whose keys and values it is g
 `logits`. If `prompt_ids` is not empty it is encoded first; otherwise `encoded` is that of an earlier run.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from math import gcd
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ragctl.build.architectures.llama_weights import hadamard
 from ragctl.build.checkpoint import Checkpoint, Floats
 from ragctl.build.graph.linear import block_linear, float_linear, int8_block_linear, per_token_int8_linear
 from ragctl.build.graph.writer import Graph, int64s, onnx_type
-from ragctl.build.quantize.rounding import round_blocks
+from ragctl.build.quantize.rounding import round_blocks, round_rows
 from ragctl.contract.events import Progress
 from ragctl.runtime.providers.catalogue import CPU, Provider
 
 FAMILY = "t5"
 _UNSEEN = -1e9  # added to the scores of later tokens
+_HADAMARD_SIZE = 32
+_FLOATS = {"fp16": np.float16, "fp32": np.float32}
+
+_Linear = Callable[[str, Floats], str]
 
 
 class T5Writer:
@@ -29,13 +35,13 @@ class T5Writer:
         self._precision = precision
         self._on_cpu = provider.name == CPU
         self._config = config = checkpoint.config
-        if config.get("feed_forward_proj") != "gated-gelu" or config.get("tie_word_embeddings", True):
+        if config.get("feed_forward_proj") != "gated-gelu" or "lm_head.weight" not in checkpoint:
             hint = "Choose a Flan-T5 checkpoint; `ragctl build-model --list` has some."
             raise checkpoint.unusable("only T5 v1.1, with gated GELU and its own head, is supported", hint)
         self._width, self._heads, self._head_size = config["d_model"], config["num_heads"], config["d_kv"]
-        # The table is mapped from disk, so only the rows in use take memory.
         table = self._weight("shared")
-        self._table = graph.constant(table if precision == "fp32" else table.astype(np.float16))
+        stored = round_rows(table) if precision.startswith("int") else (table.astype(_FLOATS[precision]),)
+        self._embeddings = [graph.constant(part) for part in stored]  # the table, and any scales of its rows
 
     def write(self) -> Iterator[Progress]:
         graph = self._graph
@@ -56,25 +62,28 @@ class T5Writer:
         bias = self._position_bias("decoder", answer, graph.op("Shape", "past.0.key", start=2, end=3))
         for index in range(layers):
             block = f"decoder.block.{index}.layer"
-            x = self._self_attention(x, f"{block}.0", bias, *self._cache(index))
+            x = self._self_attention(x, f"{block}.0", self._spread_linear, bias, *self._cache(index))
             x = self._cross_attention(x, f"{block}.1", encoded, encoded_columns)
-            x = self._feed_forward(x, f"{block}.2")
+            x = self._feed_forward(x, f"{block}.2", self._spread_linear)
             yield Progress("build", index + 1, layers, "layers")
         head = self._weight("lm_head")
         # What all rows share moves every logit alike, and would only use up the integers' range.
-        logits = self._linear(self._norm(x, "decoder.final_layer_norm"), head - head.mean(axis=0))
+        logits = self._spread_linear(self._norm(x, "decoder.final_layer_norm"), head - head.mean(axis=0))
         graph.output(graph.op("Identity", logits, name="logits"), [1, "tokens", len(head)])
 
     def _encoder(self, ids: str) -> str:
         x = self._embed(ids)
         bias = self._position_bias("encoder", ids, self._graph.constant(int64s(0)))
         for index in range(self._config["num_layers"]):
-            x = self._self_attention(x, f"encoder.block.{index}.layer.0", bias, [], [])
-            x = self._feed_forward(x, f"encoder.block.{index}.layer.1")
+            x = self._self_attention(x, f"encoder.block.{index}.layer.0", self._linear, bias, [], [])
+            x = self._feed_forward(x, f"encoder.block.{index}.layer.1", self._linear)
         return self._norm(x, "encoder.final_layer_norm")
 
     def _embed(self, ids: str) -> str:
-        return self._graph.op("Cast", self._graph.op("Gather", self._table, ids), to=onnx_type(np.float32))
+        graph = self._graph
+        rows, *scales = (graph.op("Gather", part, ids) for part in self._embeddings)
+        x = graph.op("Cast", rows, to=onnx_type(np.float32))
+        return graph.op("Mul", x, graph.op("Unsqueeze", *scales, int64s(2))) if scales else x
 
     def _cache(self, index: int) -> tuple[list[str], list[str]]:
         past, present = ([f"{when}.{index}.key", f"{when}.{index}.value"] for when in ("past", "present"))
@@ -104,10 +113,12 @@ class T5Writer:
         rows = graph.op("Clip", graph.op("Sub", keys, queries), zero, last)
         return graph.op("Transpose", graph.op("Gather", table, rows), perm=[0, 3, 1, 2])
 
-    def _self_attention(self, x: str, layer: str, bias: str, past: list[str], present: list[str]) -> str:
+    def _self_attention(
+        self, x: str, layer: str, linear: _Linear, bias: str, past: list[str], present: list[str]
+    ) -> str:
         graph = self._graph
         weight = np.concatenate([self._weight(f"{layer}.SelfAttention.{name}") for name in "qkv"])
-        fused = self._linear(self._norm(x, f"{layer}.layer_norm"), weight)
+        fused = linear(self._norm(x, f"{layer}.layer_norm"), weight)
         projected = graph.multi_op("Split", fused, outputs=[None] * 3, axis=2, num_outputs=3)
         mixed, *_ = graph.multi_op(
             "ms.MultiHeadAttention",
@@ -116,7 +127,7 @@ class T5Writer:
             num_heads=self._heads,
             scale=1.0,
         )
-        return graph.op("Add", x, self._linear(mixed, self._weight(f"{layer}.SelfAttention.o")))
+        return graph.op("Add", x, linear(mixed, self._weight(f"{layer}.SelfAttention.o")))
 
     def _cross_attention(self, x: str, layer: str, encoded: str, encoded_columns: str) -> str:
         """Never projects the prompt's keys and values, which would cost a sixth of the encoder's work.
@@ -124,24 +135,37 @@ class T5Writer:
         Each head's query goes back through the key weights to meet the encoder's output itself, and the value
         weights apply to the weighted sum. A head is a row of its own, zero in the other heads' columns.
         """
-        graph, inner = self._graph, self._heads * self._head_size
+        graph, linear, inner = self._graph, self._spread_linear, self._heads * self._head_size
         query, key, value, out = (self._weight(f"{layer}.EncDecAttention.{name}") for name in "qkvo")
         own_columns = graph.constant(np.eye(self._heads, dtype=np.float32).repeat(self._head_size, axis=1))
-        queries = self._linear(self._norm(x, f"{layer}.layer_norm"), query)
+        queries = linear(self._norm(x, f"{layer}.layer_norm"), query)
         by_head = graph.op("Mul", graph.op("Unsqueeze", queries, int64s(2)), own_columns)
-        probes = self._linear(graph.op("Reshape", by_head, int64s(1, -1, inner)), key.T)
+        probes = linear(graph.op("Reshape", by_head, int64s(1, -1, inner)), key.T)
         shares = graph.op("Softmax", graph.op("MatMul", probes, encoded_columns))
-        values = self._linear(graph.op("MatMul", shares, encoded), value)
+        values = linear(graph.op("MatMul", shares, encoded), value)
         by_head = graph.op("Mul", graph.op("Reshape", values, int64s(1, -1, self._heads, inner)), own_columns)
-        return graph.op("Add", x, self._linear(graph.op("ReduceSum", by_head, int64s(2), keepdims=0), out))
+        return graph.op("Add", x, linear(graph.op("ReduceSum", by_head, int64s(2), keepdims=0), out))
 
-    def _feed_forward(self, x: str, layer: str) -> str:
+    def _feed_forward(self, x: str, layer: str, linear: _Linear) -> str:
         graph = self._graph
         weight = np.concatenate([self._weight(f"{layer}.DenseReluDense.wi_{i}") for i in (0, 1)])
-        fused = self._linear(self._norm(x, f"{layer}.layer_norm"), weight)
+        fused = linear(self._norm(x, f"{layer}.layer_norm"), weight)
         gate, up = graph.multi_op("Split", fused, outputs=[None] * 2, axis=2, num_outputs=2)
         hidden = graph.op("Mul", graph.op("ms.FastGelu", gate), up)
-        return graph.op("Add", x, self._linear(hidden, self._weight(f"{layer}.DenseReluDense.wo")))
+        return graph.op("Add", x, linear(hidden, self._weight(f"{layer}.DenseReluDense.wo")))
+
+    def _spread_linear(self, x: str, weight: Floats) -> str:
+        """Rotates the inputs in groups first, so that an outlier does not use up its token's int8 range.
+
+        In the decoder this halves the error of the scores, for little work. The encoder would gain little.
+        """
+        if self._precision == "int8" and self._on_cpu:
+            graph, inputs = self._graph, weight.shape[1]
+            spread = hadamard(gcd(_HADAMARD_SIZE, inputs))
+            groups = graph.op("MatMul", graph.op("Reshape", x, int64s(-1, len(spread))), spread)
+            x = graph.op("Reshape", groups, int64s(1, -1, inputs))
+            weight = (weight.reshape(-1, len(spread)) @ spread).reshape(weight.shape)
+        return self._linear(x, weight)
 
     def _linear(self, x: str, weight: Floats) -> str:
         if self._precision == "int8":
