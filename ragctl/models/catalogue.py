@@ -53,6 +53,20 @@ _ENTRIES = (
         "English, marks the words that answer a question",
     ),
     CatalogueEntry(
+        "flan-t5-base",
+        Role.JUDGE,
+        "google/flan-t5-base",
+        "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+        "English, says whether a passage answers a question",
+    ),
+    CatalogueEntry(
+        "flan-t5-small",
+        Role.JUDGE,
+        "google/flan-t5-small",
+        "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+        "English, a third of the size",
+    ),
+    CatalogueEntry(
         "SmolLM2-135M",
         Role.GENERATOR,
         "HuggingFaceTB/SmolLM2-135M-Instruct",

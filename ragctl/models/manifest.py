@@ -17,6 +17,7 @@ class Role(StrEnum):
     EMBEDDER = "embedder"
     RERANKER = "reranker"
     READER = "reader"
+    JUDGE = "judge"
     GENERATOR = "generator"
 
 
