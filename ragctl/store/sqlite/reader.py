@@ -112,6 +112,12 @@ class Snapshot(Inventory):
         )
         return [text for (text,) in rows]
 
+    def frequency(self, word: str, most: int) -> int:
+        """How many chunks have `word`, counting no further than `most`."""
+        condition, parameters = self._in_scope("+rowid IN (SELECT id FROM chunks WHERE {})")
+        matching = f"(SELECT 1 FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)"
+        return self._count(matching, f'"{word}"', *parameters, most)
+
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
         """The chunks nearest to `query`, as chunk id -> cosine. With no `expansion` the search is exact."""
         found = self._nearest_by_graph(query, count, expansion) if expansion else None
