@@ -8,6 +8,8 @@ from ragctl.contract.errors import InputError
 
 _SAMPLE_BYTES = 16 << 20  # the first byte outside ASCII may come late
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+# Colour codes, and the hole that a power cut leaves in a log, say nothing about what a file is.
+_NOISE = re.compile(rb"\x1b\[[\d;?]*[A-Za-z]|\0{8,}")
 
 
 def open_text(file: IO[bytes], encoding: str | None, *, markup: bool = False) -> IO[str]:
@@ -17,7 +19,7 @@ def open_text(file: IO[bytes], encoding: str | None, *, markup: bool = False) ->
     # Given all that it knows, chardet reads short files as rare code pages. But markup may declare an ISO one.
     era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO if markup else EncodingEra.MODERN_WEB
     file.seek(0)
-    sample = file.read(_SAMPLE_BYTES + 1)
+    sample = _NOISE.sub(b"", file.read(_SAMPLE_BYTES + 1))
     found = detect(sample, encoding_era=era, max_bytes=_SAMPLE_BYTES, compat_names=False)["encoding"]
     file.seek(0)
     if found is None or found == "ascii":
@@ -40,6 +42,8 @@ def require_encoding(name: str) -> None:
 def is_text(head: bytes) -> bool:
     """About one random byte in eleven is a control character. chardet alone calls a coloured log binary."""
     if not _CONTROL.search(head.decode("latin-1")):
+        return True
+    if b"\n" in head and not _CONTROL.search(_NOISE.sub(b"", head).decode("latin-1")):
         return True
     text = decode(head, None)  # UTF-16 is full of such bytes
     return len(_CONTROL.findall(text)) <= max(1, len(text) // 50)

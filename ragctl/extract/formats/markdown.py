@@ -7,9 +7,9 @@ from typing import IO
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import read_file_lines
+from ragctl.extract.structure.stated_dates import stated_date
 
 _FIELD = re.compile(r"""["']?([\w-]+)["']?[ \t]*[:=][ \t]*(.*)""")
-_ISO_DATE = re.compile(r"\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])")
 
 
 @register("markdown", suffixes="md markdown mdown mkd mdx qmd rmd")
@@ -50,8 +50,7 @@ def _front_matter(lines: list[str]) -> Iterator[Block]:
         for at, line in enumerate(settings)
         if (field := _FIELD.match(line))
     }
-    if date := _ISO_DATE.match(fields.get("date", (0, ""))[1]):
-        yield Block(Kind.DATE, date[0])
+    yield from stated_date(fields.get("date", (0, ""))[1])
     at, title = fields.get("title", (0, ""))
     if title.strip(">|-"):  # those announce a value on the lines below
         settings[at] = ""

@@ -9,6 +9,7 @@ from ragctl.extract.charset import decode
 from ragctl.extract.formats.markdown import markdown_blocks
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import without_codes
 
 _MAX_OUTPUT_CHARS = 4000  # longer output is a log or a data dump
 
@@ -29,4 +30,4 @@ def read_notebook(file: IO[bytes], options: Options) -> Iterator[Block]:
             for output in cell.get("outputs", ()):
                 printed = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
                 if not printed.startswith("<"):  # such as <Figure size 640x480>
-                    yield Block(Kind.CODE, printed[:_MAX_OUTPUT_CHARS].strip("\n"))
+                    yield Block(Kind.CODE, without_codes(printed[:_MAX_OUTPUT_CHARS]).strip("\n"))

@@ -61,7 +61,7 @@ class Phrases:
     def _printed(self, words: list[str]) -> list[str]:
         if not words:
             return []
-        word, *rest = words
+        word, rest = words[0], words[1:]
         if word in _ENCLOSING:  # to the end of the line, but for its last punctuation
             end = len(rest)
             while end and rest[end - 1] in _CLOSING:

@@ -1,5 +1,6 @@
 """Formats that are cited by line: a stream is parsed a window at a time, and blocks say where they were."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
@@ -8,6 +9,10 @@ from ragctl.extract.charset import open_text
 from ragctl.extract.sizing import cut_point
 
 WINDOW_CHARS = 4_000_000
+_TERMINAL_CODE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-2]|[=>78M])"
+)
+_HOLE = re.compile("\0{2,}")  # what a power cut leaves in a log
 
 Parser = Callable[[list[str]], Iterable[Block]]  # its blocks count lines from the start of the window
 
@@ -17,7 +22,7 @@ def read_lines(stream: IO[str], parse: Parser) -> Iterator[Block]:
     while more:
         fresh = stream.read(WINDOW_CHARS)
         more = len(fresh) == WINDOW_CHARS
-        text = carried + fresh
+        text = without_codes(carried + fresh)
         cut = cut_point(text, 0, len(text)) if more else len(text)
         lines = text[:cut].split("\n")
         blocks = list(parse(lines))
@@ -31,6 +36,11 @@ def read_lines(stream: IO[str], parse: Parser) -> Iterator[Block]:
                 block = block._replace(lines=(block.lines[0] + before, block.lines[1] + before))
             yield block
         before, carried = before + done, text[cut:]
+
+
+def without_codes(text: str) -> str:
+    """Takes out what a terminal does not print: colours, cursor movements and runs of NULs."""
+    return _HOLE.sub(" ", _TERMINAL_CODE.sub("", text)) if "\x1b" in text or "\0" in text else text
 
 
 def _last_fresh_start(blocks: list[Block], lines: list[str]) -> tuple[int, int] | None:
