@@ -37,7 +37,7 @@ def test_html_structure_without_navigation_or_scripts(outline):
             "<tr><td rowspan=2>bolt<td>1<td>2<tr><td>3<td>4",
             ["Part: bolt; Size min: 1; Size max: 2", "Part: bolt; Size min: 3; Size max: 4"],
         ),
-        ("<tr><th>Founded<td>1975<tr><th>Staff<td>12", ["Founded: 1975", "Staff: 12"]),
+        ("<tr><th>Founded<td>1975<tr><th>Staff<td>12", ["Founded: 1975; Staff: 12"]),
         ("<tr><td>Menu<td><h2>Layout</h2>Words<tr><td>a<td>b", ["Menu", "Layout", "Words", "a", "b"]),
     ],
 )

@@ -24,7 +24,14 @@ def read_table(table: LexborNode, words: Words, caption: str = "") -> list[Block
         return [Block(Kind.PROSE, f"{label}: {words(rows[1][0])}")]  # DocBook's note, beside its icon
     caption = " ".join([caption, *map(words, _children(table, "caption"))])
     header_rows = next((at for at, row in enumerate(rows) if not _is_header(row)), 0)
-    return list(table_blocks(_grid(rows, words), caption=caption, header_rows=header_rows or None))
+    grid = _grid(rows, words)
+    if all(_is_pair(row) for row in rows if len(row) > 1):  # the colon tells `table_blocks` what <th> told us
+        grid = [
+            Row([f"{row.cells[0].rstrip(':')}:", *row.cells[1:]]) if _is_pair(cells) and row.cells[0] else row
+            for cells, row in zip(rows, grid, strict=True)
+        ]
+        header_rows = 0
+    return list(table_blocks(grid, caption=caption, header_rows=header_rows or None))
 
 
 def caption_of(wrapper: LexborNode) -> tuple[LexborNode, LexborNode] | None:
@@ -51,10 +58,13 @@ def _is_header(row: list[LexborNode]) -> bool:
     section = row[0].parent and row[0].parent.parent
     if section and section.tag == "thead":
         return True
-    names = [cell for cell in row if cell.tag == "th"]
-    # One name and an empty cell are a label with no value.
-    is_label = len(row) == 2 and [cell.tag for cell in row] == ["th", "td"]
-    return bool(names) and not is_label and not any(cell.tag == "td" and cell.text().strip() for cell in row)
+    filled = {cell.tag for cell in row if cell.text().strip()}
+    return filled == {"th"} and not _is_pair(row)
+
+
+def _is_pair(row: list[LexborNode]) -> bool:
+    """Whether it is a label and its value."""
+    return [cell.tag for cell in row] == ["th", "td"]
 
 
 def _grid(rows: list[list[LexborNode]], words: Words) -> list[Row]:

@@ -66,7 +66,7 @@ class Phrases:
             end = len(rest)
             while end and rest[end - 1] in _CLOSING:
                 end -= 1
-            left, right = _ENCLOSING[word]
+            left, right = list(_ENCLOSING[word])
             return [left + JOIN, *self._printed(rest[:end]), JOIN + right, *self._printed(rest[end:])]
         if word not in _CALLABLE:
             return [JOIN * (word in _CLOSING) + word + JOIN * (word in _OPENING), *self._printed(rest)]
