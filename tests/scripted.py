@@ -30,6 +30,9 @@ class Script:
         wanted = stems(query)
         return [20 * len(wanted & stems(passage)) / max(len(wanted), 1) - 10 for passage in passages]
 
+    def knows(self, word):
+        return False
+
     def read(self, question, context):
         match = re.search(self.finds, context)
         return match and AnswerSpan(match.start(), match.end(), 15.0, 0.9)

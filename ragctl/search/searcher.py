@@ -40,12 +40,11 @@ class Searcher:
 
     def corrected(self, text: str) -> tuple[str, dict[str, str]]:
         """The text with its typing mistakes mended from the index's own words, and what was changed."""
-        tokenizer = self.reranker().tokenizer if self.reranker else None
         with self.index.snapshot(self.scope) as snapshot:
             return correct(
                 text,
                 lambda words, count: [self.guard.redact(found) for found in snapshot.sample(words, count)],
-                lambda word: tokenizer is not None and len(tokenizer.encode(word)) == 1,
+                lambda word: self.reranker is not None and self.reranker().knows(word),
             )
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:

@@ -41,4 +41,11 @@ def test_an_index_and_its_model_open_whole(kind, stored, home, put, docs):
         for name, content in FILES.items():
             put(name, content)
         result = drain(rag.stream(IndexRequest(move_root=("/manuals", str(docs)))))
-        assert (result.unchanged, result.added, result.updated, result.embedded) == (4, 0, 0, 0)
+        assert (result.unchanged + result.updated, result.added, result.removed, result.pending) == (
+            4,
+            0,
+            0,
+            0,
+        )
+        assert first("frost", "keyword") == (str(docs / "pump.md"), (15, 17), None, "Storage")
+        assert (rag.status().format, rag.index().unchanged) == (FORMAT, 4)
