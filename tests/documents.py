@@ -10,7 +10,8 @@ _ODF = " ".join(
     f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
     for name in ("office", "text", "table", "draw", "presentation", "style")
 )
-_HELVETICA = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+_FONT = "<</Type/Font/Subtype/Type1/BaseFont/{}/Encoding/WinAnsiEncoding>>"
+_HELVETICA = _FONT.format("Helvetica")
 
 
 def pdf(pages: list[str], *, locked: bool = False) -> bytes:
@@ -18,20 +19,51 @@ def pdf(pages: list[str], *, locked: bool = False) -> bytes:
     return drawn_pdf([printed(page) for page in pages], locked=locked)
 
 
-def printed(text: str, x: int = 72, y: int = 740, size: int = 10) -> str:
+def printed(text: str, x: float = 72, y: float = 740, size: float = 10, font: str = "F") -> str:
+    """`font` is F, or B for bold, or M for fixed width."""
     lines = "".join(f"<{line.encode('cp1252').hex()}> Tj T* " for line in text.split("\n"))
-    return f"BT /F {size} Tf {size * 1.2} TL {x} {y} Td {lines}ET "
+    return f"BT /{font} {size} Tf {size * 1.2} TL {x} {y} Td {lines}ET "
 
 
-def drawn_pdf(pages: list[str], *, font: str = _HELVETICA, locked: bool = False) -> bytes:
-    """A page for each content stream."""
-    kids = " ".join(f"{4 + 2 * at} 0 R" for at in range(len(pages)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>", font]
+def drawn_pdf(
+    pages: list[str],
+    *,
+    font: str = _HELVETICA,
+    locked: bool = False,
+    rotate: int = 0,
+    bookmarks: tuple[str, str] | None = None,
+    fields: tuple[str, ...] = (),
+    properties: str = "",
+    stream: str = "",
+) -> bytes:
+    """A page for each content stream.
+
+    `bookmarks` are a parent and its child, and `fields` the entries of widgets, all on the first page.
+    `stream` is object 4, for `font` to refer to.
+    """
+    first = 8 + len(fields)
+    kids = " ".join(f"{first + 2 * at} 0 R" for at in range(len(pages)))
+    widgets = " ".join(f"{8 + at} 0 R" for at in range(len(fields)))
+    catalog = (f"/AcroForm<</Fields[{widgets}]>>" if fields else "") + (
+        "/Outlines 5 0 R" if bookmarks else ""
+    )
+    parent, child = (f"/Title({title})/Dest[{first} 0 R/Fit]" for title in bookmarks or ("", ""))
+    objects = [
+        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
+        f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>",
+        font,
+    ]
+    objects.append(f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream")
+    objects += ["<</First 6 0 R>>", f"<<{parent}/First 7 0 R>>", f"<<{child}>>"]
+    objects += [f"<</Type/Annot/Subtype/Widget{field}>>" for field in fields]
+    fonts = f"/F 3 0 R/B{_FONT.format('Helvetica-Bold')}/M{_FONT.format('Courier')}"
     for content in pages:
-        page = "/Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-        objects.append(f"<<{page}/Contents {len(objects) + 2} 0 R>>")
+        page = f"/Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Rotate {rotate}/Resources<</Font<<{fonts}>>>>"
+        objects.append(f"<<{page}/Annots[{widgets}]/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(content)}>>\nstream\n{content}\nendstream")
-    trailer = "/Root 1 0 R"
+        widgets = ""
+    objects.append(f"<<{properties}>>")
+    trailer = f"/Root 1 0 R/Info {len(objects)} 0 R"
     if locked:
         objects.append(f"<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>")
         trailer += f"/Encrypt {len(objects)} 0 R/ID[<00><00>]"

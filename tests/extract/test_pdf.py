@@ -51,6 +51,57 @@ def test_headings_lists_and_columns(outline):
     ]
 
 
+@pytest.mark.parametrize("rotate", [0, 90, 180, 270])
+@pytest.mark.parametrize("turn", ["1 0 0 1 0 0", "0 1 -1 0 612 0", "-1 0 0 -1 612 792", "0 -1 1 0 0 792"])
+def test_turned_pages_read_like_upright_ones(texts, rotate, turn):
+    lines = "Wait until the gauge\nhas fallen to zero and\nthen lift the cover."
+    page = f"{turn} cm {printed(lines, y=500)}"
+    assert texts("a.pdf", drawn_pdf([page], rotate=rotate)) == [lines.replace("\n", " ")]
+
+
+@pytest.mark.parametrize(
+    ("before", "script", "rise", "after", "expected"),
+    [
+        ("Rated for 10", "6", 4, " cycles", "Rated for 10⁶ cycles"),
+        ("Pure H", "2", -2, "O only", "Pure H₂O only"),
+        ("It grows as e", "x", 4, " does", "It grows as e^(x) does"),
+        ("It weighs 40 kg.", "2", 4, " Lift it", "It weighs 40 kg.[2] Lift it"),
+        ("On the 4", "th", 4, " day", "On the 4th day"),
+    ],
+)
+def test_superscripts_and_subscripts(texts, before, script, rise, after, expected):
+    page = (
+        f"BT /F 10 Tf 72 700 Td ({before}) Tj /F 7 Tf {rise} Ts ({script}) Tj /F 10 Tf 0 Ts ({after}) Tj ET"
+    )
+    assert texts("a.pdf", drawn_pdf([page])) == [expected]
+
+
+def test_a_gap_made_by_spreading_two_letters_is_a_space(texts):
+    page = "BT /F 10 Tf 72 700 Td 3 Tc (Ac) Tj 0 Tc 14.7 0 Td (hild is made) Tj ET"
+    assert texts("a.pdf", drawn_pdf([page])) == ["A child is made"]
+
+
+@pytest.mark.parametrize("lam_alef", ["06440627", "FEFB"])
+def test_arabic_ligatures_are_spelled_in_order(texts, lam_alef):
+    letters = f"3 beginbfchar <61> <FEE1> <62> <{lam_alef}> <63> <FEB3> endbfchar"
+    cmap = f"begincmap 1 begincodespacerange <00> <FF> endcodespacerange {letters} endcmap"
+    font = "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/ToUnicode 4 0 R>>"
+    assert texts("a.pdf", drawn_pdf([printed("abc")], font=font, stream=cmap)) == ["سلام"]
+
+
+@pytest.mark.parametrize(
+    ("properties", "dates"),
+    [
+        ("/CreationDate(D:20200101)/ModDate(D:20310314120000+01'00')", ["2031-03-14"]),
+        ("/CreationDate(D:20200101)/ModDate(D:00000000)", ["2020-01-01"]),
+        ("/ModDate(last week)", []),
+    ],
+)
+def test_the_date_in_the_properties(read, properties, dates):
+    blocks = read("a.pdf", drawn_pdf([printed("Words")], properties=properties))
+    assert [block.text for block in blocks if block.kind is Kind.MODIFIED] == dates
+
+
 def test_vertical_japanese_reads_from_the_right(texts):
     glyphs = "/Subtype/CIDFontType0/BaseFont/Ryumin/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)>>"
     font = f"<</Type/Font/Subtype/Type0/Encoding/UniJIS-UCS2-V/DescendantFonts[<<{glyphs}>>]>>"

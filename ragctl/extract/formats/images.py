@@ -27,8 +27,10 @@ def read_image(file: IO[bytes], options: Options) -> Iterator[Block]:
         raise SkippedError("an image with too many pixels") from None
     except UnidentifiedImageError:
         raise FailedError("truncated or damaged") from None
-    frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
-    yield from document_blocks(recognise(_on_paper(frame), number) for number, frame in enumerate(frames, 1))
+    is_book = image.format == "TIFF"
+    frames = ImageSequence.Iterator(image) if is_book else [image]
+    pages = (recognise(_on_paper(frame), number) for number, frame in enumerate(frames, 1))
+    yield from document_blocks(pages, getattr(image, "n_frames", 1) if is_book else 1)
 
 
 def _on_paper(frame: "Image") -> "Image":

@@ -9,7 +9,10 @@ from ragctl.extract.pdf.cells import Columns, Line, cells_of, columns_under, log
 from ragctl.extract.pdf.page import Grid, Rule, Span, is_typewritten, rows_of
 from ragctl.extract.pdf.spelling import MARKER, OPTION, RIGHT_TO_LEFT, UNSPACED
 
-_LABEL = re.compile(rf"{MARKER}|\[\d+\]|[A-Z\d]\d?(?:\.\d+)+\.?")
+_LABEL = re.compile(rf"{MARKER}|\[\d+\]|\(?[A-Z\d]\d?(?:\.\d+)+[.)]?")
+_TAG = re.compile(
+    r"\[.+\]|\(\d+(?:\.\d+)*\)"
+)  # at the right margin: an equation's number, or a kind of definition
 _WORD = re.compile(r"[^\W\d_]{3}|[\u3040-\u9fff]")
 _MAX_STEP = 3.2  # ems from one row to the next
 _PROSE_WIDTH = 10  # ems: a line of a newspaper's column is longer
@@ -140,7 +143,7 @@ def _is_running_text(stack: Sequence[Span]) -> bool:
 
 def _is_table(lines: list[Line], columns: Columns, stacks: list[list[Span]]) -> bool:
     spans = [span for line in lines for span in line]
-    if any(span.is_field for span in spans):
+    if any(span.is_field for span in spans) or _is_display(lines, stacks):
         return False
     # A chart's labels and a formula's parts line up too, but leave gaps and hold few words.
     is_full = len(lines) > 3 and len(spans) > 0.9 * len(lines) * len(columns)
@@ -160,12 +163,19 @@ def _is_table(lines: list[Line], columns: Columns, stacks: list[list[Span]]) -> 
     )
 
 
+def _is_display(lines: list[Line], stacks: list[list[Span]]) -> bool:
+    """Equations, tagged definitions, or bulleted items with a tab in them."""
+    equations = sum(any("=" in (span.text[0], span.text[-1]) for span in line) for line in lines)
+    tagged = len(stacks) == 2 and all(_TAG.fullmatch(span.text) for span in stacks[1])
+    return tagged or 2 * equations >= len(lines) or all(span.text[0] == "•" for span in stacks[0])
+
+
 def _is_hanging_list(labels: list[Span], texts: list[Span]) -> bool:
     """Items with their numbers, or options with their descriptions. A bold row over them makes a table."""
     if not labels or not texts or (labels[0].bold and texts[0].bold):
         return False
     marked = mean(bool(_LABEL.fullmatch(span.text) or OPTION.match(span.text)) for span in labels)
-    defined = all(span.bold for span in labels) and mean(span.text.count(" ") for span in texts) > 6
+    defined = all(span.bold for span in labels) and mean(span.text.count(" ") > 4 for span in texts) > 0.6
     return (
         marked > 0.5 and bool(OPTION.match(labels[0].text) or _LABEL.fullmatch(labels[0].text))
     ) or defined

@@ -25,7 +25,7 @@ def cell_text(spans: Sequence[Span]) -> str:
     return joined([text for span in spans if (text := _LEADER.sub("", span.text))])
 
 
-def cells_of(lines: Sequence[Line], columns: Columns) -> list[str]:
+def cells_of(lines: Sequence[Sequence[Span]], columns: Columns) -> list[str]:
     pieces: list[list[Span]] = [[] for _ in columns]
     for line in lines:
         for span in line:

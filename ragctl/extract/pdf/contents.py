@@ -5,18 +5,19 @@ from itertools import pairwise
 
 from ragctl.extract.pdf.page import Page, Span, lines_of
 
-_TITLE = re.compile(
-    r"(?i)(?:table of )?contents|(?:\w+ )?index|list of (?:figures|tables)|inhalt(?:sverzeichnis)?|sommaire"
-    r"|(?:stichwort|abbildungs|tabellen|sach)verzeichnis|table des matières|[íi]ndice|contenido|inhoud|目次|目录"
+_CONTENTS = re.compile(
+    r"(?i)(?:table of )?contents|index|list of (?:figures|tables)|inhalt|(?:inhalts|abbildungs|tabellen)verzeichnis"
+    r"|sommaire|table des matières|[íi]ndice|contenido|inhoud|目次|目录"
 )
+_INDEX = re.compile(r"(?i).{0,40}\bindex|(?:stichwort|sach)verzeichnis|(?:sach)?register")
 _PAGE_NUMBER = re.compile(r"[\s.…·](\d{1,4}|[ivx]{1,5})$")
 _LEADER = re.compile(r"(?:[.·_] ?){4}|…{2}")
-_INDEX_ENTRY = re.compile(r"[^\d\s],? \d{1,4}(?:(?:, ?|[-–])\d{1,4})*,?$")
+_INDEX_ENTRY = re.compile(r"[^\d\s], \d{1,4}(?:(?:, ?|[-–])\d{1,4})*,?$")
 _MIN_ENTRIES = 3
 _MAX_WRAP = 4  # lines from one entry's page number to the next's
 
 
-def remove_contents(page: Page, *, continuing: bool) -> bool:
+def remove_contents(page: Page, page_count: int, *, continuing: bool) -> bool:
     """Whether the page ended in contents or an index. `continuing` says that the page before did."""
     if sum(span.text[-1] in "0123456789" for span in page.spans) < (1 if continuing else _MIN_ENTRIES):
         return False
@@ -24,15 +25,14 @@ def remove_contents(page: Page, *, continuing: bool) -> bool:
     dropped: list[Span] = []
     ends_page = False
     for run in _runs_of_entries(lines):
-        above = range(max(run[0] - _MAX_WRAP, 0), run[0])
-        title = next((at for at in above if _TITLE.fullmatch(lines[at].text)), None)
-        carried = continuing and run[0] < _MAX_WRAP
         entries = [lines[at].text for at in run]
-        if _is_contents(entries, titled=title is not None, carried=carried) or (
-            (title is not None or carried) and _is_index(entries)
-        ):
-            dropped += lines[0 if carried else run[0] if title is None else title : run[-1] + 1]
-            ends_page = run[-1] >= len(lines) - 2
+        for title, fits in ((_CONTENTS, _is_contents), (_INDEX, _is_index)):
+            above = range(max(run[0] - _MAX_WRAP, 0), run[0])
+            start = 0 if continuing and run[0] < _MAX_WRAP else None
+            start = next((at for at in above if title.fullmatch(lines[at].text)), start)
+            if fits(entries, page_count, expected=start is not None):
+                dropped += lines[run[0] if start is None else start : run[-1] + 1]
+                ends_page = run[-1] >= len(lines) - 2
     gone = {span for line in dropped for span in line.parts or [line]}
     page.spans = [span for span in page.spans if span not in gone]
     return ends_page
@@ -48,21 +48,23 @@ def _runs_of_entries(lines: list[Span]) -> list[list[int]]:
     return runs
 
 
-def _is_contents(entries: list[str], *, titled: bool, carried: bool) -> bool:
-    """Page numbers rise, and a price list's or a packing list's numbers do not."""
-    numbers = [
-        int(number[0]) for entry in entries if (number := re.search(r"(?<![\d,])(?<!\d\.)\d+$", entry))
-    ]
-    rising = 10 * sum(a > b for a, b in pairwise(numbers)) <= len(numbers) and 2 * len(numbers) > len(entries)
+def _page_numbers(entries: list[str]) -> list[int]:
+    return [int(number[0]) for entry in entries if (number := re.search(r"(?<!\d)\d{1,4}$", entry))]
+
+
+def _is_contents(entries: list[str], page_count: int, *, expected: bool) -> bool:
+    """Page numbers rise and stay within the document. A price list's or a packing list's numbers do not."""
+    numbers = _page_numbers(entries)
+    if 2 * len(numbers) <= len(entries) or 10 * sum(a > b for a, b in pairwise(numbers)) > len(numbers):
+        return False
     led = 2 * sum(bool(_LEADER.search(entry)) for entry in entries) >= len(entries)
     numbered = 2 * sum(entry[0].isdigit() for entry in entries) >= len(entries)
-    if carried:
-        return rising and (led or (numbered and len(entries) >= _MIN_ENTRIES))
-    return rising and len(entries) >= _MIN_ENTRIES and (titled or (led and numbered))
+    if max(numbers) > page_count + 1:  # perhaps a part of a longer work
+        return expected and led and numbered
+    return (expected and led) or (len(entries) >= _MIN_ENTRIES and (expected or (led and numbered)))
 
 
-def _is_index(entries: list[str]) -> bool:
-    cited = sum(
-        bool(_LEADER.search(entry) or (", " in entry and _INDEX_ENTRY.search(entry))) for entry in entries
-    )
-    return len(entries) >= 2 * _MIN_ENTRIES and 3 * cited >= 2 * len(entries)
+def _is_index(entries: list[str], page_count: int, *, expected: bool) -> bool:
+    cited = sum(bool(_LEADER.search(entry) or _INDEX_ENTRY.search(entry)) for entry in entries)
+    within = sum(number <= page_count for number in _page_numbers(entries))
+    return expected and len(entries) >= _MIN_ENTRIES and 3 * min(cited, within) >= 2 * len(entries)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from ragctl.contract.blocks import Block
+from ragctl.extract.pdf.cells import cells_of, columns_under
 from ragctl.extract.pdf.page import Grid
 from ragctl.extract.pdf.paragraphs import Paragraph
 from ragctl.extract.pdf.spelling import ITEM, OPTION, SENTENCE_END, joined
@@ -48,6 +49,15 @@ class OpenTable:
             return True
         pairs = zip(grid.columns, self.grid.columns, strict=True)
         return not grid.has_header and all(a < d and c < b for (a, b), (c, d) in pairs)
+
+    def last_row_in(self, paragraph: Paragraph) -> Grid | None:
+        """One row, alone at the top of the next page, has nothing there to line up with."""
+        spans, columns = list(paragraph.lines[0].parts), self.grid.columns
+        if self.grid.ruled or paragraph.page != self.last_page + 1 or len(spans) != len(columns):
+            return None
+        if any(columns_under(span, columns) != [at] for at, span in enumerate(spans)):
+            return None
+        return Grid([cells_of([line.parts or [line] for line in paragraph.lines], columns)], spans, columns)
 
     def add(self, grid: Grid, page: int) -> None:
         rows = grid.rows

@@ -13,8 +13,8 @@ _NEIGHBOURS = 4  # on each side: left and right pages differ, and a chapter's fi
 _BODY_CHARS = 600  # more than a page's headings hold
 
 
-def document_blocks(pages: Iterable[Page]) -> Iterator[Block]:
-    document = _Document()
+def document_blocks(pages: Iterable[Page], page_count: int) -> Iterator[Block]:
+    document = _Document(page_count)
     for page in pages:
         yield Block(
             Kind.PROSE, "", page=page.number
@@ -28,7 +28,8 @@ def document_blocks(pages: Iterable[Page]) -> Iterator[Block]:
 
 
 class _Document:
-    def __init__(self) -> None:
+    def __init__(self, page_count: int) -> None:
+        self._page_count = page_count
         self.waiting: deque[tuple[Page, Margins, Counter[float]]] = deque()
         self.flow = Flow()
         self._margins: deque[Margins] = deque(maxlen=2 * _NEIGHBOURS + 1)
@@ -49,7 +50,7 @@ class _Document:
             body_size = self._body_size(page, sizes)
             neighbours = [other for other in self._margins if other is not margins]
             self._furniture.remove(page, margins, neighbours, body_size)
-            self._in_contents = remove_contents(page, continuing=self._in_contents)
+            self._in_contents = remove_contents(page, self._page_count, continuing=self._in_contents)
             yield from self.flow.read(page, body_size)
         if page.is_unread:
             yield from self.flow.finish()

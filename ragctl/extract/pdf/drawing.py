@@ -7,8 +7,8 @@ from itertools import pairwise
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from ragctl.extract.pdf.glyphs import upright
 from ragctl.extract.pdf.page import Rule, Rules
-from ragctl.extract.pdf.text_layer import upright
 
 _THIN = 3.0  # points
 _MAX_SEGMENTS = 20_000  # more on one page is a map or a plan

@@ -15,6 +15,7 @@ _MAX_TERM_CHARS = 80
 _MAX_CODE_COLUMN = 120
 _MAX_INDENT = 14  # ems from a term to its description: further is another column
 _NOTE_MARK = re.compile(r"\[\d+\]|[*†‡]|\d{1,3} ?[A-Z]")
+_TITLE = re.compile(r"[A-Z][a-z]+(?: [\w-]+)+")
 _CONTINUED = re.compile(r"(?i).{0,80}\b(?:continued|cont\.|cont'd|fortsetzung)\b.{0,25}")
 
 
@@ -43,6 +44,8 @@ class Flow:
         for part, following in zip_longest(parts, parts[1:]):
             if isinstance(part, Grid):
                 self._add_table(part, page.number)
+            elif self._table and (row := self._table.last_row_in(part)):
+                self._table.add(row, page.number)
             elif not self._is_about_table(part, following):
                 self._add_paragraph(part, following if isinstance(following, Paragraph) else None, body_size)
         self._notes += [Block(Kind.PROSE, self._text(note), page=page.number) for note in footnotes]
@@ -101,7 +104,7 @@ class Flow:
     def _add_paragraph(self, paragraph: Paragraph, following: Paragraph | None, body_size: float) -> None:
         text = self._text(paragraph)
         is_term = following is not None and _is_term(paragraph, following, body_size)
-        if not is_term and is_heading(paragraph, following, body_size):
+        if not is_term and is_heading(paragraph, following, body_size, self._item):
             self._add_heading(paragraph, text)
         elif is_term:
             self._open(Kind.TERM, text, paragraph, title=text)
@@ -201,11 +204,13 @@ def _is_term(paragraph: Paragraph, description: Paragraph, body_size: float) -> 
     if not 0.9 < (description.left - paragraph.left) / line.size < _MAX_INDENT or len(paragraph.lines) > 2:
         return False
     text, step = paragraph.text, (first.baseline - line.baseline) / line.size
-    if paragraph.outline_level or line.size > 1.05 * body_size or line.is_field or not -0.5 < step < 2.2:
+    if paragraph.outline_level or line.size > 1.05 * body_size or line.is_field or not -0.5 < step < 3:
         return False
-    if OPTION.match(text):
+    if OPTION.match(text) or line.is_level_with(first):
         return True
     if len(text) > _MAX_TERM_CHARS or text[0].isdigit() or ITEM.match(text) or ITEM.match(first.text):
+        return False
+    if paragraph.bold and _TITLE.fullmatch(text):  # a heading that hangs in the margin
         return False
     if description.monospaced or first.bold or first.text.count(" ") < 2:
         return False

@@ -2,15 +2,16 @@
 
 import ctypes
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from ragctl.extract.pdf.glyphs import upright
 from ragctl.extract.pdf.page import Page, Span
 from ragctl.extract.pdf.spelling import plain
-from ragctl.extract.pdf.text_layer import upright
 
 _BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
@@ -31,14 +32,15 @@ class _Field(NamedTuple):
 
 
 def fill_in(page: Page, source: pdfium.PdfPage, turns: int) -> None:
-    labels = list(page.spans)
-    for field in sorted(_fields(source, turns), key=lambda field: (not field.is_box, field.top, field.left)):
-        label = _label(field, labels)
-        if label is None or _is_walled_off(field, label, page):
+    fields = sorted(_fields(source, turns), key=lambda field: (field.left, field.top))
+    labels = [_label(field, page.spans) for field in fields]
+    claims = Counter(labels)
+    for field, label in zip(fields, labels, strict=True):
+        # Several fields beside or under one label are a table's cells.
+        if label is None or claims[label] > 1 or _is_walled_off(field, label, page):
             _insert(page, field, label)
             continue
-        labels.remove(label)
-        words = _BLANK.sub("", label.text)
+        words = _BLANK.sub("", label.text) or field.name
         if field.is_box:
             label.text = f"{field.value} {words}"
         elif field.value:
@@ -77,16 +79,17 @@ def _insert(page: Page, field: _Field, label: Span | None) -> None:
     text = field.value
     if label is None and field.name:
         text = f"{field.value} {field.name}" if field.is_box else f"{field.name}: {field.value}"
-    baseline = label.baseline if label else min(field.top + 1.2 * _SIZE, field.bottom)
-    earlier = [
-        at
-        for at, span in enumerate(page.spans)
-        if span is label or (not label and span.baseline < baseline + 3)
-    ]
+    beside = label is not None and field.top < label.baseline < field.bottom + 2
+    baseline = label.baseline if label and beside else min(field.top + 1.2 * _SIZE, field.bottom)
     value = Span(
-        text, field.left + 2, field.right - 2, baseline, label.size if label else _SIZE, is_field=True
+        text, field.left + 2, field.right - 2, baseline, label.size if label else _SIZE, is_field=not label
     )
-    page.spans.insert(max(earlier, default=-1) + 1, value)
+    earlier = (
+        at
+        for at, span in enumerate(page.spans, 1)
+        if (span.left < value.left if span.is_level_with(value) else span.baseline < baseline and not beside)
+    )
+    page.spans.insert(max(earlier, default=0), value)
 
 
 def _fields(source: pdfium.PdfPage, turns: int) -> Iterator[_Field]:

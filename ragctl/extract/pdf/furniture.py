@@ -27,6 +27,8 @@ def margins_of(page: Page) -> Margins:
     depth = _MARGIN * (page.bottom - page.top)
     rows = rows_of(page.spans)
     head = [row for row in _set_apart(rows) if row[0].baseline < page.top + depth]
+    if head and _heads_columns(head[-1], rows[len(head)]):
+        head.pop()
     foot = [row for row in _set_apart(rows[::-1]) if row[0].baseline > page.bottom - depth]
     if not foot and len(rows) > 1 and len(rows[-1]) == 1 and rows[-1][0].text == str(page.number):
         foot = rows[-1:]
@@ -41,6 +43,17 @@ def _set_apart(rows: Sequence[list[Span]]) -> Sequence[list[Span]]:
         if step > 3 * size or (step > 1.7 * size and step > 1.15 * min(steps[count:], default=0)):
             return rows[:count]
     return []
+
+
+def _heads_columns(row: list[Span], below: list[Span]) -> bool:
+    """A table's header is repeated on each page too, but its cells stand over those of the next row."""
+    if (
+        len(row) != len(below)
+        or len(row) < (2 if row[0].bold else 3)
+        or any(_FOLIO.fullmatch(s.text) for s in row)
+    ):
+        return False
+    return all(name.overlaps(cell.left, cell.right) for name, cell in zip(row, below, strict=True))
 
 
 class Furniture:
@@ -112,7 +125,7 @@ def _on_other_page(text: str, ahead: int, number: int) -> Iterator[tuple[str, st
 
 
 def _is_table_row(row: list[Span], page: Page) -> bool:
-    """A table's header is repeated on each page too, but has rows under it."""
+    """Whether the walls of a table that fills the page run through it."""
     walls = [wall for wall in page.rules.vertical if wall.covers(row[0].baseline)]
     return len(walls) > 2 and max(wall.end - wall.start for wall in walls) > _MARGIN * (
         page.bottom - page.top

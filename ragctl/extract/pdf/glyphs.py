@@ -9,7 +9,7 @@ import re
 from collections import deque
 from functools import cache
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pypdfium2 as pdfium
@@ -18,9 +18,16 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
+_Coordinate = TypeVar("_Coordinate", float, Floats)
 
 _BOLD = re.compile(rb"(?i:bold|black|heavy|demi|-medi(?!um))|(?:CM|SF|EC)\w{0,2}BX|CMB\d|-Bd")
 _MONOSPACED = re.compile(rb"(?i:mono(?!type)|courier|consol|menlo|typewriter|code)|NimbusMon|(?:CM|SF)\w?TT")
+
+
+def upright(x: _Coordinate, y: _Coordinate, turns: int) -> tuple[_Coordinate, _Coordinate]:
+    """PDF's coordinates as a reader's, for text that is turned by so many quarters anticlockwise."""
+    cos, sin = ((1, 0), (0, 1), (-1, 0), (0, -1))[turns]
+    return x * cos + y * sin, x * sin - y * cos
 
 
 class Face(NamedTuple):
@@ -37,6 +44,7 @@ class Glyphs:
         self._layer = layer
         self._address = ctypes.cast(layer.raw, ctypes.c_void_p).value
         self._faces: dict[int | None, Face] = {}
+        self._origins = np.full((2, len(self.codes)), np.nan)
         self._indexes = np.arange(len(self.codes))
         if layer.count_chars() != len(self.codes):  # PDFium counts UTF-16 units, and characters that it hides
             astral = self.codes > 0xFFFF
@@ -44,29 +52,39 @@ class Glyphs:
             find = _bare("FPDFText_GetCharIndexFromTextIndex", ctypes.c_int)
             self._indexes = np.array(list(map(find, repeat(self._address), units)), np.intp)
 
+    def insert_spaces(self, before: Indexes) -> None:
+        self.codes = np.insert(self.codes, before, ord(" "))
+        self.text = self.codes.tobytes().decode("utf-32-le")
+        self._indexes = np.insert(self._indexes, before, self._indexes[before])
+        self._origins = np.insert(self._origins, before, np.nan, axis=1)
+
     def boxes(self, at: Indexes) -> Floats:
         """Left, top, right and bottom of the room that each takes in its line."""
         return self._structs("FPDFText_GetLooseCharBox", at, 4)
 
-    def matrices(self, at: Indexes) -> Floats:
-        return self._structs("FPDFText_GetMatrix", at, 6)
-
     def origins(self, at: Indexes) -> tuple[Floats, Floats]:
-        found = np.zeros((2, len(at)))
-        self._write("FPDFText_GetCharOrigin", at, *found)
-        return found[0], found[1]
+        unknown = at[np.isnan(self._origins[0, at])]
+        found = np.zeros((2, len(unknown)))
+        self._write("FPDFText_GetCharOrigin", unknown, *found)
+        self._origins[:, unknown] = np.where(np.isfinite(found), found, 0)
+        return self._origins[0, at], self._origins[1, at]
 
     def sizes(self, at: Indexes) -> Floats:
-        _, _, c, d, _, _ = self.matrices(at)
-        sizes: Floats = np.abs(self._ask("FPDFText_GetFontSize", ctypes.c_double, at)) * np.hypot(c, d)
-        return np.where(sizes < 0.1, 1.0, sizes.round(1))
+        return self.sizes_and_turns(at)[0]
+
+    def sizes_and_turns(self, at: Indexes) -> tuple[Floats, Indexes]:
+        """The size of each one's type, and by how many quarters it is turned anticlockwise."""
+        a, b, c, d, _, _ = self._structs("FPDFText_GetMatrix", at, 6)
+        sizes = np.abs(self._ask("FPDFText_GetFontSize", ctypes.c_double, at)) * np.hypot(c, d)
+        turns = np.rint(np.arctan2(b, a) / (np.pi / 2)).astype(np.intp) % 4
+        return np.where(sizes < 0.1, 1.0, sizes.round(1)), turns
 
     def text_objects(self, at: Indexes) -> list[int | None]:
         """Characters of one object share their font, size and baseline."""
         return self._ask("FPDFText_GetTextObject", ctypes.c_void_p, at)
 
-    def faces(self, at: Indexes) -> list[Face]:
-        fonts = list(map(_font_of(), self.text_objects(at)))
+    def faces(self, text_objects: list[int | None]) -> list[Face]:
+        fonts = list(map(_font_of(), text_objects))
         for font in set(fonts) - self._faces.keys():
             name = ctypes.create_string_buffer(256)
             raw.FPDFFont_GetBaseFontName(ctypes.cast(font or 0, raw.FPDF_FONT), name, len(name))
@@ -80,7 +98,7 @@ class Glyphs:
     def _structs(self, name: str, at: Indexes, floats: int) -> Floats:
         found = np.zeros((len(at), floats), np.float32)
         self._write(name, at, found)
-        return np.nan_to_num(found.T.astype(np.float64))
+        return np.where(np.isfinite(found), found, 0).T.astype(np.float64)
 
     def _write(self, name: str, at: Indexes, *arrays: NDArray[Any]) -> None:
         if len(at):
@@ -92,10 +110,10 @@ class Glyphs:
 @cache
 def _bare(name: str, result: type, outputs: int = 0) -> Any:
     """A function of a text page and an index that takes its pointers as plain addresses."""
-    prototype = ctypes.CFUNCTYPE(result, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * outputs)
+    prototype = ctypes.PYFUNCTYPE(result, ctypes.c_void_p, ctypes.c_int, *[ctypes.c_void_p] * outputs)
     return ctypes.cast(getattr(raw, name), prototype)
 
 
 @cache
 def _font_of() -> Any:
-    return ctypes.cast(raw.FPDFTextObj_GetFont, ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p))
+    return ctypes.cast(raw.FPDFTextObj_GetFont, ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p))

@@ -26,7 +26,10 @@ class _Open(NamedTuple):
     bookmarked: bool
 
 
-def is_heading(paragraph: Paragraph, following: Paragraph | None, body_size: float) -> bool:
+def is_heading(
+    paragraph: Paragraph, following: Paragraph | None, body_size: float, item: Paragraph | None
+) -> bool:
+    """`item` is the last of the list that comes just before it."""
     if paragraph.outline_level:
         return True
     if len(paragraph.lines) > _MAX_LINES or paragraph.lines[0].is_field:
@@ -41,7 +44,7 @@ def is_heading(paragraph: Paragraph, following: Paragraph | None, body_size: flo
         return asks or bool(number) or (len(text) < 150 and not (text.endswith(".") and len(text) > 60))
     if paragraph.size < 0.85 * body_size or text.endswith((".", ":")) or paragraph.monospaced:
         return False
-    if number and following and _is_next_step(number[1], following.text):
+    if number and (_is_next_step(paragraph, following) or _is_next_step(item, paragraph)):
         return False
     title = text[number.end() :] if number else text
     if paragraph.bold:
@@ -53,11 +56,14 @@ def is_heading(paragraph: Paragraph, following: Paragraph | None, body_size: flo
     return marked and leads and (is_short or asks) and not re.search(r"[=:]|\d$", title)
 
 
-def _is_next_step(number: str, following: str) -> bool:
+def _is_next_step(first: Paragraph | None, second: Paragraph | None) -> bool:
     """A heading has text under it. A step or a clause is followed at once by the next."""
-    stem, dot, last = number.rpartition(".")
-    after = _NUMBER.match(following)
-    return after is not None and last.isdigit() and after[1] == f"{stem}{dot}{int(last) + 1}"
+    if not (
+        first and second and (before := _NUMBER.match(first.text)) and (after := _NUMBER.match(second.text))
+    ):
+        return False
+    stem, dot, last = before[1].rpartition(".")
+    return after[1] == f"{stem}{dot}{int(last) + 1}" and (first.bold or not second.bold)
 
 
 class Sections:

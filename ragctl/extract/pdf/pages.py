@@ -17,11 +17,11 @@ from ragctl.extract.limits import FailedError
 from ragctl.extract.pdf.document import document_blocks
 from ragctl.extract.pdf.drawing import read_rules
 from ragctl.extract.pdf.forms import fill_in
-from ragctl.extract.pdf.glyphs import Glyphs
+from ragctl.extract.pdf.glyphs import Glyphs, upright
 from ragctl.extract.pdf.ocr import LONGEST_SIDE, recognise
 from ragctl.extract.pdf.page import Bookmark, Page
 from ragctl.extract.pdf.spelling import UNSPACED
-from ragctl.extract.pdf.text_layer import read_spans, upright, usual_turns
+from ragctl.extract.pdf.text_layer import read_spans, usual_turns
 from ragctl.extract.registry import Options
 
 _STAMP_CHARS = 60  # a scanner's or an archive's stamp does not make a text layer
@@ -32,7 +32,7 @@ def read_pages(file: IO[bytes], options: Options) -> Iterator[Block]:
     with closing(_open(file)) as document:
         document.init_forms()
         yield from _modified(document)
-        yield from document_blocks(_pages(document, options))
+        yield from document_blocks(_pages(document, options), len(document))
 
 
 def _open(file: IO[bytes]) -> pdfium.PdfDocument:

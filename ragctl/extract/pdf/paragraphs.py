@@ -94,6 +94,9 @@ def _paragraphs(lines: list[Span], page: Page) -> Iterator[Paragraph]:
     paragraph, margin = Paragraph([lines[0]], page.number, bookmarked.get(0, 0)), lines[0].right
     for at, below in enumerate(lines[1:], 1):
         margin = max(margin, below.right)
+        if len(paragraph.lines) == 1:  # two short lines say nothing of where the margin is
+            nearby = (line.right for line in lines[max(at - 6, 0) : at + 6] if line.left < below.right)
+            margin = max(margin, 0.4 * below.left + 0.6 * max(nearby, default=0))
         if at in bookmarked or (
             not paragraph.outline_level and _starts_paragraph(paragraph.lines, below, margin, leading)
         ):

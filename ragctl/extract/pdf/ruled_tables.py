@@ -71,7 +71,7 @@ def _grid(spans: list[Span], xs: list[float], ys: list[float], lattice: Rules) -
     used = sorted({column for _, column in contents})
     if len(used) < 2 or len(contents) < _MIN_FILLED * len(set(owners.values())) or _hides_columns(printed):
         return None
-    if not any(_WORD.search(span.text) for span in spans) and len(contents) < 0.8 * len(owners):
+    if not any(_WORD.search(span.text) for span in spans) and len(contents) < 0.8 * len(set(owners.values())):
         return None
     texts = {owner: cell_text([span for line in lines for span in line]) for owner, lines in printed.items()}
     columns = [(xs[at], xs[at + 1]) for at in used]

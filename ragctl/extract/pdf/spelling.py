@@ -15,6 +15,8 @@ OPTION = re.compile(r"[-−]{1,2}[A-Za-z?]|[-−]\d(?:,|$)")
 _PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff\ufffe\uffff]")
 _LOOSE_ACCENT = re.compile("(?<!\\S)[\u0300-\u036f]+")
+_TIGHT_MARKER = re.compile(r"^(\d{1,2}\.(?=[A-Z][a-z])|•(?=\w))")  # it fills its item's indent
+_ACCENT_BEFORE = re.compile("([¨´])([aeiouAEIOU])")  # as TeX prints an accented letter
 _SYMBOL_BULLET = re.compile(
     "^[\uf0a7\uf0b7\uf0d8\uf076]"
 )  # Word's bullets, in the private range of its fonts
@@ -30,8 +32,14 @@ def plain(text: str) -> str:
         text = text.rstrip()
         text = text[:-1] + "-" if text.endswith(("\xad", "\ufffe", "\u2010")) else text
         text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
+        text = _ACCENT_BEFORE.sub(_accented, text)
         text = _SYMBOL_BULLET.sub("•", _LOOSE_ACCENT.sub("", _INVISIBLE.sub("", text)))
-    return " ".join(text.split())
+    text = " ".join(text.split())
+    return text if text[:1].isalpha() else _TIGHT_MARKER.sub(r"\1 ", text)
+
+
+def _accented(pair: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", pair[2] + unicodedata.normalize("NFKD", pair[1]).strip())
 
 
 def raised_or_lowered(before: str, script: str, *, raised: bool) -> str:
