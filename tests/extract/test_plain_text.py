@@ -54,7 +54,7 @@ README = """\
 Pump kit
 ========
 
-1. Scope
+1. Scope.
 
 This kit fits every pump that we have sold.
 
@@ -68,8 +68,8 @@ Prime: to fill a pump with water before it is started for the first
 
 Options:
   -h, --help       show this message
-  --rate LITRES    how much to move
-                   each minute
+      --rate LITRES  how much to move
+                     each minute
 
 * Seals
   - two large

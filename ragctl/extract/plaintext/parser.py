@@ -15,6 +15,7 @@ from ragctl.extract.structure.tables import table_blocks
 _RULE = re.compile(r" *([-=~*_#^+─═])\1{2,}$")
 _ITEM = re.compile(r" *(?:(?P<bullet>[-*+•·◦▪‣–]|o(?=  ))|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]) +(?=\S)")
 _NUMBERED = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)(\.?) +(?=[^\W\d_a-z])")
+_CLAUSE_TITLE = re.compile(r"[\d.]+(?: +(?:[A-Z][\w'-]*|of|and|the|or|to|for|in|on|from|with))+\.")
 _MAX_HEADING_CHARS = 72
 
 
@@ -50,13 +51,18 @@ class _Walk:
 
     def blocks(self) -> Iterator[Block]:
         while (at := next_filled(self._lines, self._at)) < len(self._lines):
-            self._at, indent = at, indent_of(self._lines[at])
-            while self._open and indent <= self._open[-1][0]:
+            self._at = at
+            while self._open and self._closes(*self._open[-1]):
                 self._open.pop()
             depth = len(self._open)
             found = self._table() or self._heading() or self._list() or self._term() or self._paragraph()
             for block in found:
                 yield block._replace(depth=depth) if depth and block.kind is not Kind.HEADING else block
+
+    def _closes(self, term_indent: int, column: int) -> bool:
+        """GNU's help indents an option that has no short form, though not as far as a description."""
+        line = self._lines[self._at]
+        return indent_of(line) <= term_indent or (indent_of(line) < column and bool(OPTION.match(line)))
 
     def _take(self, kind: Kind, text: str, stop: int) -> Block:
         start, self._at = self._at, stop
@@ -101,6 +107,8 @@ class _Walk:
     def _lone_heading(self) -> tuple[str, int, int] | None:
         lines, at = self._lines, self._at
         title = lines[at].strip()
+        if _CLAUSE_TITLE.fullmatch(title[: _MAX_HEADING_CHARS + 1]):
+            title = title.removesuffix(".")
         if self._open or lines[at - 1] or len(title) > _MAX_HEADING_CHARS or title[-1] in ".,;!?":
             return None
         after = next_filled(lines, at + 1)
@@ -119,7 +127,7 @@ class _Walk:
             style = "capitals" if following and (is_set_off or not lines[at + 1].isupper()) else ""
         else:  # "Options:", in a program's help
             style = (
-                "colon" if title[-1] == ":" and len(title.split()) <= 3 and OPTION.match(following) else ""
+                "colon" if title[-1] == ":" and len(title.split()) <= 4 and OPTION.match(following) else ""
             )
         return (title.removesuffix(":"), self._level(style), at + 1) if style else None
 

@@ -91,6 +91,8 @@ def _on_its_own(lines: list[str], at: int, typeset: bool) -> Term | None:
         return Term(stop, column)
     if _ENDS_CLAUSE.search(term) or len(term) > _MAX_TERM_CHARS + 15 * typeset or term[:2] in ("$ ", "# "):
         return None
+    if not typeset and not re.search(r"\w", term):
+        return None
     words = len(term.split())
     if start > stop or term.endswith(":"):  # as a lead-in to an example is, or a title over an indented line
         fits = words <= 4 and inside == len(following) and is_sentence(description)
