@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ragctl.contract.blocks import METADATA, Block, Kind
-from ragctl.extract.structure.questions import with_questions
+from ragctl.extract.questions import with_questions
 
 MAX_BLOCK_CHARS = 1_000_000
 _MAX_TITLE_CHARS = 500

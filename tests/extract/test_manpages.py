@@ -51,7 +51,9 @@ P2:T{
 T}
 .TE
 """
-MDOC = r""".Dd May 1, 2024
+MDOC = r"""\
+.\" Generated
+.Dd May 1, 2024
 .Dt PUMP 8
 .Os
 .Sh NAME

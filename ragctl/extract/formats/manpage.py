@@ -7,10 +7,11 @@ from typing import IO
 from ragctl.contract.blocks import Block
 from ragctl.extract.charset import open_text
 from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import without_codes
 
 # Requests, up to a title or a comment. A long preamble may put the title past all that is looked at.
 _OPENING = (
-    rb"(?:\xef\xbb\xbf)?(?:(?:(?:[.']|\\[\"#}])[^\n]*|[ \t\r]*)\n)*?"
+    rb"(?:\xef\xbb\xbf)?(?:(?:[.'\\][^\n]*|[ \t\r]*)\n)*?"
     rb"(?:\.[ \t]*(?:TH|Dd|Dt|SH)[ \t]+\S|[.']+[ \t]*\\\")"
 )
 
@@ -22,7 +23,7 @@ def read_manpage(file: IO[bytes], options: Options) -> Iterator[Block]:
     from ragctl.extract.roff.source import Source
 
     with open_text(file, options.encoding) as stream:
-        lines = Source(MACROS).lines(stream)
+        lines = Source(MACROS).lines(map(without_codes, stream))
         preamble = []
         for line in lines:
             preamble.append(line)

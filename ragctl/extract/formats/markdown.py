@@ -29,7 +29,7 @@ def read_markdown(file: IO[bytes], options: Options) -> Iterator[Block]:
 def markdown_blocks(text: str) -> list[Block]:
     from ragctl.extract.markdown.blocks import parse
 
-    return parse(text)
+    return parse(text.replace("\0", ""))
 
 
 def _end_of_front_matter(lines: list[str]) -> int:

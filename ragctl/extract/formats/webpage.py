@@ -39,7 +39,6 @@ def read_html(file: IO[bytes], options: Options) -> Iterator[Block]:
 
 
 def html_blocks(markup: str) -> list[Block]:
-    from ragctl.extract.hypertext.content import content, parse
-    from ragctl.extract.hypertext.flow import blocks_in
+    from ragctl.extract.hypertext.flow import markup_blocks
 
-    return blocks_in(root) if (root := content(parse(markup))) else []
+    return markup_blocks(markup)

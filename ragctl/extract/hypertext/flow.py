@@ -7,7 +7,7 @@ from itertools import groupby
 from selectolax.lexbor import LexborNode
 
 from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.hypertext.content import is_contents
+from ragctl.extract.hypertext.content import content, is_contents, parse
 from ragctl.extract.hypertext.tables import ADMONITIONS, caption_of, read_table
 from ragctl.extract.structure.lines import as_item
 from ragctl.extract.structure.scripts import subscript, superscript
@@ -20,6 +20,10 @@ _CONTAINERS = frozenset(
 _STRUCTURES = _CONTAINERS | {*_HEADINGS, "details", "dl", "dt", "pre", "ol", "ul", "table"}
 _BREAK = "\0"  # stands for <br> while whitespace is collapsed: the parser lets no NUL through
 _FOOTNOTE_MARK = re.compile(r"\w{1,3}")
+
+
+def markup_blocks(markup: str) -> list[Block]:
+    return blocks_in(root) if (root := content(parse(markup))) else []
 
 
 def blocks_in(parent: LexborNode) -> list[Block]:

@@ -11,7 +11,7 @@ from mdit_py_plugins.deflist import deflist_plugin
 from mdit_py_plugins.footnote import footnote_plugin
 
 from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.formats.webpage import html_blocks
+from ragctl.extract.hypertext.flow import markup_blocks
 from ragctl.extract.markdown.inline import shown
 from ragctl.extract.structure.lines import as_item, joined
 from ragctl.extract.structure.tables import Row, table_blocks
@@ -64,7 +64,7 @@ class _Document:
             case "table":
                 return self._table(node)
             case "html_block":
-                return [block._replace(lines=_lines(node)) for block in html_blocks(node.content)]
+                return [block._replace(lines=_lines(node)) for block in markup_blocks(node.content)]
             case "dt":
                 term = _placed(Kind.TERM, self._words(node), _lines(node)[0])
                 return [term._replace(title=term.text)]

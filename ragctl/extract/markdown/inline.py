@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markdown_it.utils import EnvType
 
-from ragctl.extract.formats.webpage import html_blocks
+from ragctl.extract.hypertext.flow import markup_blocks
 from ragctl.extract.sizing import cut_point
 
 _PIECE_CHARS = 10_000  # the inline parser is quadratic in places
@@ -59,7 +59,7 @@ def _words(tokens: list[Token]) -> str:
         markup = "".join(
             part if is_tag else html.escape(part).replace("\n", "<br>") for part, is_tag in parts
         )
-        text = "\n".join(block.text for block in html_blocks(markup))
+        text = "\n".join(block.text for block in markup_blocks(markup))
     else:
         text = "".join(part for part, _ in parts)
     is_literal = any(token.markup in ("`", "\\*") and token.content.startswith("*") for token in tokens)

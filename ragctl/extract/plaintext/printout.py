@@ -11,7 +11,7 @@ _GAP = re.compile(r"\S {2,}\S")
 def as_shown(line: str) -> str:
     if "\b" in line:
         line = _OVERSTRIKE.sub("", line.replace("+\bo", "•"))
-    return line.lstrip("\f").expandtabs().rstrip()
+    return line.lstrip("\f").replace("\xa0", " ").expandtabs().rstrip()
 
 
 def page_name(header: str) -> str:

@@ -60,7 +60,7 @@ class Source:
     def _defines(self, request: str, rest: str, lines: Numbered) -> bool:
         name, _, value = rest.partition(" ")
         if request in ("ds", "ds1"):
-            self._strings[name] = printed(value.lstrip().removeprefix('"'), self._strings)[:_MAX_STRING_CHARS]
+            self._strings[name] = printed(value.strip().removeprefix('"'), self._strings)[:_MAX_STRING_CHARS]
         elif request in ("de", "de1", "am", "ig"):
             end, body = (name if request == "ig" else value).strip() or ".", []
             for _, line in lines:
