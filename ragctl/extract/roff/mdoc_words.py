@@ -61,12 +61,12 @@ class Phrases:
     def _printed(self, words: list[str]) -> list[str]:
         if not words:
             return []
-        word, *rest = words
+        word, rest = words[0], words[1:]
         if word in _ENCLOSING:  # to the end of the line, but for its last punctuation
             end = len(rest)
             while end and rest[end - 1] in _CLOSING:
                 end -= 1
-            left, right = _ENCLOSING[word]
+            left, right = list(_ENCLOSING[word])
             return [left + JOIN, *self._printed(rest[:end]), JOIN + right, *self._printed(rest[end:])]
         if word not in _CALLABLE:
             return [JOIN * (word in _CLOSING) + word + JOIN * (word in _OPENING), *self._printed(rest)]
