@@ -33,11 +33,12 @@ class Settings:
     extract_seconds: int | None = None
     extract_memory_mb: int | None = None
     key: str | None = field(default=None, repr=False)  # the passphrase of an encrypted index
+    judge: str | None = None
 
 
 _FILE_KEYS: dict[str, type] = {
     **dict.fromkeys(("index", "models", "provider", "engine"), str),
-    **dict.fromkeys(("embedder", "reranker", "reader", "generator"), str),
+    **dict.fromkeys(("embedder", "reranker", "reader", "judge", "generator"), str),
     **dict.fromkeys(("threads", "max_file_mb", "extract_seconds", "extract_memory_mb"), int),
     **dict.fromkeys(("refuse", "redact"), list),
     "offline": bool,

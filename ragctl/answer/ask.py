@@ -1,20 +1,23 @@
 """One question, from retrieval to a cited answer or an abstention."""
 
+from concurrent.futures import Future
 from contextlib import closing
-from functools import partial
 
-from ragctl.answer.composer import Composer, citations_of
-from ragctl.answer.evidence.gather import Finding, Gathered, Gatherer
-from ragctl.answer.evidence.selection import Size, select
-from ragctl.answer.evidence.units import Unit, whole_block
+from ragctl.answer.composer import Composer
+from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Decision, decide
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.gather import Gatherer, weighed
+from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.prefetch.pipeline import Pipeline
-from ragctl.answer.prefetch.planning import plan
-from ragctl.answer.prompt import Prompt
-from ragctl.answer.question import is_yes_or_no, needs_explanation
+from ragctl.answer.prefetch.planning import Plan, plan
+from ragctl.answer.prompt import Prompt, prime
+from ragctl.answer.question import Question
 from ragctl.answer.steering import Steering
 from ragctl.answer.tools import Generator, Tools
+from ragctl.answer.verify.support import Verifier
+from ragctl.answer.wording import Wording
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import AskResult, RetrievalRecord, Usage
@@ -25,8 +28,6 @@ from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
 _LATE_EVIDENCE_TOKENS = 288
-_SURE_SPAN = 0.5  # below this probability an extractive answer is the whole sentence
-_CHARS_A_TOKEN = 4
 
 
 class Asking:
@@ -34,134 +35,130 @@ class Asking:
         self._request = request
         self._tools = tools
         self._timeline = timeline
-        self._explaining = needs_explanation(request.question)
         self._costs = PerformanceModel.load(tools.fit_file)
-        self._plan = plan(request, self._costs, tools.search.vectors, explaining=self._explaining)
-        self._composer = Composer(
-            request.question, tools.guard, partial(whole_block, neighbour=tools.search.neighbour)
-        )
-        self._evidence: list[Unit] = []  # chosen before the answer
-        self._late_evidence: list[Unit] = []  # let in during it
+        self._composer = Composer(tools.guard)
+        self._evidence: list[Excerpt] = []
         self._usage = Usage()
         self._retrievals: list[RetrievalRecord] = []
 
     def stream(self) -> Stream[AskResult]:
-        request, tools = self._request, self._tools
+        request, tools, timeline = self._request, self._tools, self._timeline
+        engine = None
         if tools.generator:
-            # The generator loads, and reads the fixed prefix, while the first retrieval runs.
+            # The generator loads, and reads the fixed prefix, while the entries are found and judged.
             engine = tools.pool.submit(self._warm_up, tools.generator)
-            prompt = self._prompt(tools.generator)
+            prompt = Prompt(tools.generator.load_chat(), request.question, explaining=False)
             prompt.room(request.context_tokens or 1, request.max_tokens)
-            gathered = self._gather(prompt.size)
-            if gathered.units:
-                yield from self._generate(prompt, result_of(engine), gathered)
-        else:
-            gathered = self._gather(lambda unit: len(unit.text) // _CHARS_A_TOKEN)
-        if gathered.units:
-            yield from self._quote_what_is_missing(gathered.finding)
-        stages, tokens = list(self._timeline.stages), self._usage.completion_tokens
-        if self._costs.learn(stages, tokens, self._plan.effort, tools.search.vectors):
+        tools.documents.load(timeline)
+        started = timeline.now()
+        text, corrections = tools.documents.corrected(request.question)
+        yield from (Notice(f"Read {typed} as {meant}.") for typed, meant in corrections.items())
+        question = weighed(text, tools.documents)
+        gatherer = Gatherer(question, tools.documents, tools.judging, tools.calibration, timeline)
+        decision = decide(gatherer, gatherer.candidates(), request.hops)
+        draft = decision.draft if decision.confidence >= self._threshold else None
+        self._evidence = [*draft.excerpts, *filter(None, [decision.bridge])] if draft else []
+        seconds = round(timeline.now() - started, 4)
+        self._retrievals.append(RetrievalRecord(0, seconds, seconds, len(self._evidence)))
+
+        explaining = draft is not None and draft.kind == "explanation"
+        chosen = plan(request, self._costs, tools.documents.vectors, explaining=explaining)
+        if draft:
+            wording = Wording(draft, decision.bridge, self._composer, Verifier(text, tools.judging, timeline))
+            is_prose = all(excerpt.is_prose for excerpt in draft.excerpts)
+            if engine and not decision.bridge and (draft.span or (explaining and is_prose)):
+                yield from self._generate(engine, question, decision, wording, chosen)
+            else:
+                yield from wording.bare() if draft.span and request.extractive else wording.quoted()
+        stages, tokens = list(timeline.stages), self._usage.completion_tokens
+        if self._costs.learn(stages, tokens, chosen.effort, tools.documents.vectors):
             self._costs.save(tools.fit_file)
-        result = self._result(gathered)
-        if not self._explaining and result.timings["total_s"] > request.budget:
+        result = self._result(decision, corrections)
+        if not explaining and result.timings["total_s"] > request.budget:
             yield Notice(
                 f"This took {result.timings['total_s']:.1f} s, over the budget of {request.budget:g} s; "
                 "evidence is never cut below what an answer needs."
             )
         return result
 
-    def _prompt(self, generator: Generator) -> Prompt:
-        return Prompt(generator.load_chat(), self._request.question, explaining=self._explaining)
+    @property
+    def _threshold(self) -> float:
+        if self._request.min_confidence is not None:
+            return self._request.min_confidence
+        return BORROWED_MIN_CONFIDENCE if self._tools.calibration.is_borrowed else MIN_CONFIDENCE
 
     def _warm_up(self, generator: Generator) -> Engine:
         with self._timeline.stage("load_generator"):
             engine = generator.load_engine()
-            self._prompt(generator).prime(engine)
+            prime(generator.load_chat(), engine)
         return engine
 
-    def _gather(self, size: Size) -> Gathered:
-        request, tools = self._request, self._tools
-        tools.search.load(self._timeline)
-        started = self._timeline.now()
-        wants_span = not (self._explaining or is_yes_or_no(request.question))
-        gatherer = Gatherer(request.question, self._explaining, tools.search)
-        gathered = gatherer.gather(tools.load_reader if wants_span else None, request.hops, self._timeline)
-        if gathered.units:
-            budget = self._plan.evidence_tokens
-            self._evidence = select(request.question, gathered, budget, size, explaining=self._explaining)
-        seconds = round(self._timeline.now() - started, 4)
-        self._retrievals.append(RetrievalRecord(0, seconds, seconds, len(self._evidence)))
-        return gathered
-
-    def _generate(self, prompt: Prompt, engine: Engine, gathered: Gathered) -> Stream[None]:
-        request, tools = self._request, self._tools
-        evidence_tokens = len(prompt.evidence(self._evidence))
-        too_long = request.context_tokens is not None and evidence_tokens > request.context_tokens
-        if too_long or (self._evidence[0].is_block and not self._explaining and not gathered.finding):
-            return  # the best unit is never cut, so it is quoted instead
+    def _generate(
+        self, loading: Future[Engine], question: Question, decision: Decision, wording: Wording, chosen: Plan
+    ) -> Stream[None]:
+        request, tools, draft = self._request, self._tools, wording.draft
+        assert tools.generator
+        prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
+        evidence_tokens = len(prompt.evidence(draft.excerpts))
+        if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
+            yield from wording.quoted()
+            return
         room = prompt.room(evidence_tokens, request.max_tokens)
-        if self._plan.schedule:
-            late = (
-                request.context_tokens - evidence_tokens if request.context_tokens else _LATE_EVIDENCE_TOKENS
-            )
-            room = min(room + late, prompt.chat.context_length)
-        background = Gatherer(
-            request.question,
-            self._explaining,
-            tools.search if request.retrieval is Retrieval.SYNC else tools.background_search,
+        if chosen.schedule:
+            late_tokens = min(chosen.evidence_tokens - evidence_tokens, _LATE_EVIDENCE_TOKENS)
+            room = min(room + late_tokens, prompt.chat.context_length)
+        late = LateSearch(
+            question,
+            tools.documents if request.retrieval is Retrieval.SYNC else tools.background_search,
+            least_relevance=draft.features["relevance"],
+            passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
         )
+        engine = result_of(loading)
         with closing(engine.start(room, prompt.prefix)) as decoder:
             generation = Generation(
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )
-            pipeline = Pipeline(generation, prompt, self._plan, background, tools.pool, self._timeline)
-            yield from self._write(pipeline, prompt, gathered)
+            pipeline = Pipeline(generation, prompt, chosen, late, tools.pool, self._timeline)
+            steering = Steering(
+                prompt.chat, lambda: [question.text, *(e.text for e in pipeline.evidence)], draft.span
+            )
+            with closing(
+                pipeline.sentences(draft.excerpts, steering.choose, request.max_tokens)
+            ) as sentences:
+                yield from (
+                    wording.fact(sentences)
+                    if draft.span
+                    else wording.explanation(sentences, pipeline.evidence)
+                )
         yield from pipeline.warnings()
         cached = len(prompt.prefix) if engine.remembers_prefix else 0
         self._usage = Usage(generation.prompt_length, cached, len(generation.answer))
-        self._late_evidence = pipeline.evidence[len(self._evidence) :]
+        self._evidence = pipeline.evidence
         self._retrievals += pipeline.retrievals
 
-    def _write(self, pipeline: Pipeline, prompt: Prompt, gathered: Gathered) -> Stream[None]:
-        def sources() -> list[str]:
-            return [self._request.question, *(unit.labelled for unit in pipeline.evidence)]
-
-        span = gathered.finding.likely_span if gathered.finding else None
-        steering = Steering(prompt.chat, sources, span, explaining=self._explaining)
-        with closing(
-            pipeline.sentences(self._evidence, steering.choose, self._request.max_tokens)
-        ) as sentences:
-            if self._explaining:
-                yield from self._composer.explain(sentences, pipeline.evidence)
-            elif first := next(sentences, None):
-                yield from self._composer.short_answer(first, pipeline.evidence, gathered)
-
-    def _quote_what_is_missing(self, finding: Finding | None) -> Stream[None]:
-        """A short answer is quoted only if nothing passed. An explanation also gets the units that it left out."""
-        composer = self._composer
-        if self._explaining:
-            for unit in self._evidence:
-                if not composer.has_conveyed(unit):
-                    yield from composer.quote(unit)
-        elif not composer.statements:
-            is_sure = self._request.extractive and finding is not None and finding.probability >= _SURE_SPAN
-            yield from composer.quote(self._evidence[0], finding.text if finding and is_sure else None)
-
-    def _result(self, gathered: Gathered) -> AskResult:
+    def _result(self, decision: Decision, corrections: dict[str, str]) -> AskResult:
         question, composer, timeline = self._request.question, self._composer, self._timeline
         abstained = not composer.statements
-        timings = timeline.totals()
+        timings, citations = timeline.totals(), composer.citations
         first_token = next((stage.end_s for stage in timeline.stages if stage.name == "prefill"), None)
+        doubt = f"The best answer has a confidence of {decision.confidence:.2f}, under {self._threshold:g}."
+        nearest = [candidate.passage for candidate in decision.candidates[:_NEAREST]]
         return AskResult(
             question=question,
             answer=None if abstained else composer.text,
             abstained=abstained,
-            citations=composer.citations,
+            citations=citations,
             usage=self._usage,
             retrievals=self._retrievals,
             timings={"first_token_s": first_token or timings["total_s"], **timings},
             statements=composer.statements,
-            evidence=citations_of(self._evidence + self._late_evidence),
-            nearest=to_hits(question, gathered.passages[:_NEAREST]) if abstained else [],
+            evidence=[excerpt.citation(n) for n, excerpt in enumerate(self._evidence, 1)],
+            nearest=to_hits(question, nearest) if abstained else [],
             timeline=timeline.merged(),
+            confidence=round(decision.confidence, 2),
+            conflicts=[]
+            if abstained
+            else [e.citation(n) for n, e in enumerate(decision.conflicts, len(citations) + 1)],
+            reason=decision.reason or doubt if abstained else None,
+            corrections=corrections,
         )

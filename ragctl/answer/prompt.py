@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ragctl.answer.evidence.units import Unit
+from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.contract.errors import InputError
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
@@ -19,16 +19,8 @@ class Prompt:
         self.prefix, closing = chat.frame(EXPLAINING_SYSTEM if explaining else SYSTEM)
         self.question = chat.encode(f"\nQuestion: {question}") + closing
 
-    def prime(self, engine: Engine) -> None:
-        """Have the engine read the prefix now, if it will remember it."""
-        if engine.remembers_prefix:
-            engine.start(len(self.prefix) + 1, self.prefix).close()
-
-    def evidence(self, units: Sequence[Unit]) -> list[int]:
-        return [token for unit in units for token in self.chat.encode(f"Text: {_as_read(unit)}\n")]
-
-    def size(self, unit: Unit) -> int:
-        return len(self.evidence([unit]))
+    def evidence(self, excerpts: Sequence[Excerpt]) -> list[int]:
+        return [token for excerpt in excerpts for token in self.chat.encode(f"Text: {excerpt.text}\n")]
 
     def room(self, evidence_tokens: int, answer_tokens: int) -> int:
         """The length of the whole sequence, refused if the model cannot hold it."""
@@ -44,8 +36,8 @@ class Prompt:
         return needed
 
 
-def _as_read(unit: Unit) -> str:
-    """A sentence is given bare and unwrapped; a block or a definition needs what it stands under."""
-    return (
-        f"{unit.label}: {unit.compact}" if unit.label and (unit.is_block or unit.term_end) else unit.compact
-    )
+def prime(chat: ChatTokenizer, engine: Engine) -> None:
+    """Have the engine read the prefixes now, if it will remember them."""
+    for system in (SYSTEM, EXPLAINING_SYSTEM) if engine.remembers_prefix else ():
+        prefix, _ = chat.frame(system)
+        engine.start(len(prefix) + 1, prefix).close()

@@ -1,31 +1,78 @@
-"""Tells a question that a few words answer from one that needs steps, reasons or a list."""
+"""What the wording of a question says: its language, the kind of answer it invites, and what it names."""
 
 import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
 
-_QUANTITY = r"many|much|long|old|far|often|large|big|high|tall|fast|deep|wide|heavy|hot|close|low|small"
-_LISTED = r"options?|flags?|steps|ways|commands?|modes|settings|formats|values"
-_NEEDS_EXPLANATION = re.compile(
-    rf"""
-    \bhow\s+(?!(?:{_QUANTITY}|did|was|were|has|had)\b)
-    | \bwhy\b(?!\s+(?:did|was|were)\b)
-    | ^\W*(?:explain|describe|list|summari[sz]e|compare|show|tell\s+me\s+about|give\s+me)\b
-    | \b(?:what|which)\s+(?:are\s+the\s+)?(?:\w+\s+)?(?:{_LISTED})\b
-    | \bdifferences?\s+between\b
-    | \bwhat\s+(?:happens|should)\b
-    | \bwhat\s+do(?:es)?\b.*\bdo\W*$
-    | \b(?:can|do|should|must)\s+(?:i|we)\b
-    | \bis\s+there\s+a\s+way\b
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
+from ragctl.text.identifiers import Literal, identifiers_in
+from ragctl.text.words import STOP_WORDS, all_words, stems
+
+_QUANTITY = "many|much|long|old|far|often|large|big|high|tall|fast|deep|wide|heavy|hot|cold|low|small|soon"
+_AUXILIARY = "is|are|was|were|am|do|does|did|can|could|may|must|has|have|had|will|would|should"
+# It may follow a sentence that sets the scene. "Can you tell me how" is a request, and "A or B" a choice.
 _YES_OR_NO = re.compile(
-    r"\W*(?:is|are|was|were|do|does|did|can|could|has|have|will|should)\b(?!.*\bor\b)", re.IGNORECASE
+    rf"(?:^|[.,;:] )\W*(?:{_AUXILIARY})(?:n['’]?t)?\b(?! you (?:please )?(?:tell|explain|show|list|give))",
+    re.I,
+)
+_OPEN = re.compile(r"(?:^|[.,;:?] |\band )\W*(?:\w+ )?(?:who|what|which|when|where|why|how)\b", re.IGNORECASE)
+_CHOICE = re.compile(
+    r"\b(?:a|an|the|on|in) \w+ or (?:a|an|the|on|in) \w+\W*$|\w+er or \w+er\b", re.IGNORECASE
+)
+# Signs of how long an answer is wanted. Their weights are fitted.
+CUES = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "method": rf"\bhow\b(?! (?:{_QUANTITY})\b)|\b(?:steps|procedure|way to|i want to)\b",
+        "reason": r"\bwhy\b|\bwhat (?:happen|cause)|\b(?:purpose|reason|difference|role|mean(?:s|ing)?)\b",
+        "request": r"\b(?:explain|describe|list|summari[sz]e|compare|tell me|vs)\b|\bwhat do(?:es)? .* do\W*$",
+        "several": r"\b(?:what|which) (?:are|were)\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do)\b",
+        "quantity": rf"\bhow (?:{_QUANTITY})\b|\b(?:default|max(?:imum)?|min(?:imum)?|number|limit)\b",
+        "name": r"\b(?:who|whom|whose|when|year|name|called)\b",
+    }.items()
+}
+# Question words and articles of the commonest other languages in Latin script, less those that English has.
+_FOREIGN_WORDS = frozenset(
+    """wie wer wann warum welche welcher welches wo ist sind der das den dem ein eine ich und nicht kann wird
+    quel quelle quels quelles combien pourquoi quand qui que quoi est sont le les du une je des dans cual cuando
+    como donde quien cuanto es el los las una por para del se qual quale quanto quando dove perche che il della
+    di gli onde quem um uma da hoe wat waar waarom wanneer welke het een ik hur vad hvad hvor hva hvordan jag jeg
+    jak jaki jakie czy jest ile kiedy gdzie nedir kac apa berapa bagaimana yang""".split()  # noqa: SIM905
 )
 
 
-def needs_explanation(question: str) -> bool:
-    return _NEEDS_EXPLANATION.search(question) is not None
+@dataclass(frozen=True)
+class Question:
+    text: str
+    weights: dict[str, float]  # for each stem of its words, its share of their rarity in the index
+    absent: float = 0.0  # the share that goes to words which are in no document
+
+    @cached_property
+    def identifiers(self) -> list[Literal]:
+        return [Literal(name, decisive=False) for name in identifiers_in(self.text)]
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return bool(_YES_OR_NO.search(self.text)) and not (
+            _OPEN.search(self.text) or _CHOICE.search(self.text)
+        )
+
+    @property
+    def punctuated(self) -> str:
+        """As the judge saw questions in training."""
+        text = " ".join(self.text.split())
+        return text if text.endswith(("?", ".")) else f"{text}?"
+
+    def coverage(self, text: str) -> float:
+        """How much of the question `text` has, from 0 to 1. A rare word counts for more."""
+        return sum(self.weights.get(stem, 0) for stem in sorted(stems(text)))
 
 
-def is_yes_or_no(question: str) -> bool:
-    return _YES_OR_NO.match(question) is not None
+def is_foreign(text: str) -> bool:
+    """Whether a question is in a language other than English. A foreign name or word in it does not count."""
+    english = foreign = 0
+    for word in re.findall(r"[^\W\d_]+", text):
+        plain = unicodedata.normalize("NFD", word.lower()).encode("ascii", "ignore").decode()
+        english += len(word) > 1 and word.lower() in STOP_WORDS
+        foreign += plain in _FOREIGN_WORDS or (not word.isascii() and (word.islower() or not plain))
+    return foreign > english and (foreign > 1 or not text.isascii() or all_words(text)[0] in _FOREIGN_WORDS)

@@ -1,11 +1,10 @@
-"""Picks each token: greedily, but kept to the evidence's names and numbers and drawn to the reader's span."""
+"""Picks each token: greedily, but kept to the evidence's names and numbers and drawn to the judge's span."""
 
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from ragctl.answer.generation import Generation
-from ragctl.answer.verify.check import FRAMING
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.text.words import STOP_WORDS, content_words
 
@@ -15,18 +14,17 @@ _COPY = 1.0
 # An explanation that has begun to copy is held to it: a small model's errors come where it swerves.
 _QUOTING_TOKENS, _KEEP_QUOTING = 3, 5.0
 _CANDIDATES = 16
+_OPENING_WORDS = frozenset({"all", "both", "each", "first", "finally", "next", "once", "use"})
 
 
 class Steering:
-    def __init__(
-        self, chat: ChatTokenizer, sources: Callable[[], list[str]], span: str | None, *, explaining: bool
-    ) -> None:
+    def __init__(self, chat: ChatTokenizer, sources: Callable[[], list[str]], span: str) -> None:
         """`sources` gives the texts whose names and numbers may be used; the list only ever grows."""
         self._chat = chat
         self._sources = sources
         self._sources_learnt = 0
-        self._explaining = explaining
-        self._span = " ".join(span.split()) if span else None
+        self._explaining = not span
+        self._span = " ".join(span.split())
         self._span_tokens = [chat.encode(lead + self._span) for lead in (" ", "")] if self._span else []
         self._known: set[int] = set()
 
@@ -56,7 +54,7 @@ class Steering:
         if token in self._known or token in self._chat.stop_tokens:
             return True
         text = self._chat.decode([token]).strip()
-        return text.lower() in STOP_WORDS | FRAMING or not any(
+        return text.lower() in STOP_WORDS | _OPENING_WORDS or not any(
             char.isupper() or char.isdigit() for char in text
         )
 

@@ -6,23 +6,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from ragctl.answer.calibration import Calibration
+from ragctl.answer.judging import Judging
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.encoders.span_reader import AnswerSpan
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
 from ragctl.text.guard import Guard
 
-Read = Callable[[str, str], AnswerSpan | None]
-
 
 class Search(Protocol):
+    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]: ...
+    def score(self, query: str, texts: Sequence[str]) -> list[float]: ...
+
+
+class Documents(Search, Protocol):
+    """The documents: a search, and what else an answer needs to know of them."""
+
     @property
     def vectors(self) -> int: ...
     def load(self, timeline: Timeline) -> None: ...
-    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]: ...
+    def corrected(self, text: str) -> tuple[str, dict[str, str]]: ...
+    def frequencies(self, words: Sequence[str]) -> dict[str, float]: ...
+    def has(self, identifier: str) -> bool: ...
     def neighbour(self, passage: Passage, step: int) -> Passage | None: ...
-    def score(self, query: str, texts: Sequence[str]) -> list[float]: ...
 
 
 class Generator(NamedTuple):
@@ -32,9 +39,10 @@ class Generator(NamedTuple):
 
 @dataclass(frozen=True)
 class Tools:
-    search: Search
-    background_search: Search  # the same, but leaving all cores but one to the generator
-    load_reader: Callable[[], Read]
+    documents: Documents
+    background_search: Search  # leaves all cores but one to the generator
+    judging: Judging
+    calibration: Calibration
     generator: Generator | None  # None for an extractive answer
     pool: Executor
     guard: Guard

@@ -3,6 +3,7 @@
 Every configuration is fed the same tokens, so their wall times compare too.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ragctl.answer.evidence.gather import Gatherer
-from ragctl.answer.evidence.units import Unit
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.prefetch.pipeline import Pipeline
 from ragctl.answer.prefetch.planning import plan
 from ragctl.answer.prompt import Prompt
+from ragctl.answer.question import Question
 from ragctl.answer.tools import Search
 from ragctl.bench.datasets import Dataset
 from ragctl.contract.passages import Effort, Passage
@@ -28,10 +30,11 @@ from ragctl.models import Model
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.service import Service
 from ragctl.text import spans
+from ragctl.text.words import stems
 
 TOKENS = 256
 _MIN_CHARS = 1500
-_FIRST_UNITS = 2
+_FIRST_EXCERPTS = 2
 _ROOM = 1024
 
 
@@ -52,8 +55,8 @@ class _RunningText(Prompt):
     def __init__(self, chat: ChatTokenizer, opening: str) -> None:
         self.chat, self.prefix, self.question = chat, [], chat.encode(opening)
 
-    def evidence(self, units: Sequence[Unit]) -> list[int]:
-        return [token for unit in units for token in self.chat.encode(f"{unit.compact}\n\n")]
+    def evidence(self, excerpts: Sequence[Excerpt]) -> list[int]:
+        return [token for excerpt in excerpts for token in self.chat.encode(f"{excerpt.text}\n\n")]
 
 
 def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
@@ -81,16 +84,6 @@ class RemoteSearch:
     delay: float = 0.0
     _passages: dict[tuple[str, Effort], list[Passage]] = field(default_factory=dict)
     _scores: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
-
-    @property
-    def vectors(self) -> int:
-        return self.local.vectors
-
-    def load(self, timeline: Timeline) -> None:
-        self.local.load(timeline)
-
-    def neighbour(self, passage: Passage, step: int) -> Passage | None:
-        return self.local.neighbour(passage, step)
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         if (text, effort) not in self._passages:
@@ -120,15 +113,20 @@ def continue_text(
         losses[position] = float(np.log(np.exp(logits).sum()) - logits[tokens[position]])
         return tokens[position]
 
+    topic = Question(text.opening, dict.fromkeys(stems(text.opening), 1.0))
+    with service.store.snapshot() as snapshot:
+        vectors = snapshot.last_vector_id()
     evidence = (
-        Gatherer(text.opening, False, first).more("", (), Effort(), timeline)[:_FIRST_UNITS] if first else []
+        LateSearch(topic, first, -math.inf).find("", frozenset(), Effort(), timeline)[:_FIRST_EXCERPTS]
+        if first
+        else []
     )
-    chosen = plan(options, PerformanceModel(), background.vectors, explaining=True)
+    chosen = plan(options, PerformanceModel(), vectors, explaining=True)
     with closing(engine.start(_ROOM, prompt.prefix)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
         generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
         pipeline = Pipeline(
-            generation, prompt, chosen, Gatherer(text.opening, False, background), service.pool, timeline
+            generation, prompt, chosen, LateSearch(topic, background, 0.0), service.pool, timeline
         )
         sentences = pipeline.sentences(evidence, choose, len(tokens))
         started = timeline.now()

@@ -22,17 +22,18 @@ class Corpus:
 
 
 def prepare(service: Service, dataset: Dataset, *, keyword_only: bool = False) -> Stream[Corpus]:
-    if dataset.documents is None:
+    if dataset.documents is None and dataset.folder is None:
         return Corpus(service, [])
-    digest = hashlib.sha256(json.dumps(dataset.documents).encode()).hexdigest()[:10]
+    identity = str(dataset.folder.resolve()) if dataset.folder else dataset.documents
+    digest = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:10]
     folder = service.settings.home / "bench" / f"{dataset.name}-{digest}"
-    documents = folder / "documents"
-    if not documents.exists():
+    documents = dataset.folder or folder / "documents"
+    if dataset.documents is not None and not documents.exists():
         write_documents(documents, list(dataset.documents.values()))
     embedder = chosen_name(service.settings, Role.EMBEDDER).replace("/", "--")
     service = service.under(replace(service.settings, index=folder / f"index-{embedder}"))
     yield from service.run(IndexRequest((str(documents),), keyword_only=keyword_only))
-    return Corpus(service, list(dataset.documents))
+    return Corpus(service, list(dataset.documents or ()))
 
 
 def write_documents(folder: Path, texts: list[str]) -> None:

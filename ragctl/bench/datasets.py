@@ -1,4 +1,4 @@
-"""Reads benchmark data in its public layouts: BEIR folders, SQuAD files, and a user's own JSON lines."""
+"""Reads benchmark data in its public layouts: BEIR, SQuAD, question sets, and a user's own JSON lines."""
 
 import csv
 import io
@@ -24,13 +24,18 @@ class Question:
     answers: tuple[str, ...] = ()
     relevant: Mapping[str, int] = field(default_factory=dict)  # document id -> grade
     unanswerable: bool = False
+    kind: str = "short"  # or long, yesno, fact, table, howto, list, why...
+    must: tuple[str, ...] = ()  # patterns that a right answer matches, in place of `answers`
+    must_not: tuple[str, ...] = ()
+    source: str | None = None  # the file that has the answer
 
 
 @dataclass(frozen=True)
 class Dataset:
     name: str
-    documents: dict[str, str] | None  # id -> Markdown; None means the user's own index
+    documents: dict[str, str] | None  # id -> Markdown; None means a folder, or else the user's own index
     questions: list[Question]
+    folder: Path | None = None
 
     def sample(self, half: str, limit: int | None) -> "Dataset":
         """Keep a fixed pseudo-random sample of the questions. `tune` and `report` never share one."""
@@ -44,6 +49,8 @@ class Dataset:
 
 
 def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bool = False) -> Dataset:
+    if (path / "questions.jsonl").is_file():
+        return _question_set(path)
     if path.is_dir():
         return _beir(path, qrels)
     if path.suffix.lower() in (".jsonl", ".ndjson"):
@@ -114,6 +121,22 @@ def _squad(path: Path, hold_out: int, by_paragraph: bool) -> Dataset:
     return Dataset(path.stem, documents, questions)
 
 
+def _question_set(folder: Path) -> Dataset:
+    """`questions.jsonl` beside `docs/`. A question with neither references nor patterns should be declined."""
+    if not (folder / "docs").is_dir():
+        raise InputError("bad_dataset", f"{folder} has no docs folder.", "Put the set's documents there.")
+    questions = []
+    for place, record in _json_lines(folder / "questions.jsonl"):
+        with _understood(place, 'an object with "question", "kind", and "answers" or "must"'):
+            text, answers = record["question"].strip(), _answers(record)
+            must, must_not = (
+                tuple(re.compile(p).pattern for p in record.get(key, ())) for key in ("must", "must_not")
+            )
+            labels = not (answers or must), record["kind"], must, must_not, record.get("source")
+            questions.append(Question(str(record.get("id", text)), text, answers, {}, *labels))
+    return Dataset(folder.resolve().name, None, questions, folder / "docs")
+
+
 def _own_questions(path: Path) -> Dataset:
     questions = []
     for place, record in _json_lines(path):
@@ -161,7 +184,7 @@ def _read(path: Path) -> str:
 def _understood(place: str, expected: str) -> Iterator[None]:
     try:
         yield
-    except (ValueError, OverflowError, LookupError, TypeError, AttributeError) as error:
+    except (ValueError, OverflowError, LookupError, TypeError, AttributeError, re.error) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             "bad_dataset", f"Cannot read {place}: {cause}.", f"It should be {expected}."

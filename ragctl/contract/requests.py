@@ -93,6 +93,7 @@ class AskRequest:
     extractive: bool = False
     hops: int = 2
     history: tuple[Turn, ...] = ()  # the conversation so far, which the question may lean on
+    min_confidence: float | None = None  # None is the threshold that suits the models
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
@@ -103,6 +104,10 @@ class AskRequest:
         if self.hops not in (1, 2):
             raise InputError("bad_option", f"--hops is {self.hops}.", "It must be 1 or 2.")
         _require_at_least("--budget", self.budget, 0)
+        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
+            raise InputError(
+                "bad_option", f"--min-confidence is {self.min_confidence}.", "It must be from 0 to 1."
+            )
 
 
 @dataclass(frozen=True)

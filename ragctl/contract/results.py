@@ -113,6 +113,10 @@ class AskResult:
     evidence: list[Citation]  # all that the answer could draw on, cited or not
     nearest: list[Hit]  # on abstention, what came closest
     timeline: list[Stage]
+    confidence: float = 0.0  # the probability that the answer is right; on abstention, that the best would be
+    conflicts: list[Citation] = field(default_factory=list)  # other versions of the source that say otherwise
+    reason: str | None = None  # on abstention, why
+    corrections: dict[str, str] = field(default_factory=dict)  # as typed -> as understood
 
 
 @dataclass(frozen=True)

@@ -116,9 +116,13 @@ CATALOGUE = {entry.name: entry for entry in _ENTRIES}
 DEFAULTS = {
     Role.EMBEDDER: "all-MiniLM-L6-v2",
     Role.RERANKER: "ms-marco-MiniLM-L6-v2",
-    Role.READER: "distilbert-squad",
+    Role.JUDGE: "flan-t5-base",
     Role.GENERATOR: "SmolLM2-360M",
 }
+
+
+# It stands in for a judge that cannot be had, and is never fetched unasked.
+STAND_IN_READER = "distilbert-squad"
 
 
 def catalogue_entry(name: str) -> CatalogueEntry | None:

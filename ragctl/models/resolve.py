@@ -5,7 +5,7 @@ from pathlib import Path
 from ragctl.config import Settings
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.results import ModelsResult, ModelStatus
-from ragctl.models.catalogue import CATALOGUE, DEFAULTS, catalogue_entry
+from ragctl.models.catalogue import CATALOGUE, DEFAULTS, STAND_IN_READER, catalogue_entry
 from ragctl.models.manifest import MANIFEST_FILE, Model, Role, load
 
 
@@ -13,7 +13,7 @@ def chosen_name(
     settings: Settings, role: Role, requested: str | None = None, of_index: str | None = None
 ) -> str:
     """The request's choice beats the settings', then the model that the index was made with, then the default."""
-    return requested or getattr(settings, role) or of_index or DEFAULTS[role]
+    return requested or getattr(settings, role) or of_index or DEFAULTS.get(role, STAND_IN_READER)
 
 
 def find(models_dir: Path, name: str) -> Model | None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
 from ragctl.search.fusion import best_first, fuse
-from ragctl.search.query import Literal, parse
+from ragctl.search.query import parse
+from ragctl.text.identifiers import Literal
 
 CANDIDATES = 100  # from each of the two searches
 KEYWORD_WEIGHT = 0.5
@@ -81,7 +82,9 @@ class Retriever:
                 passage = max(rivals, key=lambda rival: (not rival.stale, rival.dated_by_author, rival.date))
             yield replace(passage, score=score, copies=tuple(sorted(set(copies.values()) - {passage.path})))
 
-    def _candidates(self, text: str, count: int, effort: Effort, timeline: Timeline) -> tuple[dict[int, float], dict[int, float]]:
+    def _candidates(
+        self, text: str, count: int, effort: Effort, timeline: Timeline
+    ) -> tuple[dict[int, float], dict[int, float]]:
         """The fused scores, best first, and the cosines."""
         query, nearest = parse(text), {}
         rankings = []

@@ -13,6 +13,9 @@ from ragctl.search.spelling import correct
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
+from ragctl.text.identifiers import Literal
+
+_COUNTED_CHUNKS = 10_000
 
 if TYPE_CHECKING:
     from ragctl.runtime.encoders.embedder import Embedder
@@ -54,6 +57,18 @@ class Searcher:
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
         return [self.guard.redact_passage(passage) for passage in passages]
+
+    def frequencies(self, words: Sequence[str]) -> dict[str, float]:
+        """The share of the chunks that have each word. In a large index, that of a common one is understated."""
+        with self.index.snapshot(self.scope) as snapshot:
+            total = max(snapshot.frequency(None, _COUNTED_CHUNKS), 1)
+            return {word: snapshot.frequency(word, _COUNTED_CHUNKS) / total for word in words}
+
+    def has(self, identifier: str) -> bool:
+        """Whether any document, or any file's name, has it in some spelling."""
+        with self.index.snapshot(self.scope) as snapshot:
+            spellings = Literal(identifier, decisive=False).spellings
+            return any(next(snapshot.containing(s), None) or snapshot.has_file_named(s) for s in spellings)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         """The chunk after `passage` in its file, or with a `step` of -1 the one before."""

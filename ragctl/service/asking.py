@@ -8,19 +8,24 @@ from dataclasses import replace
 from functools import partial
 from threading import Event
 
+from ragctl import models
 from ragctl.answer.ask import Asking
+from ragctl.answer.calibration import load_calibration
 from ragctl.answer.chat import reply
 from ragctl.answer.conversation import standalone
-from ragctl.answer.prompt import Prompt
+from ragctl.answer.judging import WithJudge, WithReader
+from ragctl.answer.prompt import prime
 from ragctl.answer.tools import Generator, Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest, Turn
 from ragctl.contract.results import AskResult, ChatResult, IndexResult
 from ragctl.contract.timeline import Timeline
-from ragctl.models import Role
+from ragctl.models import Model, Role
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
+
+_CANNOT_BE_HAD = ("model_missing", "download_failed", "build_failed")
 
 
 def ask(
@@ -42,8 +47,16 @@ def ask(
     elif not os.path.exists(source):
         raise InputError("bad_path", f"{source} does not exist.", "Check the path given to --from.")
     reranker = yield from service.model(Role.RERANKER)
-    reader = yield from service.model(Role.READER)
-    generator = None if request.extractive else (yield from service.model(Role.GENERATOR, request.model))
+    judge, judging = yield from find_judge(service)
+    calibration = load_calibration(settings.models, reranker, judge)
+    if calibration.is_borrowed:
+        yield Notice(
+            f"Confidence was not fitted for {reranker.manifest.name} with {judge.manifest.name}, so more is "
+            "declined. `ragctl bench calibrate` fits it."
+        )
+    # With no judge to check it, nothing that the generator wrote could be shown.
+    is_quoted = request.extractive or judge.manifest.role is Role.READER
+    generator = None if is_quoted else (yield from service.model(Role.GENERATOR, request.model))
     if source is not None:
         updated = yield from index(IndexRequest((source,), wait=True))
         for problem in updated.failed:
@@ -51,6 +64,7 @@ def ask(
     searcher = yield from service.searcher(Scope(request.path, source))
 
     timeline = Timeline(cancelled)
+    service.pool.submit(judging.load)
     setup = (
         generator and generator.manifest.to_json(),
         reranker.manifest.name,
@@ -58,11 +72,12 @@ def ask(
         loaded.compute,
     )
     tools = Tools(
-        search=searcher,
+        documents=searcher,
         background_search=replace(searcher, borrow_core=partial(loaded.lend_core, generator))
         if generator
         else searcher,
-        load_reader=lambda: loaded.reader(reader).read,
+        judging=judging,
+        calibration=calibration,
         generator=Generator(partial(loaded.chat, generator), partial(loaded.engine, generator))
         if generator
         else None,
@@ -76,6 +91,30 @@ def ask(
         result = yield from Asking(request, tools, timeline).stream()
     yield from (*loaded.notices(), *searcher.warnings())
     return result
+
+
+def find_judge(service: Resources) -> Stream[tuple[Model, WithJudge | WithReader]]:
+    """Where the default judge cannot be had, as after an upgrade with no network, a span reader stands in."""
+    settings = service.settings
+    try:
+        judge = yield from service.model(Role.JUDGE)
+    except RefusedError as error:
+        reader = models.find(settings.models, models.chosen_name(settings, Role.READER))
+        if (
+            settings.judge
+            or error.code not in _CANNOT_BE_HAD
+            or not reader
+            or reader.manifest.role is not Role.READER
+        ):
+            raise
+        yield Notice(
+            "There is no judge, so answers are only quoted, less sure, and never a yes or no. Run "
+            f"`ragctl build-model {models.DEFAULTS[Role.JUDGE]}` where there is a network, and copy it to "
+            f"{settings.models}.",
+            warning=True,
+        )
+        return reader, WithReader(partial(service.loaded.reader, reader))
+    return judge, WithJudge(partial(service.loaded.judge, judge))
 
 
 def chat(service: Resources, request: ChatRequest) -> Stream[ChatResult]:
@@ -96,9 +135,10 @@ def warm_up(service: Resources) -> Stream[None]:
     except RefusedError as error:
         yield Notice(str(error), warning=True)
     try:
-        loaded.reader((yield from service.model(Role.READER)))
-        generator = yield from service.model(Role.GENERATOR)
-        for explaining in (False, True):
-            Prompt(loaded.chat(generator), "", explaining=explaining).prime(loaded.engine(generator))
+        judge, judging = yield from find_judge(service)
+        judging.load()
+        if judge.manifest.role is Role.JUDGE:
+            generator = yield from service.model(Role.GENERATOR)
+            prime(loaded.chat(generator), loaded.engine(generator))
     except RefusedError as error:
         yield Notice(str(error), warning=True)

@@ -15,6 +15,7 @@ from ragctl.service.model_cache import ModelCache
 
 if TYPE_CHECKING:
     from ragctl.runtime.encoders.embedder import Embedder
+    from ragctl.runtime.encoders.judge import Judge
     from ragctl.runtime.encoders.reranker import Reranker
     from ragctl.runtime.encoders.span_reader import SpanReader
     from ragctl.runtime.generation.chat import ChatTokenizer
@@ -60,6 +61,11 @@ class LoadedModels:
         from ragctl.runtime.encoders.span_reader import SpanReader
 
         return self._get("reader", model, partial(SpanReader, model))
+
+    def judge(self, model: Model) -> "Judge":
+        from ragctl.runtime.encoders.judge import Judge
+
+        return self._get("judge", model, partial(Judge, model, threads_per_input=self.compute.threads))
 
     def chat(self, model: Model) -> "ChatTokenizer":
         from ragctl.runtime.generation.chat import ChatTokenizer

@@ -74,7 +74,7 @@ class Resources:
         model = models.find(settings.models, name)
         if model is None:
             entry = models.catalogue_entry(name)
-            if settings.offline or entry is None or entry.name != DEFAULTS[role]:
+            if settings.offline or entry is None or entry.name != DEFAULTS.get(role):
                 where = (
                     "on a machine with a network, and copy the models folder here"
                     if settings.offline

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_NAME = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + "|sept"
+MONTH_NAMES = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + "|sept"
 _YEAR, _DAY = r"(?P<year>199\d|20\d\d)", r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _GAP = r"[-_., ]{1,2}"
 # The most exact first. 01/02/2024 is ambiguous, so only its year is taken.
@@ -14,9 +14,9 @@ _FORMS = [
     for form in (
         rf"{_YEAR}(?P<gap>[-_./]?)(?P<month>[01]\d)(?P=gap)(?P<day>[0-3]\d)(?:T\d+)?",
         rf"(?P<day>[0-3]?\d)\.(?P<month>[01]?\d)\.{_YEAR}",
-        rf"{_DAY}{_GAP}(?P<name>{_NAME}){_GAP}{_YEAR}",
-        rf"(?P<name>{_NAME}){_GAP}{_DAY}{_GAP}{_YEAR}",
-        rf"(?P<name>{_NAME}){_GAP}{_YEAR}",
+        rf"{_DAY}{_GAP}(?P<name>{MONTH_NAMES}){_GAP}{_YEAR}",
+        rf"(?P<name>{MONTH_NAMES}){_GAP}{_DAY}{_GAP}{_YEAR}",
+        rf"(?P<name>{MONTH_NAMES}){_GAP}{_YEAR}",
         rf"{_YEAR}[-_](?P<month>[01]\d)",
         rf"(?-i:(?<![A-Z]{{2}}-)){_YEAR}",  # not the number of a model, such as KX-2020
     )

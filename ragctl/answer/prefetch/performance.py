@@ -34,8 +34,8 @@ REFERENCE = {
     "embed": Line(0.003, 3e-5, 100),  # by the query's characters
     "vector": Line(0.002, 1e-6, 1500),  # by expansion x log2(vectors)
     "rerank": Line(0.01, 0.022, 8),  # by passages
-    "select": Line(0.005, 0.006, 12),  # by units of evidence scored
-    "read": Line(0.02, 0.0002, 400),  # by characters given to the span reader
+    "select": Line(0.005, 0.006, 12),  # by excerpts scored
+    "judge": Line(0.08, 0.0004, 500),  # by the characters of an entry
     "overlap": Line(0.0, 2.2, 0.2),  # a retrieval beside decoding, by what it would take alone
 }
 _KEPT = 24  # observations a stage
@@ -55,12 +55,11 @@ class PerformanceModel:
         return _fit(REFERENCE[stage], self._observations.get(stage, [])).at(size)
 
     def predict_retrieval(self, effort: Effort, vectors: int) -> float:
-        """One retrieval with the cores to itself, through to scored units of evidence."""
+        """One retrieval with the cores to itself, through to scored excerpts."""
         return (
             self.predict("keyword", 0)
             + self.predict("embed", _QUERY_CHARS)
             + self.predict("vector", search_size(effort.expansion, vectors))
-            + self.predict("rerank", effort.depth)
             + self.predict("select", effort.depth)
         )
 

@@ -4,9 +4,8 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 
-from ragctl.answer.evidence.gather import Gatherer
-from ragctl.answer.evidence.selection import select_late
-from ragctl.answer.evidence.units import Unit
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.planning import Plan
 from ragctl.answer.prefetch.schedule import Prefetcher
@@ -25,15 +24,15 @@ class Pipeline:
         generation: Generation,
         prompt: Prompt,
         plan: Plan,
-        gatherer: Gatherer,
+        late: LateSearch,
         pool: Executor,
         timeline: Timeline,
     ) -> None:
-        self.evidence: list[Unit] = []  # grows as more is let in
+        self.evidence: list[Excerpt] = []  # grows as more is let in
         self._generation = generation
         self._prompt = prompt
         self._effort = plan.effort
-        self._gatherer = gatherer
+        self._late = late
         self._prefetcher = Prefetcher(plan.schedule, self._prepare, pool, timeline)
 
     @property
@@ -41,7 +40,7 @@ class Pipeline:
         return self._prefetcher.records
 
     def sentences(
-        self, first: Sequence[Unit], choose: Choose, max_tokens: int
+        self, first: Sequence[Excerpt], choose: Choose, max_tokens: int
     ) -> Generator[Sentence, None, None]:
         self.evidence += first
         self._generation.read(self._prompt.evidence(first))
@@ -56,23 +55,22 @@ class Pipeline:
                 f"A retrieval during the answer failed, and the answer went on: {failure}", warning=True
             )
 
-    def _prepare(self, window: Sequence[int]) -> Callable[[Timeline], list[Unit]]:
-        return partial(
-            self._gatherer.more, self._prompt.chat.decode(window), tuple(self.evidence), self._effort
-        )
+    def _prepare(self, window: Sequence[int]) -> Callable[[Timeline], list[Excerpt]]:
+        known = frozenset(excerpt.passage.id for excerpt in self.evidence)
+        return partial(self._late.find, self._prompt.chat.decode(window), known, self._effort)
 
     def _let_in(self, max_tokens: int) -> list[int]:
         """The tokens of whatever has been collected and is worth reading."""
         tokens: list[int] = []
 
-        def admit(found: list[Unit]) -> int:
+        def admit(found: list[Excerpt]) -> int:
             room = self._generation.spare(max_tokens) - len(tokens)
-            unit = select_late(found, self.evidence, room, self._prompt.size)
-            if unit is None:
-                return 0
-            self.evidence.append(unit)
-            tokens.extend(self._prompt.evidence([unit]))
-            return 1
+            for excerpt in found:
+                if excerpt not in self.evidence and len(more := self._prompt.evidence([excerpt])) <= room:
+                    self.evidence.append(excerpt)
+                    tokens.extend(more)
+                    return 1
+            return 0
 
         self._prefetcher.offer(admit)
         return tokens

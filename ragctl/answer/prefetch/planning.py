@@ -52,7 +52,8 @@ def _evidence_tokens(request: AskRequest, costs: PerformanceModel, vectors: int,
     question_tokens = len(request.question) / 4 + 16
     others = (
         costs.predict_retrieval(Effort(), vectors)
-        + costs.predict("read", 4 * steps[0])
+        + costs.predict("rerank", Effort().depth)
+        + costs.predict("judge", 4 * steps[0])
         + _SHORT_ANSWER_TOKENS * costs.predict("decode", _CONTEXT)
     )
     affordable = (

@@ -85,6 +85,28 @@ def qa(
 
 
 @with_session()
+def calibrate(
+    session: Session,
+    paths: Annotated[
+        list[Path], Argument(metavar="SET...", help="Two or more question sets or SQuAD files.")
+    ],
+    limit: common.Limit = 200,
+    save: Annotated[
+        bool, Option("--save", help="Store the fit in the models folder, where `ask` finds it.")
+    ] = False,
+    leave_out: Annotated[
+        str | None, Option(metavar="NAME", help="A set that the stored fit must not see.")
+    ] = None,
+) -> ExitCode:
+    """Fit the confidence of answers for the reranker and judge in use."""
+    from ragctl.bench import calibrate, datasets
+
+    loaded = [datasets.load(path, hold_out=6) for path in paths]
+    sampled = [found.sample("tune" if len(found.questions) > limit else "all", limit) for found in loaded]
+    return common.report(session, calibrate.run(session.service, sampled, save=save, leave_out=leave_out))
+
+
+@with_session()
 def pipeline(
     session: Session,
     path: common.Questions,

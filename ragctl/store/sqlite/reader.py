@@ -112,11 +112,17 @@ class Snapshot(Inventory):
         )
         return [text for (text,) in rows]
 
-    def frequency(self, word: str, most: int) -> int:
-        """How many chunks have `word`, counting no further than `most`."""
+    def frequency(self, word: str | None, most: int) -> int:
+        """How many chunks have `word`, or with None how many there are, counting no further than `most`."""
+        if word is None:
+            condition, parameters = self._in_scope("{}")
+            return self._count(f"(SELECT 1 FROM chunks WHERE {condition} LIMIT ?)", *parameters, most)
         condition, parameters = self._in_scope("+rowid IN (SELECT id FROM chunks WHERE {})")
         matching = f"(SELECT 1 FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)"
         return self._count(matching, f'"{word}"', *parameters, most)
+
+    def has_file_named(self, name: str) -> bool:
+        return bool(self._count("files WHERE instr(lower(CAST(path AS TEXT)), lower(?))", name))
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
         """The chunks nearest to `query`, as chunk id -> cosine. With no `expansion` the search is exact."""

@@ -1,0 +1,69 @@
+"""Decides whether the documents answer a question, and with what. No generator has a say in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ragctl.answer.evidence import hop, versions
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
+from ragctl.answer.question import is_foreign
+from ragctl.answer.strategies import STRATEGIES, Draft
+from ragctl.answer.verify.exact import figures
+from ragctl.text.identifiers import is_exact_name
+from ragctl.text.words import all_words
+
+MIN_CONFIDENCE = 0.5
+BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
+
+
+@dataclass(frozen=True)
+class Decision:
+    candidates: Sequence[Candidate]  # the likeliest first
+    confidence: float = 0.0  # that the draft is right
+    draft: Draft | None = None
+    bridge: Excerpt | None = None
+    conflicts: tuple[Excerpt, ...] = ()
+    reason: str = ""  # why there is no draft
+
+
+def decide(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> Decision:
+    question = gatherer.question
+    if is_foreign(question.text):
+        return Decision(candidates, reason="The models read only English, and the question seems not to be.")
+    names = [name.text for name in question.identifiers if is_exact_name(name.text)]
+    if unknown := [name for name in names if not gatherer.documents.has(name)]:
+        return Decision(
+            candidates, reason=f"{' and '.join(unknown)} {'are' if unknown[1:] else 'is'} in no document."
+        )
+    if not candidates:
+        return Decision(candidates, reason="Nothing in the index matches.")
+    best = choose(gatherer, candidates, hops)
+    meant, others = versions.settle(gatherer, best, candidates)
+    draft = draft_from(gatherer, meant)
+    # A newer version may be worded less like the question, though it is no less an answer for that.
+    surest = draft if meant is best else draft_from(gatherer, best)
+    confidence = max(gatherer.calibration.probability(d.kind, d.features) for d in (draft, surest))
+    rivals = ((other, draft_from(gatherer, other)) for other in others)
+    conflicts = tuple(rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other))
+    return Decision(candidates, confidence, draft, meant.bridge, conflicts)
+
+
+def choose(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> Candidate:
+    if gatherer.question.is_yes_or_no:
+        return candidates[0]  # asked whether a text answers such a question, the judge can only guess
+    judged = gatherer.judge_the_likeliest(candidates)
+    if hops > 1 and (linked := hop.follow(gatherer, candidates)):
+        judged = by_probability([*judged, gatherer.judged(linked)])
+    return judged[0]
+
+
+def draft_from(gatherer: Gatherer, candidate: Candidate) -> Draft:
+    return next(draft for strategy in STRATEGIES if (draft := strategy(gatherer, candidate)))
+
+
+def _disagree(draft: Draft, rival: Draft, meant: Candidate, other: Candidate) -> bool:
+    if draft.verdict:
+        return draft.verdict != rival.verdict
+    if meant.span and other.span:
+        return all_words(meant.span) != all_words(other.span)
+    return figures(draft.text) != figures(rival.text)

@@ -1,0 +1,80 @@
+"""How to, why, or a list: the one best entry, trimmed to the point. A procedure is never cut."""
+
+import re
+from collections.abc import Iterator
+
+from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
+from ragctl.answer.evidence.gather import Candidate, Gatherer
+from ragctl.answer.evidence.trimming import trimmed
+from ragctl.answer.strategies.draft import Draft
+from ragctl.answer.tools import Documents
+from ragctl.contract.blocks import Kind
+from ragctl.contract.passages import Passage
+
+WORDS = 120
+_MAX_CHUNKS = 12  # either way; a procedure that is longer still is cut
+_STEP = re.compile(r"\s*\d+[.)]\s")
+
+
+def draft(gatherer: Gatherer, best: Candidate) -> Draft:
+    passage, documents = best.passage, gatherer.documents
+    excerpts = [trimmed(gatherer.question, passage, best.span, WORDS, fill=True)]
+    if any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in excerpts[0].pieces):
+        excerpts = _with_every_step(excerpts[0], documents)
+    elif excerpts[0].pieces[-1].end == len(passage.chunk.text):
+        for following in _continuation(passage, documents):
+            excerpt = Excerpt.of(following, pieces_of(following), named=bool(following.chunk.titles))
+            if sum(shown.words for shown in [*excerpts, excerpt]) > WORDS:
+                break
+            excerpts.append(excerpt)
+    shown = " ".join(excerpt.text for excerpt in excerpts)
+    features = best.features | {"excerpt_coverage": gatherer.question.coverage(f"{passage.label} {shown}")}
+    return Draft("explanation", tuple(excerpts), features)
+
+
+def _with_every_step(excerpt: Excerpt, documents: Documents) -> list[Excerpt]:
+    passage = excerpt.passage
+    lists = {piece.part for piece in excerpt.pieces if piece.kind is Kind.LIST}
+    steps = [piece for piece in pieces_of(passage) if piece.part in lists]
+    whole = [Excerpt.of(passage, [*excerpt.pieces, *steps])]
+    if whole[0].words > WORDS:  # the steps leave room for nothing but their lead-in
+        lead_in = [piece for piece in pieces_of(passage) if piece.part + 1 == min(lists)][-1:]
+        whole = [Excerpt.of(passage, lead_in + steps)]
+    for step in (-1, 1):
+        edge = whole[0 if step < 0 else -1]
+        for other in _neighbours(passage, step, documents):
+            first, second = (other, edge.passage)[::-step]
+            if not (_kinds(first)[-1] is _kinds(second)[0] is Kind.LIST):
+                break
+            pieces = pieces_of(other)
+            part = pieces[-1 if step < 0 else 0].part
+            kept = [
+                piece
+                for piece in pieces
+                if piece.part == part or (piece.part + 1 == part and piece.text.endswith(":"))
+            ]
+            edge = Excerpt.of(other, kept, named=False)
+            whole.insert(0 if step < 0 else len(whole), edge)
+    return whole
+
+
+def _continuation(passage: Passage, documents: Documents) -> Iterator[Passage]:
+    """What follows under the same heading or term, and the terms or rows that a lead-in introduces."""
+    introduces = passage.chunk.text.endswith(":")
+    for following in _neighbours(passage, 1, documents):
+        if not (introduces or (following.label == passage.label and not following.chunk.record)):
+            return
+        yield following
+
+
+def _neighbours(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:
+    """Within its section."""
+    for _ in range(_MAX_CHUNKS):
+        other = documents.neighbour(passage, step)
+        if other is None or (other.chunk.heading, other.date) != (passage.chunk.heading, passage.date):
+            return
+        yield (passage := other)
+
+
+def _kinds(passage: Passage) -> list[Kind]:
+    return [part.kind for part in passage.chunk.parts]

@@ -1,0 +1,168 @@
+"""Fits the coefficients that decide what is answered, and scores them on sets that they were not fitted on."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ragctl.answer import calibration as stored
+from ragctl.answer.calibration import BIAS, Calibration, Features
+from ragctl.answer.decision import MIN_CONFIDENCE, choose, decide, draft_from
+from ragctl.answer.evidence.gather import MAX_JUDGED, Candidate, Gatherer, weighed
+from ragctl.answer.strategies.fact import brevity_features
+from ragctl.bench import corpus, verdicts
+from ragctl.bench.datasets import Dataset, Question
+from ragctl.bench.remembered import Memo, RememberedJudging, RememberedReranker
+from ragctl.bench.report import Report, Value
+from ragctl.contract.errors import InputError
+from ragctl.contract.events import Progress, Stream
+from ragctl.contract.requests import AskRequest
+from ragctl.contract.timeline import Timeline
+from ragctl.models import Role
+from ragctl.service import Service
+from ragctl.service.asking import find_judge
+from ragctl.store.scope import Scope
+
+_PENALTY = 4.0  # on the squares of the weights, with each feature scaled to a deviation of 1
+_NEWTON_STEPS = 12
+_LEAST_EXAMPLES = 20
+
+
+class Example(NamedTuple):
+    features: Features
+    outcome: bool
+
+
+@dataclass
+class Case:
+    dataset: str
+    labels: Question
+    gatherer: Gatherer
+    candidates: list[Candidate]
+
+    def under(self, calibration: Calibration) -> tuple[Gatherer, list[Candidate]]:
+        gatherer = replace(self.gatherer, calibration=calibration, timeline=Timeline())
+        return gatherer, gatherer.ranked([candidate.passage for candidate in self.candidates])
+
+    def is_in(self, candidate: Candidate) -> bool:
+        labels, passage = self.labels, candidate.passage
+        if labels.kind == "yesno":
+            return not labels.unanswerable and Path(passage.path).match(labels.source or "*")
+        return verdicts.says_it(labels, passage.chunk.text)
+
+
+def run(
+    service: Service, datasets: Sequence[Dataset], *, save: bool, leave_out: str | None
+) -> Stream[Report]:
+    """Each set is scored by a fit on the others. With `save`, a fit on all but `leave_out` is stored."""
+    if len(datasets) < 2:
+        raise InputError("bad_option", "One set cannot be both fitted and scored.", "Give two or more.")
+    key, cases = yield from gather_cases(service, datasets)
+    rows: list[dict[str, Value]] = []
+    for number, dataset in enumerate(datasets):
+        yield Progress("cross-validating", number, len(datasets), "sets")
+        calibration = fit([case for case in cases if case.dataset != dataset.name])
+        rows.append(
+            {"set": dataset.name, **score([c for c in cases if c.dataset == dataset.name], calibration)}
+        )
+    if save:
+        folder = service.settings.models
+        fits = stored.stored_in(folder) | {
+            key: fit([case for case in cases if case.dataset != leave_out]).fits
+        }
+        (folder / stored.FILE_NAME).write_text(json.dumps(fits, indent=1) + "\n")
+    return Report(
+        "calibrate", rows, {"models": key}, ["Each set is scored, as quotes, by a fit on the others."]
+    )
+
+
+def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[str, list[Case]]]:
+    reranker = yield from service.model(Role.RERANKER)
+    judge, judging = yield from find_judge(service)
+    scores, assessments = (
+        Memo(service.settings.home / "bench" / f"said-{model.manifest.fingerprint}.sqlite")
+        for model in (reranker, judge)
+    )
+    remembered: Any = partial(RememberedReranker, service.loaded.reranker(reranker), scores)
+    cases = []
+    for dataset in datasets:
+        indexed = yield from corpus.prepare(service, dataset)
+        documents = replace((yield from indexed.service.searcher(Scope())), reranker=remembered)
+        for number, labels in enumerate(dataset.questions):
+            yield Progress(f"searching {dataset.name}", number, len(dataset.questions), "questions")
+            question = weighed(documents.corrected(labels.text)[0], documents)
+            gatherer = Gatherer(
+                question, documents, RememberedJudging(judging, assessments), Calibration(), Timeline()
+            )
+            cases.append(Case(dataset.name, labels, gatherer, gatherer.candidates()))
+    return stored.key_for(reranker, judge), cases
+
+
+def fit(cases: Sequence[Case]) -> Calibration:
+    """The decisions in the order in which an answer takes them, since each chooses what the next one sees."""
+    calibration = Calibration()
+    cases = [case for case in cases if case.candidates]
+    open_cases = [case for case in cases if not case.gatherer.question.is_yes_or_no]
+    calibration.fits["search"] = regress(
+        Example(candidate.features, case.is_in(candidate))
+        for case in open_cases
+        for candidate in case.candidates
+    )
+    ranked = [(case, *case.under(calibration)) for case in cases]
+    calibration.fits["entry"] = regress(
+        Example(gatherer.judged(candidate).features, case.is_in(candidate))
+        for case, gatherer, candidates in ranked
+        if not gatherer.question.is_yes_or_no
+        for candidate in candidates[:MAX_JUDGED]
+    )
+    chosen = [(case, gatherer, choose(gatherer, candidates, hops=1)) for case, gatherer, candidates in ranked]
+    calibration.fits["brevity"] = regress(
+        Example(brevity_features(gatherer, best), case.labels.kind in verdicts.SHORT_KINDS)
+        for case, gatherer, best in chosen
+        if best.assessment and not case.labels.unanswerable
+    )
+    drafts = [(case, draft_from(gatherer, best)) for case, gatherer, best in chosen]
+    for kind in sorted({draft.kind for _, draft in drafts}):
+        calibration.fits[kind] = regress(
+            Example(draft.features, verdicts.says_it(case.labels, draft.text))
+            for case, draft in drafts
+            if draft.kind == kind
+        )
+    return calibration
+
+
+def score(cases: Sequence[Case], calibration: Calibration) -> dict[str, Value]:
+    judged, errors = [], []
+    for case in cases:
+        decision = decide(*case.under(calibration), AskRequest.hops)
+        text = decision.draft.text if decision.draft else ""
+        judged.append(
+            (case.labels, verdicts.verdict(case.labels, text * (decision.confidence >= MIN_CONFIDENCE)))
+        )
+        errors.append((decision.confidence - verdicts.says_it(case.labels, text)) ** 2)
+    shares = {name: fmean(values) if values else None for name, values in verdicts.shares(judged).items()}
+    return {"questions": len(cases), **shares, "brier": fmean(errors)}
+
+
+def regress(examples: Iterable[Example]) -> dict[str, float]:
+    """A logistic regression with a penalty on its weights, by Newton's method."""
+    rows = list(examples)
+    if len(rows) < _LEAST_EXAMPLES:
+        return {}
+    names = list(rows[0].features)
+    raw = np.array([[row.features[name] for name in names] for row in rows])
+    mean, deviation = raw.mean(axis=0), np.maximum(raw.std(axis=0), 1e-6)
+    x = np.column_stack([np.ones(len(rows)), (raw - mean) / deviation])
+    y = np.array([row.outcome for row in rows], float)
+    weights, penalty = np.zeros(x.shape[1]), np.diag([0.01] + [_PENALTY] * len(names))
+    for _ in range(_NEWTON_STEPS):
+        p = 0.5 + 0.5 * np.tanh(x @ weights / 2)
+        weights += np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, x.T @ (y - p) - penalty @ weights)
+    slopes = weights[1:] / deviation
+    fitted = {BIAS: weights[0] - slopes @ mean, **dict(zip(names, slopes, strict=True))}
+    return {name: round(float(weight), 4) for name, weight in fitted.items()}
