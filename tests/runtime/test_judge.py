@@ -114,8 +114,9 @@ def test_completion_stops_at_the_end_token(source):
     assert log_probs == pytest.approx([total / 2, total], rel=1e-4)
 
 
-def test_a_result_depends_on_neither_other_prompts_nor_other_threads(tiny):
-    judge = Judge(tiny[Role.JUDGE], Compute(2))
+@pytest.mark.parametrize("threads_per_input", [1, 2])
+def test_a_result_depends_on_neither_other_prompts_nor_other_threads(tiny, threads_per_input):
+    judge = Judge(tiny[Role.JUDGE], Compute(2), threads_per_input=threads_per_input)
     prompts = [PROMPT, "", "no?", "yes or no"]
     together = judge.read(prompts)
     with ThreadPoolExecutor(4) as pool:

@@ -1,7 +1,7 @@
 """Asking an encoder-decoder (Flan-T5) about a prompt: how it would begin, go on, or rate a given answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.batcher import Batcher
+from ragctl.runtime.providers.catalogue import CPU
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import describe, open_session, provider_of
 from ragctl.runtime.tokenizer import TextTokenizer
@@ -43,25 +44,30 @@ class _Step(NamedTuple):
 
 
 class Judge:
-    def __init__(self, model: Model, compute: Compute) -> None:
+    def __init__(self, model: Model, compute: Compute, *, threads_per_input: int = 1) -> None:
+        """By default each core reads its own prompt: two that share one are far from twice as fast."""
         self.model = model
         self.tokenizer = TextTokenizer(model)
-        session = open_session(model, compute)
+        session = open_session(model, replace(compute, threads=threads_per_input))
         self.runs_on = describe(session)
         self._no_past = {
             wanted.name: np.zeros([size if isinstance(size, int) else 0 for size in wanted.shape], np.float32)
             for wanted in session.get_inputs()
             if wanted.name.startswith("past.")
         }
-        # One step at a time, on all cores: with a core each, a third prompt would leave one of two idle.
-        self._queue: Batcher[_Step, tuple[_Floats, _Past]] = Batcher(partial(_run, session), 1, 1)
+        workers = max(1, compute.threads // threads_per_input) if provider_of(session).name == CPU else 1
+        self._queue: Batcher[_Step, tuple[_Floats, _Past]] = Batcher(partial(_run, session), 1, workers)
 
     def read(self, prompts: Sequence[str]) -> list[Reading]:
         """No prompt's result depends on the others. One that is too long loses its middle."""
         steps = [
             _Step(self._fit(ids), [_START], self._no_past) for ids in self.tokenizer.encode_many(prompts)
         ]
-        return [Reading(log_probs[0], past) for log_probs, past in self._queue.map(steps)]
+        # Longest first, so that no core ends alone with a long prompt.
+        order = sorted(range(len(steps)), key=lambda i: -len(steps[i].prompt))
+        outputs = zip(order, self._queue.map([steps[i] for i in order]), strict=True)
+        readings = {i: Reading(log_probs[0], past) for i, (log_probs, past) in outputs}
+        return [readings[i] for i in range(len(steps))]
 
     def first_token(self, text: str) -> int:
         """The token with which the answer `text` begins. Other answers may begin with it too."""
