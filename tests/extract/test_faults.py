@@ -28,7 +28,7 @@ def cases(*rows):
 @pytest.mark.parametrize("original", WHOLE)
 @pytest.mark.parametrize("name", ["a.txt", "a.pdf", "A.XLSX", "🙂"])
 def test_contents_outrank_the_name(texts, original, name):
-    assert texts(name, WHOLE[original])[0] == "Words"
+    assert "Words" in texts(name, WHOLE[original])
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,11 @@ def test_a_truncated_file_fails(read, name, share):
     cases(
         ("locked.pdf", pdf(["Words"], locked=True), "needs a password"),
         ("locked.docx", compound_file("EncryptedPackage"), "needs a password"),
-        ("locked.xls", compound_file("Workbook", b"\x2f\0\x06\0\x01\0\x01\0\x01\0"), "needs a password"),
+        (
+            "locked.xls",
+            compound_file("Workbook", b"\x09\x08\x04\0\0\x06\x05\0\x2f\0\x06\0\x01\0\x01\0\x01\0"),
+            "needs a password",
+        ),
         ("locked.odt", opendocument("text", "", "<encryption-data/>"), "needs a password"),
         ("locked.epub", epub(["Words"], DRM), "locked by drm"),
         ("empty.pdf", b"", "truncated"),

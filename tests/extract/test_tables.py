@@ -53,9 +53,30 @@ def test_irregular_tables_lose_nothing(texts, content, rows):
     assert texts("a.csv", content) == rows
 
 
+@pytest.mark.parametrize("mark", ",\t")
+@pytest.mark.parametrize(
+    ("rows", "cells"),
+    [
+        ('"Heroes|1977|ok\nLow|1977|fine', [['"Heroes', "1977", "ok"], ["Low", "1977", "fine"]]),
+        ('Heroes|1977|"ok\nLow|1977|"so so"', [["Heroes", "1977", '"ok'], ["Low", "1977", "so so"]]),
+        ('"Heroes|1977|ok\nLow 12"|1977|fine', [['"Heroes', "1977", "ok"], ['Low 12"', "1977", "fine"]]),
+        ('"Heroes|1977|"so so"', [['"Heroes', "1977", "so so"]]),
+        ('Heroes|1977|"ok', [["Heroes", "1977", '"ok']]),
+        ('Heroes|1977|"one, two\n\nthree, ""4"", five"', [["Heroes", "1977", 'one, two three, "4", five']]),
+    ],
+)
+def test_a_stray_quote_swallows_no_rows(read, rows, cells, mark):
+    blocks = read("a.csv", f"Title|Year|Note\n{rows}\nLodger|1979|good\n".replace("|", mark))
+    assert [[cell.text for cell in block.record.cells] for block in blocks] == [
+        *cells,
+        ["Lodger", "1979", "good"],
+    ]
+    assert blocks[-1].lines == (rows.count("\n") + 3,) * 2
+
+
 def test_sheets_are_headed_and_numbered(read):
     stock = [["Stock"], [], ["Part", "Count", "Due"], ["bolt", 3, date(2024, 5, 1)], ["nut", 0.1 + 0.2]]
-    blocks = read("a.xlsx", documents.xlsx({"Empty": [], "Shed": stock}))
+    blocks = read("a.xlsx", documents.xlsx({"Empty": [], "Shed": stock}))[1:]
     assert [(block.kind, block.text, block.page) for block in blocks] == [
         ("heading", "Shed", 2),
         ("row", "Part: bolt; Count: 3; Due: 2024-05-01", 2),

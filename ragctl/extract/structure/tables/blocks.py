@@ -1,14 +1,14 @@
 """A block for each record of a table, with its column names in its text and its cells typed."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice, zip_longest
 
-from ragctl.contract.blocks import Block, Cell, Kind, Record, Table
+from ragctl.contract.blocks import Block, Kind, Record, Table
 from ragctl.extract.structure.tables.grid import SAMPLE_ROWS, Row, cleaned, column_of, used_columns
 from ragctl.extract.structure.tables.headers import Top, column_names, is_note, split_top, title_among
 from ragctl.extract.structure.tables.orientation import Fields, label_value_record, product_records
 from ragctl.extract.structure.tables.regions import regions
-from ragctl.extract.structure.tables.values import ColumnReader, is_value, mostly_values
+from ragctl.extract.structure.tables.values import CellReader, is_value, mostly_values
 
 _BATCH_ROWS = 2000  # how far ahead a column is searched for what settles 01/02/2024
 
@@ -79,7 +79,7 @@ def _transposed(found: list[Fields], rows: list[Row], about: Table) -> Iterator[
     first, last = rows[0], rows[-1]
     lines = (first.lines[0], last.lines[1]) if first.lines and last.lines else None
     grid = [[value for _, value in fields] for fields in found]
-    typed = _typed(grid, [ColumnReader() for _ in table.columns])
+    typed = CellReader(len(table.columns)).read(grid)
     for position, (fields, cells) in enumerate(zip(found, typed, strict=True), 1):
         text = _text((name, value) if value or position > 1 else ("", name) for name, value in fields)
         yield Block(Kind.ROW, text, lines, record=Record(table, cells, position, (first.number, last.number)))
@@ -92,7 +92,7 @@ def _upright(top: Top, rest: Iterator[Row], about: Table) -> Iterator[Block]:
     used = used_columns([*top.header, *(row for _, row in sample)])
     has_sections = any(section for section, _ in sample)
     table = about._replace(columns=(*map(Row(names).cell, used), *[""] * has_sections))
-    readers = [ColumnReader() for _ in table.columns]
+    reader = CellReader(len(table.columns))
     unused = {at for at, name in enumerate(names) if name}
     notes: list[Row] = []
     position = 0
@@ -100,10 +100,10 @@ def _upright(top: Top, rest: Iterator[Row], about: Table) -> Iterator[Block]:
     while batch := list(islice(rows, _BATCH_ROWS)):
         notes += [row for section, row in batch if section is None]
         kept = [(section, row) for section, row in batch if section is not None]
+        unused = {at for at in unused if not any(row.cell(at) for _, row in kept)}
         grid = [[*map(row.cell, used), *[section] * has_sections] for section, row in kept]
-        for (section, row), cells in zip(kept, _typed(grid, readers), strict=True):
+        for (section, row), cells in zip(kept, reader.read(grid), strict=True):
             position += 1
-            unused = {at for at in unused if not row.cell(at)}
             text = _text([("", section), *zip_longest(names, row.cells, fillvalue="")])
             yield Block(Kind.ROW, text, row.lines, record=Record(table, cells, position, (row.number,) * 2))
     if unused:  # an empty column's name may be a value that was taken for a name, and no word may be lost
@@ -146,26 +146,19 @@ def _is_aside(row: Row, columns: list[int], expected: bool, among_values: bool) 
     """Whether a lone row is a section's name or a note."""
     text, count = row.cells[-1], len(row.filled)
     if count > 1:
-        return count > 2 or (len(columns) == 2 and (expected or among_values))
+        return bool(row.cell(columns[0])) and (count > 2 or expected or (len(columns) == 2 and among_values))
     if len(row.cells) - 1 not in columns:
         return True
     return not (among_values and is_value(text)) and (expected or among_values or text.endswith(":"))
 
 
-def _typed(grid: list[list[str]], readers: Sequence[ColumnReader]) -> Iterator[tuple[Cell, ...]]:
-    for reader, column in zip(readers, zip(*grid, strict=True), strict=False):
-        reader.learn(column)
-    commas = any("," in reader.conventions for reader in readers)
-    for cells in grid:
-        yield tuple(
-            Cell(str(cell), reader.value(cell, decimal_commas_nearby=commas))
-            for reader, cell in zip(readers, cells, strict=True)
-        )
-
-
 def _text(fields: Iterable[tuple[str, str]]) -> str:
-    return "; ".join(f"{name}: {value}" if name else value for name, value in fields if value)
+    """A cell that is merged under a merged name is said once."""
+    named = [f"{name}: {value}" if name else value for name, value in fields if value]
+    if len(set(named)) < len(named):
+        named = [field for field, run in groupby(named) for _ in islice(run, 1 if ": " in field else None)]
+    return "; ".join(named)
 
 
 def _prose(row: Row) -> Block:
-    return Block(Kind.PROSE, " ".join(dict.fromkeys(row.filled) if row.is_lone else row.filled), row.lines)
+    return Block(Kind.PROSE, " ".join(text for text, _ in groupby(row.filled)), row.lines)

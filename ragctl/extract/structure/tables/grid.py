@@ -9,10 +9,11 @@ SAMPLE_ROWS = 200  # a table's shape is judged from this many, so that the rest 
 class Typed(str):
     """The text of a cell whose file states its value, which therefore needs no guessing."""
 
+    __slots__ = ("value",)
     value: float | str | None
 
     def __new__(cls, text: str, value: float | str | None) -> Self:
-        cell = super().__new__(cls, text)
+        cell = str.__new__(cls, text)
         cell.value = value
         return cell
 
@@ -32,8 +33,11 @@ class Row(NamedTuple):
     @property
     def is_lone(self) -> bool:
         """Whether it holds one text, as a title, a section's name or a note does."""
-        texts = set(filter(None, self.cells))
-        return len(texts) == 1 and (len(self.filled) == 1 or any(map(str.isalpha, texts.pop())))
+        last = self.cells[-1]
+        if self.cells[0] not in ("", last):  # most rows
+            return False
+        filled = self.filled
+        return len(filled) == 1 or (filled.count(last) == len(filled) and any(map(str.isalpha, last)))
 
 
 def cleaned(rows: Iterable[Row]) -> Iterator[Row]:

@@ -3,16 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
-from ragctl.extract.structure.tables.grid import Row
+from ragctl.extract.structure.tables.grid import Row, column_of, used_columns
 from ragctl.extract.structure.tables.names import could_be_names, is_field_name, is_period, names_values
-from ragctl.extract.structure.tables.values import is_value
+from ragctl.extract.structure.tables.values import is_value, kind_of, mostly_values
 
 _MAX_HEADER_ROWS = 4
 _MAX_TITLE_WORDS = 14
 _EVIDENCE_ROWS = 20
+_UNIT = re.compile(r"[(\[].{1,12}[)\]]|[^\d\s]{1,6}")
 _NOTE = re.compile(r"(?i)[*†‡#(\[¹²³]|(?:notes?|sources?|nb)\b ?\d*[:.]")
 
 
@@ -38,7 +39,10 @@ def split_top(rows: list[Row], header_rows: int | None) -> Top:
         stop += 1
     while stop - 1 > at and rows[stop - 1].is_lone and rows[stop - 1].cells[0]:  # the first section's name
         stop -= 1
-    return Top(rows[:start], rows[start:stop], rows[stop:])
+    header, body = rows[start:stop], rows[stop:]
+    if len(body) > 1 and _states_units(body[0], body[1:_EVIDENCE_ROWS]):
+        header[-1], body = _with_units(header[-1], body[0]), body[1:]
+    return Top(rows[:start], header, body)
 
 
 def column_names(header: Sequence[Row]) -> list[str]:
@@ -80,7 +84,7 @@ def _groups_columns(rows: list[Row], at: int) -> bool:
     upper, lower, below = rows[at], rows[at + 1], rows[at + 2 : at + _EVIDENCE_ROWS]
     if lower.number > upper.number + 1 or lower.is_lone:
         return False
-    if upper.is_lone and (len(upper.filled) == 1 or upper.cell(lower.cells.index(lower.filled[0]))):
+    if upper.is_lone and (len(upper.filled) == 1 or upper.cell(used_columns([lower, *below])[0])):
         return False
     if any(is_value(cell) and not is_period(cell) for cell in (*upper.cells, *lower.cells)):
         return False
@@ -95,11 +99,28 @@ def _groups_columns(rows: list[Row], at: int) -> bool:
     names = lower.filled
     repeats = len(set(names)) < len(names)
     merged = any(upper.cell(column) for column in spans)
-    if merged and any(a and a == b for a, b in zip(upper.cells, lower.cells, strict=False)):
+    shares_a_cell = any(a == b for a, b in zip(upper.cells, lower.cells, strict=False))
+    splits = any(lower.cell(column) != lower.cell(column - 1) for column in spans)
+    if merged and splits and (shares_a_cell or len({spread[column] for column in spans}) > 1):
         return True
     # Without a merge, a last name followed by nothing is as likely a note: "As of | May".
     bounded = merged or repeats or spans[0] < len(upper.cells) or not lower.cells[0]
     return bounded and (names_values(lower, below) or 2 * sum(map(is_field_name, names)) > len(names))
+
+
+def _states_units(row: Row, below: list[Row]) -> bool:
+    """Whether it has nothing but units, each over a column of numbers."""
+    stated = [(at, cell) for at, cell in enumerate(row.cells) if kind_of(cell)]
+    return bool(stated) and all(
+        _UNIT.fullmatch(cell) and mostly_values(column_of(below, at)) and (at or not row.is_lone)
+        for at, cell in stated
+    )
+
+
+def _with_units(names: Row, units: Row) -> Row:
+    pairs = zip_longest(names.cells, units.cells, fillvalue="")
+    cells = [f"{name} ({unit.strip('()[]')})".lstrip() if kind_of(unit) else name for name, unit in pairs]
+    return names._replace(cells=cells)
 
 
 def _spread(upper: Row, lower: Row, width: int) -> list[str]:

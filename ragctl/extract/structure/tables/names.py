@@ -17,19 +17,19 @@ _PERIOD = re.compile(
 )
 # These only break ties, where the cells' types do not show which are names.
 _FIELD_WORDS = """
-    account action actual address age amount answer approver area assignee attendees author average budget
-    capacity category cause change city class client code color colour command comment company condition
-    contact cost count country currency customer date day deadline default definition department depth
-    description detail difference dimension due duration effect email end event example explanation extension
-    field forecast format frequency function group height hour id issue item key kind label language lead
-    length level licence license limit location manager manufacturer material max maximum mean meaning method
-    min minimum model month name no nominal note number office option owner parameter part period person phone
-    place position power pressure price priority product project property purpose qty quantity question range
-    rank rate rating reason ref reference region remark remedy requirement responsibility result reviewer
-    revision role room scope score setting share site size solution source speed sponsor start state status
-    step subject summary supplier symbol target task team telephone temperature term time title topic total
-    town typ type typical unit url usage use user value variance vendor venue version voltage weight what when
-    where who width year
+    account action allowance actual address age amount answer approver area assignee attendees author average
+    born budget capacity category cause change city class client code color colour command comment company
+    condition contact cost count country currency customer date day deadline default definition department
+    depth description detail difference dimension due duration effect email end event example explanation
+    extension field forecast format frequency function group height hour id issue item key kind label language
+    lead length level licence license limit location manager manufacturer material max maximum mean meaning
+    method min minimum model month name nationality no nominal note number office option owner parameter part
+    period person phone place position power pressure price priority product project property purpose qty
+    quantity question range rank rate rating reason ref reference region remark remedy requirement
+    responsibility result reviewer revision role room scope score setting share site size solution source
+    speed sponsor start state status step subject summary supplier symbol target task team telephone
+    temperature term time title topic total town typ type typical unit url usage use user value variance
+    vendor venue version voltage weight what when where who width year
     anzahl bedeutung beschreibung bezeichnung datum menge ort preis wert
     nom prix quantité signification valeur cantidad descripción fecha nombre precio significado valor
 """

@@ -16,6 +16,9 @@ _MAX_LABEL_WORDS = 8
 _MODEL_NUMBER = re.compile(r"(?=.*[A-Za-z])(?=.*\d).{2,30}")
 _UNIT_IN_LABEL = re.compile(r"[(\[]([^()\[\]]{1,12})[)\]]$")
 _NAMES_PRODUCTS = re.compile(r"(?i)model|product|type|variant|version|plan|edition|modell|typ|modèle|modelo")
+_NAMES_A_CLASS = re.compile(
+    r"(?i)(?:field|option|setting|parameter|property|attribute|key|term|role|column)s?"
+)
 _NAMES_LABELS = re.compile(
     r"(?i)(?:spec|specification|feature|parameter|attribute|characteristic)s?|property|"
 )
@@ -56,18 +59,24 @@ def _reads_as_pairs(pairs: Fields, *, several_a_row: bool) -> bool:
     labels, values = zip(*pairs, strict=True)
     if 2 * sum(label.endswith(":") for label in labels) > len(labels) and not values[0].endswith(":"):
         return True
-    if len(pairs) < 2 or len(set(labels)) < len(labels) or is_field_name(values[0]):
+    if len(pairs) < 2 or len(set(labels)) < len(labels) or _NAMES_A_CLASS.fullmatch(labels[0]):
         return False
     named = sum(map(is_field_name, labels[1:])) / (len(labels) - 1)
     if several_a_row:
         return named > 0.6 and all(values) and not any(map(is_field_name, values))
+    if is_field_name(values[0]) and (named < 0.75 or " " not in values[0]):
+        return False
     if is_period(values[0]) and kind_of(values[0]) != "date" and mostly_values(values[1:]):
         return False
     if any(_MODEL_NUMBER.fullmatch(label) for label in labels[1:]) and named < 0.5:
         return False
     # Under a real header the values are of one kind.
     kinds = {_unit(label, value) for label, value in pairs[1:]} - {""}
-    return named >= 0.5 or len(kinds) > 2 or (len(kinds) > 1 and (named > 0 or "text" not in kinds))
+    if named >= 0.5 or len(kinds) > 2 or (len(kinds) > 1 and (named > 0 or "text" not in kinds)):
+        return True
+    # Rows that are taken for pairs still say what is true, and pairs taken for rows do not. So a hint will do.
+    is_proper_name = " " in values[0] and values[0].istitle()
+    return is_field_name(labels[0]) and (named >= 0.25 or is_proper_name) and not mostly_values(values[1:])
 
 
 def product_records(top: Top) -> list[Fields] | None:
@@ -86,7 +95,7 @@ def product_records(top: Top) -> list[Fields] | None:
     corner, heads = names.cell(first), [names.cell(column) for column in products]
     if len(set(heads)) < max(len(heads), 2) or not all(heads):
         return None
-    if any(is_period(head) or is_field_name(head) for head in heads):
+    if any(is_period(head) or is_field_name(head) or _UNIT_IN_LABEL.search(head) for head in heads):
         return None
     grid = [[_with_unit(row, column, units) for column in products] for row in rows]
     numbered = all(map(_MODEL_NUMBER.fullmatch, heads)) and not all(map(_MODEL_NUMBER.fullmatch, labels))
@@ -127,7 +136,7 @@ def _kinds_run_across(labels: list[str], grid: list[list[str]]) -> bool:
 
 def _agreement(lines: Sequence[Sequence[str]]) -> float:
     """The share of cells that are of their line's commonest kind."""
-    counts = [Counter(filter(None, line)) for line in lines]
+    counts = [count for line in lines if (count := Counter(filter(None, line))).total() > 1]
     return sum(max(count.values(), default=0) for count in counts) / max(sum(map(Counter.total, counts)), 1)
 
 

@@ -1,5 +1,6 @@
 """Cuts a grid into its tables, which may stand side by side or one under another."""
 
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, islice, pairwise, tee
@@ -68,7 +69,7 @@ def _stacked(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
             waiting.append(row)
             continue
         gap = row.number - last_number - 1
-        if header and gap and _starts_table(row, _run_after(row, ahead), header, recent, gap):
+        if header and (gap or _has_no_digits(row)) and _starts_table(row, ahead, header, recent, gap):
             titles = _last_run(waiting, last_number)
             yield from ((table, note) for note in waiting[: len(waiting) - len(titles)])
             table, header, waiting = table + 1, None, titles
@@ -81,9 +82,16 @@ def _stacked(rows: Iterator[Row]) -> Iterator[tuple[int, Row]]:
     yield from ((table, note) for note in waiting)
 
 
-def _starts_table(row: Row, below: list[Row], header: Row, above: Sequence[Row], gap: int) -> bool:
-    """Whether a row after a gap is a new header. Gaps also set apart the groups and totals of one table."""
+def _starts_table(row: Row, ahead: Sequence[Row], header: Row, above: Sequence[Row], gap: int) -> bool:
+    """Whether a row is a new header. Gaps also set apart the groups and totals of one table."""
+    if not gap and not (above and not _has_no_digits(above[-1]) and all(map(is_field_name, row.filled))):
+        return False
+    below = _run_after(row, ahead)
     if not below or not could_be_names(row, below):
+        return False
+    if (
+        row.filled[0][0].isupper() and row.filled[-1].islower() and not is_field_name(row.filled[0])
+    ):  # "Cy | not known"
         return False
     if row.cells == header.cells:  # a page break repeats the header, and so does a second table under a title
         return gap > 1
@@ -94,6 +102,10 @@ def _starts_table(row: Row, below: list[Row], header: Row, above: Sequence[Row],
     reach = max(len(each.cells) for each in (header, *above))
     reshaped = len(row.cells) != reach and all(len(each.cells) == len(row.cells) for each in below)
     return 2 * fields > len(names) or (reshaped and (fields > 0 or len(row.cells) > reach))
+
+
+def _has_no_digits(row: Row) -> bool:
+    return not re.search("[0-9]", "".join(row.cells))
 
 
 def _run_after(row: Row, ahead: Sequence[Row]) -> list[Row]:

@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
+from ragctl.contract.blocks import Cell
 from ragctl.extract.structure.tables.grid import Typed
 
 _MAX_CHARS = 48
@@ -26,6 +27,8 @@ _QUANTITY = re.compile(
     (?:(?P<space>\ ?)(?P<unit>[%‰$£€¥₹₩₽₺"]|°\ ?[CF]?|[^\W\d_]{1,10}(?:[/·][^\W\d_]{1,6})?))?""",
     re.VERBOSE,
 )
+_DIGIT = re.compile("[0-9]")
+_PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,2})?")
 _NOTATIONS = {
     point: re.compile(
         rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})(?:[{point}][0-9]+)?"
@@ -34,6 +37,7 @@ _NOTATIONS = {
 }
 _CLOCK = r"(?:,?[ T](?P<clock>\d\d?:\d\d(?::\d\d)?)(?:\.\d+)? ?(?P<half>[AaPp][Mm])?(?:Z|[-+]\d\d:?\d\d)?)?"
 _DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<month>[A-Za-z]{3,9})\.?"
+_YEAR = re.compile(r"[-/.][0-9]{2}|[ ,][0-9]{4}|^[0-9]{4}")
 _DATES = [
     re.compile(pattern + _CLOCK, re.ASCII)
     for pattern in (
@@ -55,32 +59,49 @@ class Reading(NamedTuple):
 _TEXT = Reading("text", {})
 
 
-class ColumnReader:
-    """Reads a column's cells by the conventions that its unambiguous cells show."""
+class CellReader:
+    """Types a table's rows, batch after batch, by the conventions that each column's plain cases show."""
 
-    def __init__(self) -> None:
-        self.conventions: set[str] = set()
+    def __init__(self, width: int) -> None:
+        self._conventions: list[set[str]] = [set() for _ in range(width)]
 
-    def learn(self, cells: Iterable[str]) -> None:
-        for kind, values in (_read(cell) for cell in cells if cell and not isinstance(cell, Typed)):
-            if kind == "code":
-                self.conventions.add(kind)
-            elif len(values) == 1:
-                self.conventions.update(values)
+    def read(self, grid: Sequence[Sequence[str]]) -> Iterable[tuple[Cell, ...]]:
+        columns = list(zip(zip(*grid, strict=True), self._conventions, strict=False))
+        readings = [
+            {cell: _read(cell) for cell in cells if not isinstance(cell, Typed)} for cells, _ in columns
+        ]
+        for (_, conventions), found in zip(columns, readings, strict=True):
+            for kind, values in found.values():
+                if kind == "code" or len(values) == 1:
+                    conventions.update(values or [kind])
+        typed = []
+        for (cells, conventions), found in zip(columns, readings, strict=True):
+            known = {
+                cell: Cell(cell, self._value(cell, reading, conventions)) for cell, reading in found.items()
+            }
+            typed.append(
+                [Cell(str(cell), cell.value) if isinstance(cell, Typed) else known[cell] for cell in cells]
+            )
+        return zip(*typed, strict=True)
 
-    def value(self, cell: str, *, decimal_commas_nearby: bool = False) -> float | str | None:
-        if isinstance(cell, Typed):
-            return cell.value
-        kind, values = _read(cell)
-        if not values or ("code" in self.conventions and cell.isdigit()):
+    def _value(self, cell: str, reading: Reading, conventions: set[str]) -> float | str | None:
+        kind, values = reading
+        if not values or ("code" in conventions and cell.isdigit()):
             return None
         if len(candidates := set(values.values())) == 1:
             return candidates.pop()
-        if len(known := self.conventions & values.keys()) == 1:
+        if len(known := conventions & values.keys()) == 1:
             return values[known.pop()]
-        # 10,000 is ten thousand wherever nothing hints otherwise. 1.234 has no such usual reading.
-        usual = kind != "date" and "," in cell and not known and not decimal_commas_nearby
+        # 10,000 is ten thousand unless the table has decimal commas. 1.234 has no such usual reading.
+        usual = kind != "date" and "," in cell and not any("," in other for other in self._conventions)
         return values["."] if usual else None
+
+
+def shown_number(cell: str, stored: float) -> float | None:
+    """For a file that stores the number beside its text: 1.234 is whichever reading is nearer to that."""
+    kind, values = _read(cell)
+    numbers = [value for value in values.values() if isinstance(value, float)]
+    return None if kind == "code" else min(numbers, key=lambda number: abs(number - stored), default=stored)
 
 
 def kind_of(cell: str) -> str:
@@ -99,7 +120,9 @@ def mostly_values(cells: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=1 << 14)
 def _read(cell: str) -> Reading:
-    if len(cell) > _MAX_CHARS or not any(map(str.isdigit, cell)):
+    if _PLAIN_NUMBER.fullmatch(cell):  # a short cut for the commonest cells
+        return Reading("number", dict.fromkeys("." if "." in cell else ".,", float(cell)))
+    if len(cell) > _MAX_CHARS or not _DIGIT.search(cell):
         return _TEXT
     return _quantity(cell) or _date(cell) or _TEXT
 
@@ -127,7 +150,7 @@ def _quantity(cell: str) -> Reading | None:
 
 
 def _date(cell: str) -> Reading | None:
-    match = next(filter(None, (pattern.fullmatch(cell) for pattern in _DATES)), None)
+    match = _YEAR.search(cell) and next(filter(None, (form.fullmatch(cell) for form in _DATES)), None)
     if not match:
         return None
     year, day = int(match["year"]), int(match["day"])

@@ -1,0 +1,1 @@
+"""Spreadsheets as they are displayed: a file for each format, and the number formats that they share."""

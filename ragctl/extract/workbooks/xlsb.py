@@ -1,0 +1,32 @@
+"""XLSB, by way of calamine, which gives dates but no other number format and no merged cells."""
+
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import IO
+
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
+
+from ragctl.extract.workbooks.number_format import displayed
+from ragctl.extract.workbooks.sheet import Sheet, SparseRow
+
+
+def sheets(file: IO[bytes]) -> Iterator[Sheet]:
+    file.seek(0)
+    workbook = CalamineWorkbook.from_filelike(file)
+    for index, about in enumerate(workbook.sheets_metadata):
+        has_cells = about.typ == SheetTypeEnum.WorkSheet
+        yield Sheet(about.name, _rows(workbook.get_sheet_by_index(index)) if has_cells else ())
+
+
+def _rows(sheet: CalamineSheet) -> Iterator[SparseRow]:
+    if sheet.start is not None:  # calamine panics on iterating over an empty sheet
+        for index, row in enumerate(sheet.iter_rows()):
+            yield index, {column: _shown(cell) for column, cell in enumerate(row) if cell != ""}
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return displayed(cell)
+    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
