@@ -7,7 +7,7 @@ values       reads the number or date that a cell shows
 blocks       makes a block of each record
 """
 
-from ragctl.extract.structure.tables.blocks import records, table_blocks
+from ragctl.extract.structure.tables.blocks import table_blocks
 from ragctl.extract.structure.tables.grid import Row, Typed
 
-__all__ = ["Row", "Typed", "records", "table_blocks"]
+__all__ = ["Row", "Typed", "table_blocks"]

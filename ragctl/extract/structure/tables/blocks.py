@@ -33,10 +33,6 @@ def table_blocks(
         yield from (block._replace(page=page) for block in blocks)
 
 
-def records(header: Row, rows: Iterable[Row], page: int | None = None) -> Iterator[Block]:
-    return table_blocks(chain([header], rows), page, header_rows=1)
-
-
 def _is_remark(region: list[Row], opening: list[Row]) -> bool:
     """Whether it is too little for a table, as "Report | Stock | Date | 2024-05-01" over the real one is."""
     if len(region) == SAMPLE_ROWS:
