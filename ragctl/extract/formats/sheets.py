@@ -6,8 +6,8 @@ from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.properties import modified
 from ragctl.extract.structure.tables import table_blocks
-from ragctl.extract.word.package import modified, part
 from ragctl.extract.workbooks import ods, xlsx
 from ragctl.extract.workbooks.sheet import Sheet
 
@@ -28,12 +28,10 @@ def read_xls(file: IO[bytes], options: Options) -> Iterator[Block]:
 @register("workbook", suffixes="xlsx xlsm xlsb ods", container="zip", marker=r"xl/workbook|.*\.spreadsheet")
 def read_workbook(file: IO[bytes], options: Options) -> Iterator[Block]:
     archive = ZipFile(file)
+    yield from modified(archive)
     if "content.xml" in archive.namelist():
-        yield from modified(part(archive, "meta.xml"), "meta/date")
         yield from _blocks(ods.sheets(archive))
-        return
-    yield from modified(part(archive, "docProps/core.xml"), "modified")
-    if "xl/workbook.bin" in archive.namelist():
+    elif "xl/workbook.bin" in archive.namelist():
         from ragctl.extract.workbooks import xlsb
 
         yield from _blocks(xlsb.sheets(file))

@@ -7,9 +7,9 @@ from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.properties import modified
 from ragctl.extract.structure.scripts import subscript, superscript
 from ragctl.extract.structure.tables import Row, table_blocks
-from ragctl.extract.word.package import modified, part
 from ragctl.extract.workbooks.charts import chart_blocks
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from pptx.table import Table
     from pptx.text.text import TextFrame, _Paragraph
 
-_TEMPLATE_DATE = "2013-01-27T09:15:58+00:00"  # python-pptx leaves it in every deck that it makes
 _FURNITURE = ("sldNum", "dt", "ftr")
 
 
@@ -25,8 +24,7 @@ _FURNITURE = ("sldNum", "dt", "ftr")
 def read_pptx(file: IO[bytes], options: Options) -> Iterator[Block]:
     from pptx.package import Package
 
-    saved = modified(part(ZipFile(file), "docProps/core.xml"), "modified")
-    yield from (block for block in saved if block.text != _TEMPLATE_DATE)
+    yield from modified(ZipFile(file))
     # pptx.Presentation() would refuse slide shows and templates, which differ only in their label.
     deck = Package.open(file).presentation_part.presentation
     for page, slide in enumerate(deck.slides, 1):
