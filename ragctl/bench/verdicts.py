@@ -63,3 +63,8 @@ def shares(judged: Iterable[tuple[Question, Verdict]]) -> dict[str, list[float]]
         counted["declined" if question.unanswerable else "right"].append(float(success))
         counted["wrong"].append(float(found is Verdict.WRONG))
     return counted
+
+
+def _terms(text: str) -> list[str]:
+    plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text).lower())
+    return [term for term in _TERM.findall(plain) if term not in _ARTICLES]
