@@ -130,7 +130,7 @@ def _question_set(folder: Path) -> Dataset:
         with _understood(place, 'an object with "question", "kind", and "answers" or "must"'):
             text, answers = record["question"].strip(), _answers(record)
             must, must_not = (
-                tuple(re.compile(p).pattern for p in record.get(key, ())) for key in ("must", "must_not")
+                tuple(re.compile(p).pattern for p in record.get(key) or ()) for key in ("must", "must_not")
             )
             labels = not (answers or must), record["kind"], must, must_not, record.get("source")
             questions.append(Question(str(record.get("id", text)), text, answers, {}, *labels))
