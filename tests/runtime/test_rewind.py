@@ -43,7 +43,8 @@ def rewrite(engine, old, new, kept):
 @pytest.mark.parametrize("kept", [0, 1, 50, len(PROMPT) - 1])
 def test_rewind_and_prefill_equals_a_fresh_prompt(tiny_generator, engine_name, kept):
     engine = load_generator(tiny_generator, Compute(1), engine_name)
-    tolerance = 1e-5 if tiny_generator.manifest.kernel == Kernel.FLOAT else 0.04
+    # Rounding the activations anew can cost 0.03. Reading the last token with the int4 kernel would cost 0.26.
+    tolerance = 1e-5 if tiny_generator.manifest.kernel == Kernel.FLOAT else 0.08
     fresh, other = engine.start(256).prefill(PROMPT), [5] * len(PROMPT)
     assert relative_error(rewrite(engine, PROMPT[:kept] + other[kept:], PROMPT, kept), fresh) < tolerance
     assert relative_error(rewrite(engine, other, PROMPT, kept=100), fresh) > 5 * tolerance
