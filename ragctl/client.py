@@ -35,7 +35,7 @@ def run(
     channel = connect(settings.home)
     if channel is not None:
         with channel:
-            result = yield from _converse(channel, settings, request)
+            result = yield from _exchange(channel, settings, request)
         if result is not None:
             return result
     return (yield from alone())
@@ -59,10 +59,10 @@ def connect(home: Path) -> "Channel | None":
     return None
 
 
-def _converse(channel: "Channel", settings: Settings, request: QueryRequest | AskRequest) -> Stream[Any]:
+def _exchange(channel: "Channel", settings: Settings, request: QueryRequest | AskRequest) -> Stream[Any]:
     from ragctl.contract import wire
 
-    has_spoken = False
+    answer_started = False
     try:
         channel.send_bytes(wire.dumps([vars(settings), request]))
         while True:
@@ -73,9 +73,9 @@ def _converse(channel: "Channel", settings: Settings, request: QueryRequest | As
                 raise message
             if not isinstance(message, Event):
                 return message
-            has_spoken |= isinstance(message, Statement)
+            answer_started |= isinstance(message, Statement)
             yield message
     except (OSError, EOFError) as error:
-        if has_spoken:
+        if answer_started:
             raise PartialError("server_lost", "The server stopped in mid-answer.", "Ask again.") from error
         return None

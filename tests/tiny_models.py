@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import save_file
 
-from ragctl.build import build_model
+from ragctl.build.builder import build_model
 from ragctl.contract.events import drain
 from ragctl.models import Model, Role
 

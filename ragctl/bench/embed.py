@@ -1,7 +1,7 @@
 """`bench embed`: how fast documents are embedded, with fastembed beside it if asked."""
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 
@@ -10,7 +10,7 @@ import numpy as np
 from ragctl.bench.peers import FastembedPeer
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
-from ragctl.contract.events import Notice, Progress
+from ragctl.contract.events import Notice, Progress, Stream
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
@@ -27,7 +27,7 @@ def run(
     texts: Sequence[str],
     peer: bool = False,
     peer_folder: Path | None = None,
-) -> Generator[Progress | Notice, None, Report]:
+) -> Stream[Report]:
     """`peer_folder` holds an ONNX export for fastembed to use, in place of the one it would download."""
     if not texts:
         raise InputError("empty_input", "There is no text to embed.", "Give at least one document.")

@@ -8,21 +8,20 @@ import multiprocessing
 import os
 import signal
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, groupby, islice
 from pathlib import Path
 from statistics import fmean, median
-from typing import Protocol
 
 import psutil
 
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Report, Value
 from ragctl.build.architectures.llama_calibration import sample_conversations
-from ragctl.contract.events import Notice, Progress
+from ragctl.contract.events import Progress, Stream
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
@@ -34,14 +33,6 @@ from ragctl.runtime.providers.placement import place
 PROMPT_LENGTHS = (16, 64, 256, 1024, 2048)
 _QUICK_SECONDS_PER_LENGTH = 5  # a quick run stops repeating a length once it has taken this long
 _POLL_SECONDS = 0.1
-
-
-class _Contender(Protocol):
-    settings: str
-
-    def begin(self, prompt: Sequence[int]) -> Logits: ...
-
-    def step(self, token: int) -> Logits: ...
 
 
 @dataclass(frozen=True)
@@ -58,7 +49,7 @@ class _Timing:
 
 def run(
     model: Model, compute: Compute, *, full: bool = False, peer_gguf: Path | None = None
-) -> Generator[Progress | Notice, None, Report]:
+) -> Stream[Report]:
     compute = replace(compute, provider=place(model, compute.provider).provider)
     repetitions, generated = (5, 256) if full else (3, 32)
     lengths = [length for length in PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens]
@@ -162,6 +153,9 @@ class _Ragctl:
         for start in range(0, len(answer), width):
             self._decoder.verify(answer[start : start + width]).argmax(axis=1)
         return round(len(answer) / (time.perf_counter() - started), 1)
+
+
+_Contender = _Ragctl | LlamaCppPeer
 
 
 class _Worker:

@@ -31,9 +31,8 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
     right: dict[str, list[bool]] = defaultdict(list)
     peaks = []
     with warm_server(warm):
-        for number, question in enumerate(
-            questions
-        ):  # in turns, so that drift in the machine meets all three
+        # In turns, so that drift in the machine meets all three.
+        for number, question in enumerate(questions):
             yield Progress("asking", number, len(questions), "questions")
             command = [*RAGCTL, "ask", "--json", "--", question.text]
             runs = {"ask, warm": measure(command, warm), "ask, cold": measure(command, cold)}

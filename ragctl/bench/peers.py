@@ -2,6 +2,7 @@
 
 import importlib
 import time
+import timeit
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ _INSTALL = {
     "llama_cpp": 'Build it for this CPU: CMAKE_ARGS="-DGGML_NATIVE=ON" pip install llama-cpp-python',
     "fastembed": "Run: pip install fastembed",
 }
-_TRIAL_PROMPT, _TRIAL_ANSWER = 500, 25  # tokens, as in plain RAG
+_TUNING_PROMPT, _TUNING_ANSWER = 500, 25  # tokens, as in plain RAG
 _FASTEMBED_BATCHES = (1, 8, 32)
 _TUNING_TEXTS = 32
 
@@ -32,7 +33,7 @@ class LlamaCppPeer:
         self._options = {"n_ctx": context_tokens, "n_threads": threads, "n_threads_batch": threads}
         self._gguf = gguf
         if flash_attention is None:
-            flash_attention = min((True, False), key=self._trial_seconds)
+            flash_attention = min((True, False), key=self._answer_seconds)
         self._load(flash_attention)
         self.settings = f"llama-cpp-python {self._library.__version__}, flash_attn={flash_attention}"
 
@@ -67,18 +68,18 @@ class LlamaCppPeer:
             hint = "Give a GGUF file of the same weights, quantized to Q4_0."
             raise InputError("bad_peer", f"llama.cpp cannot load {self._gguf}.", hint) from error
 
-    def _trial_seconds(self, flash_attention: bool) -> float:
+    def _answer_seconds(self, flash_attention: bool) -> float:
         self._load(flash_attention)
         self.begin([0, 1])
         started = time.perf_counter()
-        self.begin(list(range(_TRIAL_PROMPT)))
-        for token in range(_TRIAL_ANSWER):
+        self.begin(list(range(_TUNING_PROMPT)))
+        for token in range(_TUNING_ANSWER):
             self.step(token)
         return time.perf_counter() - started
 
 
 class FastembedPeer:
-    """fastembed on texts sorted by length, at the batch size that a short trial finds fastest here."""
+    """fastembed on texts sorted by length, at the batch size that is fastest here on a sample."""
 
     def __init__(self, model: Model, threads: int, sample: Sequence[str], folder: Path | None = None) -> None:
         library = _import_peer("fastembed")
@@ -93,8 +94,9 @@ class FastembedPeer:
             ) from error
         self._embedder.model.tokenizer.enable_truncation(model.manifest.max_tokens)
         self._embed(sample[:2], 1)
+        tuning = sample[:_TUNING_TEXTS]
         self._batch_size = min(
-            _FASTEMBED_BATCHES, key=lambda size: self._trial_seconds(sample[:_TUNING_TEXTS], size)
+            _FASTEMBED_BATCHES, key=lambda size: timeit.timeit(lambda: self._embed(tuning, size), number=1)
         )
         self.settings = f"fastembed {library.__version__}, batch_size={self._batch_size}"
 
@@ -105,11 +107,6 @@ class FastembedPeer:
         order = np.argsort([len(text) for text in texts])  # like lengths together need the least padding
         vectors = self._embedder.embed([self._prefix + texts[i] for i in order], batch_size=batch_size)
         return np.array(list(vectors), np.float32)[np.argsort(order)]
-
-    def _trial_seconds(self, texts: Sequence[str], batch_size: int) -> float:
-        started = time.perf_counter()
-        self._embed(texts, batch_size)
-        return time.perf_counter() - started
 
 
 def _import_peer(module: str) -> Any:

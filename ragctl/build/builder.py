@@ -2,8 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Generator
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,13 +14,26 @@ from ragctl.build.install import install
 from ragctl.build.recipes import default_precision, write_model
 from ragctl.build.sources import Source, resolve
 from ragctl.contract.errors import InputError, RefusedError
-from ragctl.contract.events import Notice, Progress
+from ragctl.contract.events import Notice, Stream
 from ragctl.models import PRECISIONS, Builder, Model, Role
 from ragctl.runtime.generation.paged_engine import PAGING_PROVIDERS
 from ragctl.runtime.providers.catalogue import AUTO, CPU
 from ragctl.runtime.providers.placement import Choice, best_provider, require_provider
 
 _PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
+
+
+@dataclass(frozen=True)
+class _Spec:
+    """The model that was asked for. A role or precision of None is left to the checkpoint."""
+
+    source: str  # as the user wrote it
+    origin: Source
+    target: Path
+    role: Role | None
+    precision: str | None
+    provider: str
+    paged_attention: bool
 
 
 def build_model(
@@ -35,7 +47,7 @@ def build_model(
     paged_attention: bool = False,
     offline: bool = False,
     threads: int = 2,
-) -> Generator[Progress | Notice, None, Model]:
+) -> Stream[Model]:
     """Build `source` as `models_dir/name`, unless the same model is already there and intact."""
     origin = resolve(source)
     name = origin.name if name is None else name
@@ -45,48 +57,27 @@ def build_model(
     if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
         hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
         raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)
-    build = partial(
-        _build,
-        source,
-        origin,
-        models_dir / name,
-        role,
-        precision,
-        paged_attention,
-        offline=offline,
-        threads=threads,
-    )
+    spec = _Spec(source, origin, models_dir / name, role, precision, best.provider, paged_attention)
     yield from (Notice(reason) for reason in best.reasons)
     try:
-        return (yield from build(best.provider))
+        return (yield from _build(spec, offline=offline, threads=threads))
     except RefusedError as error:
         may_fall_back = provider == AUTO and best.provider != CPU and not paged_attention
         if not may_fall_back or error.code not in _PROVIDER_FAILURES:
             raise
         yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
-    return (yield from build(CPU))
+    return (yield from _build(replace(spec, provider=CPU), offline=offline, threads=threads))
 
 
-def _build(
-    source: str,
-    origin: Source,
-    target: Path,
-    role: Role | None,
-    precision: str | None,
-    paged_attention: bool,
-    provider: str,
-    *,
-    offline: bool,
-    threads: int,
-) -> Generator[Progress | Notice, None, Model]:
-    models_dir = target.parent
-    if model := _already_built(target, origin, role, precision, provider, paged_attention):
+def _build(spec: _Spec, *, offline: bool, threads: int) -> Stream[Model]:
+    origin, target, models_dir = spec.origin, spec.target, spec.target.parent
+    if model := _already_built(spec):
         return model
     if offline and origin.folder is None:
         raise RefusedError(
             "model_missing",
             f"The model {target.name} is not built in {models_dir}, and ragctl is offline.",
-            f"Run `ragctl build-model {source}` with a network, or give build-model a local copy's folder.",
+            f"Run `ragctl build-model {spec.source}` with a network, or give build-model a local copy's folder.",
         )
 
     workspace = models_dir / ".building" / target.name
@@ -95,7 +86,7 @@ def _build(
         workspace.parent.mkdir(parents=True, exist_ok=True)
         lock = yield from _take_lock(workspace)
         try:
-            if model := _already_built(target, origin, role, precision, provider, paged_attention):
+            if model := _already_built(spec):
                 return model  # by the process that held the lock
             shutil.rmtree(staging, ignore_errors=True)
             staging.mkdir(parents=True)
@@ -104,15 +95,15 @@ def _build(
             else:
                 folder, revision = yield from download(origin, workspace / origin.id.replace("/", "--"))
             manifest = yield from write_model(
-                Checkpoint(folder, source),
+                Checkpoint(folder, spec.source),
                 staging,
                 name=target.name,
                 source=origin.id,
                 revision=revision,
-                role=role or origin.role,
-                precision=precision,
-                provider=provider,
-                paged_attention=paged_attention,
+                role=spec.role or origin.role,
+                precision=spec.precision,
+                provider=spec.provider,
+                paged_attention=spec.paged_attention,
             )
             model = install(staging, manifest, target, threads)
             shutil.rmtree(workspace, ignore_errors=True)  # only now: a failed build keeps its download
@@ -137,14 +128,8 @@ def _validate(name: str, precision: str | None) -> None:
         raise InputError("bad_precision", f"There is no precision {precision!r}.", hint)
 
 
-def _already_built(
-    target: Path,
-    origin: Source,
-    role: Role | None,
-    precision: str | None,
-    provider: str,
-    paged_attention: bool,
-) -> Model | None:
+def _already_built(spec: _Spec) -> Model | None:
+    origin, target = spec.origin, spec.target
     if not (target / models.MANIFEST_FILE).exists():
         if target.exists() and (target.is_file() or any(target.iterdir())):
             hint = "Move it away, or choose another name with --as."
@@ -158,19 +143,19 @@ def _already_built(
         return None
     built = model.manifest
     same = (
-        (built.source, built.provider) == (origin.id, provider)
+        (built.source, built.provider) == (origin.id, spec.provider)
         and origin.revision in (None, built.revision)
-        and role in (None, built.role)
-        and built.paged_attention == (paged_attention and built.role is Role.GENERATOR)
+        and spec.role in (None, built.role)
+        and built.paged_attention == (spec.paged_attention and built.role is Role.GENERATOR)
         and (
             built.builder is Builder.READY_MADE
-            or built.precision == (precision or default_precision(built.role, provider))
+            or built.precision == (spec.precision or default_precision(built.role, spec.provider))
         )
     )
     return model if same and not model.damaged_files() else None
 
 
-def _take_lock(workspace: Path) -> Generator[Notice, None, FileLock]:
+def _take_lock(workspace: Path) -> Stream[FileLock]:
     # Not tied to a thread: whoever drives this generator may do so from several.
     lock = FileLock(workspace.with_name(f"{workspace.name}.lock"), thread_local=False)
     try:

@@ -3,21 +3,20 @@
 import contextlib
 import os
 import threading
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, wait
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ragctl.build.sources import Source
 from ragctl.contract.errors import RefusedError
-from ragctl.contract.events import Notice, Progress
+from ragctl.contract.events import Notice, Progress, Stream
 
 _CHECKPOINT_FILES = ("*.json", "*.jinja", "README.md", "tokenizer.model", "merges.txt", "model*.safetensors")
 _POLL_SECONDS = 0.2
 _MEGABYTE = 1_000_000
 
 
-def download(source: Source, target: Path) -> Generator[Progress | Notice, None, tuple[Path, str]]:
+def download(source: Source, target: Path) -> Stream[tuple[Path, str]]:
     """Returns the model's folder and its commit. Files that an earlier attempt finished are kept."""
     # The client reads these as it is imported.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
@@ -33,17 +32,24 @@ def download(source: Source, target: Path) -> Generator[Progress | Notice, None,
     total = sum(sizes[name] for name in names) // _MEGABYTE
     size = f" ({total} MB)" if total else ""  # a mirror may not give sizes
     yield Notice(f"Downloading {source.id}{size}.")
+    failures: list[Exception] = []
 
     def fetch() -> None:
-        for name in names:
-            # A real folder, as onnxruntime refuses weights behind the hub cache's symbolic links.
-            hub.hf_hub_download(source.repository, name, revision=info.sha, local_dir=target)
+        try:
+            for name in names:
+                # A real folder, as onnxruntime refuses weights behind the hub cache's symbolic links.
+                hub.hf_hub_download(source.repository, name, revision=info.sha, local_dir=target)
+        except Exception as error:
+            failures.append(error)
 
-    fetching = _in_background(fetch)
-    while not wait([fetching], _POLL_SECONDS).done:
+    # A daemon thread, which unlike an executor's does not hold up the exit after Ctrl-C.
+    fetching = threading.Thread(target=fetch, name="ragctl-download", daemon=True)
+    fetching.start()
+    while fetching.is_alive():
         yield Progress("download", min(total, _bytes_under(target) // _MEGABYTE), total, "MB")
-    if failure := fetching.exception():
-        raise _unreachable(source, failure) from failure
+        fetching.join(_POLL_SECONDS)
+    if failures:
+        raise _unreachable(source, failures[0]) from failures[0]
     yield Progress("download", total, total, "MB")
     if source.subfolder and (target / "README.md").is_file():  # the card names the licence
         (target / source.subfolder).mkdir(parents=True, exist_ok=True)
@@ -63,21 +69,6 @@ def wanted_files(names: Iterable[str], subfolder: str) -> list[str]:
 
     card = ["README.md"] if subfolder and "README.md" in names else []
     return card + [prefix + name for name in inside if is_wanted(name)]
-
-
-def _in_background(work: Callable[[], None]) -> Future[None]:
-    """On a daemon thread, which unlike an executor's does not hold up the exit after Ctrl-C."""
-    outcome: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            work()
-            outcome.set_result(None)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, name="ragctl-download", daemon=True).start()
-    return outcome
 
 
 def _bytes_under(folder: Path) -> int:

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import replace
@@ -64,8 +65,9 @@ def run_genai_builder(
         offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
         with subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | offline) as process:
             try:
-                while not _has_ended(process):
+                while process.poll() is None:
                     yield Progress("build", 0, None, "layers")
+                    time.sleep(0.5)
             finally:
                 process.kill()
         if process.returncode:
@@ -108,14 +110,6 @@ def copy_ready_made(
     )
 
 
-def _has_ended(process: "subprocess.Popen[bytes]") -> bool:
-    try:
-        process.wait(timeout=0.5)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
-
-
 def _copy_chat_files(checkpoint: Checkpoint, folder: Path) -> None:
     in_config = checkpoint.settings("tokenizer_config.json").get("chat_template")
     if not in_config and not (checkpoint.folder / "chat_template.jinja").is_file():
@@ -139,13 +133,9 @@ def _graph_precision(checkpoint: Checkpoint, name: str) -> str:
         bits = Counter(next((a.i for a in node.attribute if a.name == "bits"), 4) for node in quantized)
         return f"int{bits.most_common(1)[0][0]}"
     stored = {tensor.data_type for tensor in graph.initializer}
-    return (
-        "int8"
-        if onnx.TensorProto.INT8 in stored
-        else "fp16"
-        if onnx.TensorProto.FLOAT16 in stored
-        else "fp32"
-    )
+    if onnx.TensorProto.INT8 in stored:
+        return "int8"
+    return "fp16" if onnx.TensorProto.FLOAT16 in stored else "fp32"
 
 
 def _genai_config(checkpoint: Checkpoint, weights: LlamaWeights) -> dict[str, object]:

@@ -152,7 +152,7 @@ class Archive:
             # An archiver that repacks a bundle adds entries for its folders. They are never extracted.
             if not (name.endswith("/") and layout.is_safe(name[:-1]) and not info.file_size):
                 present.append(name)
-        yield from layout.objections(present)
+        yield from layout.faults(present)
         yield from (f"{name} is missing" for name in sorted(listed.keys() - present))
         unlisted = set(present) - listed.keys() - {layout.MANIFEST}
         yield from (f"{name} is not in the manifest" for name in sorted(unlisted))

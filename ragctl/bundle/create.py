@@ -84,7 +84,7 @@ def _gather(
             if not (model.path / name).is_file():
                 raise models.damaged(model.path, f"{name} is missing")
             sources[_member_name(model, name)] = model.path / name
-    if faults := list(layout.objections(sources)):
+    if faults := list(layout.faults(sources)):
         raise InputError("bad_path", f"Cannot bundle these: {'; '.join(faults)}.", "Leave out that model.")
     return sources, chosen
 

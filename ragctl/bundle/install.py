@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ragctl import models
-from ragctl.bundle import archive, layout
-from ragctl.bundle.placement import WORKSPACE, IndexPlacement, ModelPlacement
+from ragctl.bundle import archive, layout, placement
 from ragctl.bundle.results import Installation
 from ragctl.config import Settings
 from ragctl.contract.errors import RefusedError
@@ -67,16 +66,17 @@ def _place(
                     f"There is already an index in {settings.index}.",
                     "Add --replace-index to overwrite it, --no-index to keep it, or --index DIR for another.",
                 )
-            index = stack.enter_context(IndexPlacement(Location(settings.index, settings.key)))
-            yield from bundle.extract(layout.INDEX, index.staging, 0o600)
+            new_index = stack.enter_context(placement.staging_index(settings.index))
+            yield from bundle.extract(layout.INDEX, new_index, 0o600)
         # With nothing to add and nothing left by a kill, the models folder may be read-only.
-        if names or (settings.models / WORKSPACE).exists():
-            placement = stack.enter_context(ModelPlacement(settings.models, wait=choices.wait))
+        if names or (settings.models / placement.WORKSPACE).exists():
+            new_models = stack.enter_context(placement.staging_models(settings.models, wait=choices.wait))
             for name in names:
-                yield from bundle.extract(f"{layout.MODELS}/{name}", placement.staging / name, 0o666)
-            placement.commit(names)  # undone on the way out, should the index fail
+                yield from bundle.extract(f"{layout.MODELS}/{name}", new_models / name, 0o666)
+            # Undone on the way out, should the index fail.
+            stack.enter_context(placement.committing_models(new_models, settings.models, names))
         if with_index:
-            index.commit()
+            placement.commit_index(new_index, Location(settings.index, settings.key))
 
 
 def _is_needed(folder: Path, offered: Manifest, *, replace: bool) -> bool:

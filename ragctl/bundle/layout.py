@@ -38,19 +38,19 @@ def is_safe(name: str) -> bool:
     return not any(_UNSAFE_PART.search(part) for part in name.split("/"))
 
 
-def objections(names: Collection[str]) -> Iterator[str]:
+def faults(names: Collection[str]) -> Iterator[str]:
     """Why these files cannot make a bundle, a line for each fault."""
-    files = Counter(map(_as_a_disk_sees_it, names))
+    files = Counter(map(_case_folded, names))
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents}
     for name in names:
-        folded = _as_a_disk_sees_it(name)
+        folded = _case_folded(name)
         if not is_safe(name):
             yield f"{name!r} is not a safe path"
         elif name != MANIFEST and not _PLACES.fullmatch(name):
             yield f"{name} has no place in a bundle"
         elif files[folded] > 1 or folded in folders:
             yield f"{name} occurs more than once"
-    for name, count in Counter(map(_as_a_disk_sees_it, model_names(names))).items():
+    for name, count in Counter(map(_case_folded, model_names(names))).items():
         if count > 1:
             yield f"{MODELS}/{name} occurs more than once"
 
@@ -64,6 +64,6 @@ def model_names(names: Collection[str]) -> list[str]:
     return sorted({name.partition("/")[0] for name in inside(MODELS, names)})
 
 
-def _as_a_disk_sees_it(name: str) -> str:
+def _case_folded(name: str) -> str:
     """Windows and macOS ignore case, and macOS also how an accent is composed."""
     return unicodedata.normalize("NFC", name).casefold()

@@ -51,10 +51,16 @@ def serve(
     dispatcher = Dispatcher(session.service, Limits(concurrency, queue))
     stopped = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-    serving = (
-        _on_stdio(dispatcher, stopped) if mcp else _on_sockets(session, dispatcher, http, allow_host or [])
-    )
-    with serving as address:
+    with ExitStack() as stack:
+        if mcp:
+            # Each client starts its own, so it leaves the home's socket alone, and loads a model only when asked.
+            with _serve_extra("--mcp"):
+                from ragctl.server.mcp import serve_in_background
+
+            serve_in_background(dispatcher, stopped)
+            address = "stdio"
+        else:
+            address = stack.enter_context(_on_sockets(session, dispatcher, http, allow_host or []))
         if not session.quiet:
             tell(f"Serving on {address}. Ctrl-C stops it.")
         while not stopped.wait(0.2):  # on Windows a wait with no timeout does not see Ctrl-C
@@ -83,16 +89,6 @@ def _on_sockets(
             reached_at = access.url_of(listener)
             stack.enter_context(http.serving(dispatcher, listener, rules))
         yield reached_at
-
-
-@contextmanager
-def _on_stdio(dispatcher: "Dispatcher", stopped: threading.Event) -> Iterator[str]:
-    """Each client starts its own, so it leaves the home's socket alone, and loads a model only when asked."""
-    with _serve_extra("--mcp"):
-        from ragctl.server.mcp import serve_in_background
-
-    serve_in_background(dispatcher, stopped)
-    yield "stdio"
 
 
 @contextmanager

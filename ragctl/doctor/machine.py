@@ -19,21 +19,16 @@ _ASK_BYTES = 1_000_000_000  # what an answer with the default models needs
 def check_machine(settings: Settings) -> Iterator[Check]:
     features = vector_features()
     cpu = f"{platform.machine()}, using {settings.threads} of {os.cpu_count()} threads; {' '.join(features)}"
-    if "SSE42" in features and "AVX2" not in features:
-        remedy = (
-            "Without AVX2 answers are slow: use `ask --extractive`. In a VM, pass the host's CPU through."
-        )
-        yield Check("machine", "cpu", WARNING, cpu, remedy)
-    else:
-        yield Check("machine", "cpu", OK, cpu)
+    remedy = "Without AVX2 answers are slow: use `ask --extractive`. In a VM, pass the host's CPU through."
+    yield _machine_check("cpu", cpu, remedy, warn="SSE42" in features and "AVX2" not in features)
     memory = psutil.virtual_memory()
     detail = f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB"
-    if memory.available < _ASK_BYTES:
-        yield Check(
-            "machine", "memory", WARNING, detail, "An answer needs about 1 GB; `ask --extractive` less."
-        )
-    else:
-        yield Check("machine", "memory", OK, detail)
+    remedy = "An answer needs about 1 GB; `ask --extractive` less."
+    yield _machine_check("memory", detail, remedy, warn=memory.available < _ASK_BYTES)
+
+
+def _machine_check(subject: str, detail: str, remedy: str, *, warn: bool) -> Check:
+    return Check("machine", subject, WARNING if warn else OK, detail, remedy if warn else "")
 
 
 def check_packages() -> Iterator[Check]:

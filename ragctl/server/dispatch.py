@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from threading import Event
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
@@ -13,7 +13,6 @@ from ragctl.server import Limits
 from ragctl.service import Service
 from ragctl.service.admission import Admission
 
-_Result = TypeVar("_Result")
 _KINDS: dict[type, str] = {AskRequest: "ask", QueryRequest: "query", EmbedRequest: "embed"}
 
 
@@ -34,21 +33,13 @@ class Dispatcher:
 
     def run(self, request: Request, cancelled: Event, service: Service | None = None) -> Stream[Any]:
         """`service` is this one under a client's own settings."""
-        return self._in_turn(
-            _KINDS[type(request)], (service or self.service).run(request, cancelled), cancelled
-        )
-
-    def wait_until_idle(self) -> None:
-        for queue in self.queues.values():
-            queue.wait_until_idle()
-
-    def _in_turn(self, kind: str, stream: Stream[_Result], cancelled: Event) -> Stream[_Result]:
+        kind = _KINDS[type(request)]
         arrived, queued = time.perf_counter(), 0.0
         outcome, result = "failed", None
         try:
             with self.queues["answer" if kind == "ask" else "search"].turn(cancelled):
                 queued = time.perf_counter() - arrived
-                result = yield from stream
+                result = yield from (service or self.service).run(request, cancelled)
             outcome = "ok"
             return result
         except BusyError:
@@ -62,3 +53,7 @@ class Dispatcher:
             raise
         finally:
             self.on_end(Ended(kind, outcome, queued, time.perf_counter() - arrived, result))
+
+    def wait_until_idle(self) -> None:
+        for queue in self.queues.values():
+            queue.wait_until_idle()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -22,39 +23,35 @@ _TOKENS_A_SECOND = (1, 2, 5, 10, 20, 35, 50, 100, 200, 500, 2000)
 class Metrics:
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._registry = registry = CollectorRegistry()
-        self._requests = Counter(
-            "ragctl_requests", "Requests by how they ended.", ["kind", "outcome"], registry=registry
+        counter, histogram = partial(Counter, registry=registry), partial(Histogram, registry=registry)
+        self._requests = counter("ragctl_requests", "Requests by how they ended.", ["kind", "outcome"])
+        self._latency = histogram(
+            "ragctl_request_seconds", "From arrival to result.", ["kind"], buckets=_SECONDS
         )
-        self._latency = Histogram(
-            "ragctl_request_seconds", "From arrival to result.", ["kind"], buckets=_SECONDS, registry=registry
-        )
-        self._stages = Histogram(
+        self._stages = histogram(
             "ragctl_stage_seconds",
             "The time that one request spent in a stage.",
             ["kind", "stage"],
             buckets=_SECONDS,
-            registry=registry,
         )
-        self._tokens = Counter("ragctl_tokens", "The generator's tokens.", ["phase"], registry=registry)
-        self._speed = Histogram(
+        self._tokens = counter("ragctl_tokens", "The generator's tokens.", ["phase"])
+        self._speed = histogram(
             "ragctl_tokens_per_second",
             "The generator's speed within one answer.",
             ["phase"],
             buckets=_TOKENS_A_SECOND,
-            registry=registry,
         )
-        self._abstentions = Counter("ragctl_abstentions", "Questions left unanswered.", registry=registry)
-        self._waiting = Gauge("ragctl_queue_depth", "Requests that wait.", ["queue"], registry=registry)
-        self._running = Gauge("ragctl_requests_running", "Requests that run.", ["queue"], registry=registry)
+        self._abstentions = counter("ragctl_abstentions", "Questions left unanswered.")
+        waiting = Gauge("ragctl_queue_depth", "Requests that wait.", ["queue"], registry=registry)
+        running = Gauge("ragctl_requests_running", "Requests that run.", ["queue"], registry=registry)
+        for name, queue in dispatcher.queues.items():
+            waiting.labels(name).set_function(partial(getattr, queue, "waiting"))
+            running.labels(name).set_function(partial(getattr, queue, "running"))
         registry.register(_IndexState(dispatcher.service))
         registry.register(Sensors())
-        self._queues = dispatcher.queues
         dispatcher.on_end = self._record
 
     def render(self) -> bytes:
-        for name, queue in self._queues.items():
-            self._waiting.labels(name).set(queue.waiting)
-            self._running.labels(name).set(queue.running)
         return generate_latest(self._registry)
 
     def _record(self, ended: Ended) -> None:

@@ -47,7 +47,7 @@ class Completion:
         message = {"role": "assistant", "content": result.answer or NO_ANSWER}
         choice = {"index": 0, "message": message, "finish_reason": self._finish_reason(result)}
         body = {"object": "chat.completion", "choices": [choice], "usage": _usage(result)}
-        return self._head | body | _grounds(result, notices)
+        return self._head | body | _extra_fields(result, notices)
 
     def chunk(self, finish_reason: str | None = None, **delta: str) -> Json:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
@@ -55,7 +55,7 @@ class Completion:
 
     def last_chunks(self, result: AskResult, notices: list[str], *, with_usage: bool) -> list[Json]:
         chunks = [self.chunk(content=NO_ANSWER)] if result.abstained else []
-        chunks.append(self.chunk(self._finish_reason(result)) | _grounds(result, notices))
+        chunks.append(self.chunk(self._finish_reason(result)) | _extra_fields(result, notices))
         if with_usage:
             chunks.append(self.chunk() | {"choices": [], "usage": _usage(result)})
         return chunks
@@ -93,7 +93,7 @@ def _usage(result: AskResult) -> Json:
     }
 
 
-def _grounds(result: AskResult, notices: list[str]) -> Json:
+def _extra_fields(result: AskResult, notices: list[str]) -> Json:
     fields = asdict(result)
     kept = ("question", "abstained", "citations", "statements", "nearest", "timings")
     return {name: fields[name] for name in kept} | {"notices": notices}

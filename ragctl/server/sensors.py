@@ -1,6 +1,5 @@
 """The machine as Prometheus metrics: memory everywhere, temperatures and GPU memory where they are reported."""
 
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -8,12 +7,8 @@ import psutil
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-_NVIDIA_SMI = (
-    "nvidia-smi",
-    "--query-gpu=index,memory.used,memory.total,temperature.gpu",
-    "--format=csv,noheader,nounits",
-)
-_NVIDIA_SMI_SECONDS = 3
+from ragctl.runtime.providers.hardware import nvidia_readings
+
 _MIB = 1 << 20
 
 
@@ -27,7 +22,7 @@ class Sensors(Collector):
         total = GaugeMetricFamily("ragctl_gpu_memory_total_bytes", "GPU memory in all.", labels=["gpu"])
         for chip, celsius in _temperatures().items():
             heat.add_metric([chip], celsius)
-        for gpu, *readings in _nvidia_gpus():
+        for gpu, *readings in nvidia_readings("index,memory.used,memory.total,temperature.gpu", timeout=3):
             gauges = ((used, gpu, _MIB), (total, gpu, _MIB), (heat, f"gpu{gpu}", 1))
             for (gauge, label, scale), reading in zip(gauges, readings, strict=False):
                 with suppress(ValueError):  # "[N/A]", as on a GPU that shares the machine's memory
@@ -43,13 +38,3 @@ def _temperatures() -> dict[str, float]:
         }
     except OSError:
         return {}
-
-
-def _nvidia_gpus() -> list[list[str]]:
-    try:
-        done = subprocess.run(
-            _NVIDIA_SMI, capture_output=True, text=True, timeout=_NVIDIA_SMI_SECONDS, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        return []
-    return [line.split(", ") for line in done.stdout.splitlines()]

@@ -6,7 +6,8 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 from ragctl import models
-from ragctl.build import build_model, generators
+from ragctl.build import generators
+from ragctl.build.builder import build_model
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Progress
 from ragctl.models import Builder, Role

@@ -99,8 +99,8 @@ def test_what_is_no_bundle_is_bad_input(cli, put, docs, name):
     ],
 )
 def test_names_that_escape_or_collide_on_some_system(names):
-    assert list(layout.objections(names))
+    assert list(layout.faults(names))
 
 
 def test_ordinary_names_pass():
-    assert not list(layout.objections(["models/modèle/1_Pooling/config.json", "models/m/console.txt"]))
+    assert not list(layout.faults(["models/modèle/1_Pooling/config.json", "models/m/console.txt"]))

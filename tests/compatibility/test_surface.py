@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import inspect
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import MagicMock
 
 import ragctl
 from ragctl import langchain
@@ -65,7 +65,7 @@ def langchain_classes():
 
 
 def routes():
-    for route in Routes(Mock()).table():
+    for route in Routes(MagicMock()).table():
         yield from (f"http {method} {route.path}" for method in route.methods)
         if "POST" in route.methods:
             yield from model_fields(f"http POST {route.path} ", BODIES[route.path])

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 
 from ragctl.contract.timeline import Timeline
-from ragctl.server import sensors
+from ragctl.runtime.providers import hardware
 from tests.server.conftest import QUESTION
 
 
@@ -44,11 +44,11 @@ def test_the_index_is_read_at_each_scrape(serve, put, docs, rag):
 def test_sensors_appear_only_where_the_machine_reports_them(serve, monkeypatch):
     web = serve()
     monkeypatch.delattr(psutil, "sensors_temperatures", raising=False)
-    monkeypatch.setattr(sensors, "_NVIDIA_SMI", ["no-such-program"])
+    monkeypatch.setattr(hardware, "_NVIDIA_SMI", ["no-such-program"])
     assert "temperature" not in web.get("/metrics").text
     chips = {"coretemp": [SimpleNamespace(current=51.0), SimpleNamespace(current=64.0)]}
     monkeypatch.setattr(psutil, "sensors_temperatures", lambda: chips, raising=False)
     gpus = "print('0, 512, 8192, 47'); print('1, [N/A], [N/A], 39')"
-    monkeypatch.setattr(sensors, "_NVIDIA_SMI", [sys.executable, "-c", gpus])
+    monkeypatch.setattr(hardware, "_NVIDIA_SMI", [sys.executable, "-c", gpus])
     assert [web.metric("ragctl_temperature_celsius", chip=chip) for chip in ("coretemp", "gpu1")] == [64, 39]
     assert [web.metric("ragctl_gpu_memory_used_bytes", gpu=gpu) for gpu in "01"] == [512 << 20, None]

@@ -38,9 +38,6 @@ class _Prepared:
     int4: dict[str, Blocks]
 
 
-_Linear = Callable[[str, _Prepared, str], str]  # (input, layer, the weight's field name) -> output
-
-
 class LlamaWriter:
     def __init__(
         self, graph: Graph, weights: LlamaWeights, precision: str, kernel: Kernel, *, on_cpu: bool = True
@@ -92,37 +89,28 @@ class LlamaWriter:
         self._head(self._norm(stream))
         yield Progress("build", weights.layers, weights.layers, "layers")
 
-    def _with_kernels(self, section: Callable[[_Linear], list[str]]) -> list[str]:
-        match self._kernel:
-            case Kernel.FLOAT:
-                return section(self._float)
-            case Kernel.INT8_ROWS:
-                return section(self._int8)
-            case Kernel.INT8_BLOCKS:
-                return section(self._int8_blocks)
-            case Kernel.INT4_BLOCKS:
-                return section(self._int4)
-            case Kernel.INT4_WITH_INT8_PREFILL:
-                return self._graph.choose(
-                    self._is_decoding, partial(section, self._int4), partial(section, self._int8)
-                )
+    def _with_kernels(self, section: Callable[[Kernel], list[str]]) -> list[str]:
+        if self._kernel is not Kernel.INT4_WITH_INT8_PREFILL:
+            return section(self._kernel)
+        decode, prefill = partial(section, Kernel.INT4_BLOCKS), partial(section, Kernel.INT8_ROWS)
+        return self._graph.choose(self._is_decoding, decode, prefill)
 
-    def _start_layer(self, stream: str, layer: _Prepared, linear: _Linear) -> list[str]:
-        return [linear(self._norm(stream), layer, "query_key_value")]
+    def _start_layer(self, stream: str, layer: _Prepared, kernel: Kernel) -> list[str]:
+        return [self._linear(self._norm(stream), layer, "query_key_value", kernel)]
 
     def _section(
-        self, stream: str, mixed: str, layer: _Prepared, following: _Prepared, linear: _Linear
+        self, stream: str, mixed: str, layer: _Prepared, following: _Prepared, kernel: Kernel
     ) -> list[str]:
-        (stream,) = self._finish_layer(stream, mixed, layer, linear)
-        return [stream, *self._start_layer(stream, following, linear)]
+        (stream,) = self._finish_layer(stream, mixed, layer, kernel)
+        return [stream, *self._start_layer(stream, following, kernel)]
 
-    def _finish_layer(self, stream: str, mixed: str, layer: _Prepared, linear: _Linear) -> list[str]:
+    def _finish_layer(self, stream: str, mixed: str, layer: _Prepared, kernel: Kernel) -> list[str]:
         graph = self._graph
-        stream = graph.op("Add", stream, linear(mixed, layer, "attention_out"))
-        fused = linear(self._norm(stream), layer, "gate_up")
+        stream = graph.op("Add", stream, self._linear(mixed, layer, "attention_out", kernel))
+        fused = self._linear(self._norm(stream), layer, "gate_up", kernel)
         gate, up = graph.multi_op("Split", fused, outputs=[None] * 2, axis=2, num_outputs=2)
         hidden = graph.op("Mul", graph.op("ms.QuickGelu", gate, alpha=1.0), up)  # at alpha 1 it is SiLU
-        return [graph.op("Add", stream, linear(hidden, layer, "down"))]
+        return [graph.op("Add", stream, self._linear(hidden, layer, "down", kernel))]
 
     def _norm(self, stream: str) -> str:
         gain = np.ones(self._weights.width, np.float32)  # the real one is folded into the next weight
@@ -158,18 +146,16 @@ class LlamaWriter:
         self._graph.op("Gather", logits, int64s(-1), axis=1, name="logits")
         self._graph.output("logits", ["batch", 1, self._weights.vocabulary])
 
-    def _float(self, x: str, layer: _Prepared, name: str) -> str:
-        return float_linear(self._graph, x, getattr(layer.floats, name), self._precision)
-
-    def _int4(self, x: str, layer: _Prepared, name: str) -> str:
-        return block_linear(self._graph, x, layer.int4[name], getattr(layer.floats, name).shape[1])
-
-    def _int8_blocks(self, x: str, layer: _Prepared, name: str) -> str:
-        return int8_block_linear(self._graph, x, getattr(layer.floats, name))
-
-    def _int8(self, x: str, layer: _Prepared, name: str) -> str:
+    def _linear(self, x: str, layer: _Prepared, name: str, kernel: Kernel) -> str:
+        """`name` is the weight's field in `Layer`."""
         graph = self._graph
         weight: Floats = getattr(layer.floats, name)
+        if kernel is Kernel.FLOAT:
+            return float_linear(graph, x, weight, self._precision)
+        if kernel is Kernel.INT4_BLOCKS:
+            return block_linear(graph, x, layer.int4[name], weight.shape[1])
+        if kernel is Kernel.INT8_BLOCKS:
+            return int8_block_linear(graph, x, weight)
         if name in ("query_key_value", "gate_up"):  # these read the normalised, rotated stream
             return bounded_int8_linear(graph, x, weight, _NORMAL_BOUND)
         if name == "down":  # no rotation passes through the gate, so this one is made at run time

@@ -64,9 +64,8 @@ class Calibration:
 
     def _attend(self, projected: Floats) -> Floats:
         tokens, heads, kv_heads = len(projected), self._weights.heads, self._weights.kv_heads
-        by_head = projected.reshape(tokens, -1, self._weights.head_size).swapaxes(
-            0, 1
-        )  # [heads, tokens, size]
+        # [heads, tokens, size]
+        by_head = projected.reshape(tokens, -1, self._weights.head_size).swapaxes(0, 1)
         query, key, value = np.split(by_head, [heads, heads + kv_heads])
         key, value = (np.repeat(part, heads // kv_heads, axis=0) for part in (self._rotary(key), value))
         scores = self._rotary(query) @ key.swapaxes(1, 2) / np.float32(self._weights.head_size**0.5)

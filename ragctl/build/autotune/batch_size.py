@@ -1,6 +1,6 @@
 """Choosing how many texts an encoder takes at once, by timing it on its provider."""
 
-import time
+import timeit
 from collections.abc import Callable
 
 from ragctl.models import Model
@@ -11,7 +11,7 @@ _SIZES = (1, 2, 4, 8, 16, 32, 64)
 _WORTHWHILE_GAIN = 1.05
 _MAX_BATCH_SECONDS = 0.5  # a query may have to wait for one batch of another caller's
 _TOKENS = 128
-_TRIALS = 3
+_REPEATS = 3
 
 
 def choose_batch_size(model: Model, compute: Compute) -> int:
@@ -19,12 +19,10 @@ def choose_batch_size(model: Model, compute: Compute) -> int:
     text = encoder.single(encoder.tokenizer.encode("pump " * _TOKENS)[:_TOKENS])
 
     def seconds(size: int) -> float:
-        started = time.perf_counter()
-        encoder.run_batch([text] * size)
-        return time.perf_counter() - started
+        # The first run of a shape may compile kernels, so only the best counts.
+        return min(timeit.repeat(lambda: encoder.run_batch([text] * size), repeat=_REPEATS, number=1))
 
-    # The first run of a shape may compile kernels, so only the best counts.
-    return fastest_size(lambda size: min(seconds(size) for _ in range(_TRIALS)))
+    return fastest_size(seconds)
 
 
 def fastest_size(seconds_for: Callable[[int], float]) -> int:

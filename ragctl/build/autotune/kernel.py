@@ -1,7 +1,7 @@
 """Choosing how a generator multiplies, by timing the candidates on this CPU."""
 
 import tempfile
-import time
+import timeit
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -20,7 +20,7 @@ from ragctl.runtime.providers.session import open_graph
 _WORTHWHILE_SPEEDUP = 1.2
 _MAX_COPY_BYTES = 600_000_000
 _TOKENS, _WIDTH = 64, 1024
-_TRIALS = 12
+_REPEATS = 12
 
 
 def choose_kernel(precision: str, layer_parameters: int, *, on_cpu: bool = True) -> Kernel:
@@ -49,9 +49,4 @@ def _best_seconds(linear: Callable[[Graph, str], str]) -> float:
             )
         session = open_graph(Path(folder), Compute(threads=1))
         inputs = {"x": np.ones((1, _TOKENS, _WIDTH), np.float32)}
-        seconds = []
-        for _ in range(_TRIALS):
-            started = time.perf_counter()
-            session.run(None, inputs)
-            seconds.append(time.perf_counter() - started)
-    return min(seconds)
+        return min(timeit.repeat(lambda: session.run(None, inputs), repeat=_REPEATS, number=1))

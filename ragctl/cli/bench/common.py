@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.bench.report import Report, Value
+from ragctl.bench.report import Report, Value, with_conditions
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
 from ragctl.cli.terminal import say, say_table
@@ -33,8 +33,6 @@ Questions = Annotated[
 
 
 def report(session: Session, benchmark: Stream[Report]) -> ExitCode:
-    from ragctl.bench.conditions import with_conditions
-
     return session.finish(with_conditions(session.follow(benchmark), session.settings), _render)
 
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +44,7 @@ class Engine(Protocol):
     """A loaded generator. Its decoders may run on different threads, and release the GIL as they do."""
 
     name: str
+    runs_on: str
     remembers_prefix: bool  # or `start` reads it again each time
     max_draft: int  # how many guessed tokens are worth checking in one `verify`; 0 if it cannot
 
@@ -52,6 +53,7 @@ class Engine(Protocol):
 
     def lend_core(self) -> AbstractContextManager[object]:
         """Decode with one thread fewer for a while, if the engine can, so that other work has a core."""
+        return nullcontext()
 
 
 def greedy(

@@ -5,7 +5,7 @@ import json
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation import genai_library as genai
-from ragctl.runtime.generation.engine import BaseDecoder, Cancelled, Decoder, Logits
+from ragctl.runtime.generation.engine import BaseDecoder, Cancelled, Decoder, Engine, Logits
 from ragctl.runtime.generation.genai_config import read_genai_config
 from ragctl.runtime.providers.catalogue import CPU, Provider, provider_named
 from ragctl.runtime.providers.devices import (
@@ -29,7 +29,7 @@ _SLICE_TOKENS = 128
 _NEVER = -1e4  # a logit that no search picks, and that fp16 can hold
 
 
-class GenaiEngine:
+class GenaiEngine(Engine):
     name = "genai"
     remembers_prefix = False
     max_draft = 0
@@ -50,9 +50,6 @@ class GenaiEngine:
         weakref.finalize(self, genai.destroy, "Model", self.handle)
         if provider.own_memory and genai.text("ModelGetDeviceType", self.handle).lower() == CPU:
             raise provider.unavailable("onnxruntime-genai put the model on the CPU instead")
-
-    def lend_core(self) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         if self.provider.appends_once:

@@ -12,19 +12,17 @@ from ragctl.runtime.generation.paged_engine import PagedEngine
 from ragctl.runtime.providers.catalogue import provider_named
 from ragctl.runtime.providers.placement import load_placed
 
-__all__ = ["Cancelled", "Decoder", "Engine", "LoadedEngine", "Logits", "load_generator"]
-
-LoadedEngine = OrtEngine | GenaiEngine | PagedEngine
+__all__ = ["Cancelled", "Decoder", "Engine", "Logits", "load_generator"]
 
 
 def load_generator(
     model: Model, compute: Compute, engine: str = "auto", *, cache_dir: Path | None = None
-) -> LoadedEngine:
+) -> Engine:
     """`cache_dir` is where the prefixes given to `Engine.start` are kept between processes."""
     return load_placed(model, compute, lambda placed: _load(model, placed, engine, cache_dir))
 
 
-def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> LoadedEngine:
+def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> Engine:
     paged = model.manifest.paged_attention
     # The ort engine's KV cache is a numpy array, which a GPU would have to copy at every step.
     ort_can_run = model.manifest.builder is Builder.RAGCTL and not provider_named(compute.provider).own_memory

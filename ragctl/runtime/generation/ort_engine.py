@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ragctl.models import Kernel, Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.core_lending import CoreLender
-from ragctl.runtime.generation.engine import BaseDecoder, Decoder, Logits
+from ragctl.runtime.generation.engine import BaseDecoder, Decoder, Engine, Logits
 from ragctl.runtime.generation.genai_config import (
     COUNTED_LOGITS,
     LOGIT_COUNT,
@@ -33,7 +33,7 @@ _SLICE_TOKENS = 128  # bounds the activations' memory; longer slices are no fast
 _MAX_DRAFT, _MAX_DRAFT_INT4 = 7, 1
 
 
-class OrtEngine:
+class OrtEngine(Engine):
     name = "ort"
     remembers_prefix = True
 
@@ -63,7 +63,7 @@ class OrtDecoder(BaseDecoder):
         self._vocabulary = config.vocabulary
         self._options = ort.RunOptions()
         self._binding = session.io_binding()
-        self._cache = _own_pages((config.layers, 2, config.kv_heads, max_length, config.head_size))
+        self._cache = _mapped_zeros((config.layers, 2, config.kv_heads, max_length, config.head_size))
         for layer, pair in enumerate(self._cache):
             for past, present, half in zip(PAST, PRESENT, pair, strict=True):
                 place = ("cpu", 0, np.float32, (1, *half.shape), half.ctypes.data)
@@ -106,7 +106,7 @@ class OrtDecoder(BaseDecoder):
         return logits
 
 
-def _own_pages(shape: tuple[int, ...]) -> NDArray[np.float32]:
+def _mapped_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
     """Zeros that go back to the system when freed. malloc would keep a cache's worth for each of a server's threads."""
     pages = mmap.mmap(-1, 4 * math.prod(shape), access=mmap.ACCESS_COPY)
     return np.frombuffer(pages, np.float32).reshape(shape)

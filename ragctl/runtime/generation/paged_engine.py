@@ -5,14 +5,13 @@ are steered through their logits. So the graph is bound directly, and each decod
 """
 
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 import onnxruntime as ort
 
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.generation.engine import BaseDecoder, Decoder, Logits
+from ragctl.runtime.generation.engine import BaseDecoder, Decoder, Engine, Logits
 from ragctl.runtime.generation.genai_config import PAST, PRESENT, read_genai_config
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import cannot_run, describe, open_session, provider_of
@@ -22,7 +21,7 @@ PAGING_PROVIDERS = ("cuda", "webgpu")
 _SLICE_TOKENS = 512
 
 
-class PagedEngine:
+class PagedEngine(Engine):
     name = "paged"
     remembers_prefix = False
     max_draft = 7
@@ -33,9 +32,6 @@ class PagedEngine:
         self._model = model
         self._session = open_session(model, compute)
         self.runs_on = describe(self._session)
-
-    def lend_core(self) -> AbstractContextManager[object]:
-        return nullcontext()
 
     def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
         decoder = PagedDecoder(self._model, self._session, max_length)

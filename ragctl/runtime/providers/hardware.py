@@ -6,6 +6,7 @@ from importlib import metadata
 from pathlib import Path
 
 _VECTOR_FEATURES = ("SSE42", "AVX", "AVX2", "FMA3", "AVX512F", "AVX512VNNI", "ASIMD", "ASIMDDP", "SVE")
+_NVIDIA_SMI = ("nvidia-smi", "--format=csv,noheader,nounits")
 # The wheels of a family unpack into one folder, so the last installed overwrites part of the others.
 _WHEEL_FAMILIES = {
     "onnxruntime": ("", "-gpu", "-directml", "-openvino", "-webgpu"),
@@ -33,15 +34,24 @@ def gpu_meter() -> Callable[[], float] | None:
     for meter in (_nvidia_percent, _amd_percent):
         try:
             meter()
-        except (OSError, ValueError, subprocess.SubprocessError):
+        except (OSError, ValueError):
             continue
         return meter
     return None
 
 
+def nvidia_readings(fields: str, timeout: float) -> list[list[str]]:
+    """A row of `fields` for each GPU, or none if NVIDIA's driver does not answer."""
+    query = [*_NVIDIA_SMI, f"--query-gpu={fields}"]
+    try:
+        done = subprocess.run(query, capture_output=True, text=True, timeout=timeout, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return []
+    return [line.split(", ") for line in done.stdout.splitlines()]
+
+
 def _nvidia_percent() -> float:
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"]
-    return max(map(float, subprocess.run(query, capture_output=True, check=True, timeout=10).stdout.split()))
+    return max(float(percent) for (percent,) in nvidia_readings("utilization.gpu", timeout=10))
 
 
 def _amd_percent() -> float:

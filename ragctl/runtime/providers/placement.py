@@ -36,9 +36,9 @@ def best_provider() -> Choice:
     reasons: list[str] = []
     for provider in PROVIDERS.values():
         if provider.is_added:
-            if not (objection := _objection_to(provider.name)):
+            if not (reason := _why_unusable(provider.name)):
                 return Choice(provider.name, tuple(reasons))
-            reasons.append(objection)
+            reasons.append(reason)
     return Choice(CPU, tuple(reasons))
 
 
@@ -47,8 +47,8 @@ def place(model: Model, requested: str) -> Choice:
         return Choice(provider_named(requested).name)
     name, built_for = model.manifest.name, model.manifest.provider
     if built_for != CPU:
-        objection = _objection_to(built_for)
-        return Choice(CPU, (f"{name} runs on the CPU. {objection}",)) if objection else Choice(built_for)
+        reason = _why_unusable(built_for)
+        return Choice(CPU, (f"{name} runs on the CPU. {reason}",)) if reason else Choice(built_for)
     best = best_provider()
     if best.provider == CPU:
         return Choice(CPU, tuple(f"Using the CPU. {reason}" for reason in best.reasons))
@@ -81,7 +81,7 @@ def load_placed(
         return load(replace(compute, provider=CPU))
 
 
-def _objection_to(name: str) -> str:
+def _why_unusable(name: str) -> str:
     from ragctl.runtime.providers.devices import find_device
 
     if name not in PROVIDERS:
