@@ -103,5 +103,5 @@ def test_an_installed_ragctl_repacks_into_a_wheel_that_installs(tmp_path):
     (installed,) = Distribution.discover(path=[str(site)])
     assert installed.entry_points["ragctl"].value == "ragctl.cli:main"
     assert any(requirement.startswith("usearch") for requirement in installed.requires)
-    assert (site / "ragctl" / "build" / "calibration.txt").is_file()
+    assert (site / "ragctl" / "build" / "quantize" / "calibration.txt").is_file()
     assert not list(site.rglob("*.pyc"))
