@@ -1,6 +1,7 @@
 """What a reader would call an answer: right, wrong, buried in too many words, or declined."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from enum import StrEnum
 
@@ -11,8 +12,32 @@ _MOST_WORDS = dict.fromkeys(SHORT_KINDS, 40) | {"yesno": 60}
 _MOST_WORDS_OTHERWISE = 120
 _ARTICLES = frozenset({"a", "an", "the"})
 _GLUE = frozenset(
-    "of to in on at for and or is are was were be by it its as with that this you your can".split()
-)  # noqa: SIM905
+    [
+        "of",
+        "to",
+        "in",
+        "on",
+        "at",
+        "for",
+        "and",
+        "or",
+        "is",
+        "are",
+        "was",
+        "were",
+        "be",
+        "by",
+        "it",
+        "its",
+        "as",
+        "with",
+        "that",
+        "this",
+        "you",
+        "your",
+        "can",
+    ]
+)
 _TERM = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 

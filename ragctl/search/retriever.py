@@ -47,14 +47,12 @@ class Retriever:
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         wanted, candidates = max(count, effort.depth if self.rerank else 0), max(CANDIDATES, count)
         while True:
-            scores, nearest = self._candidates(text, candidates, effort, timeline)
+            scores = self._candidates(text, candidates, effort, timeline)
             passages = list(islice(self._passages(scores), wanted))
             # Copies may have taken all the places.
             if len(passages) == wanted or len(scores) < candidates or candidates >= _MAX_CANDIDATES:
                 break
             candidates *= 8
-        least = min(nearest.values(), default=0.0)
-        passages = [replace(passage, similarity=nearest.get(passage.id, least)) for passage in passages]
         if self.rerank and passages and effort.depth:
             head = passages[: effort.depth]
             texts = [passage.labelled for passage in head]
@@ -82,11 +80,8 @@ class Retriever:
                 passage = max(rivals, key=lambda rival: (not rival.stale, rival.dated_by_author, rival.date))
             yield replace(passage, score=score, copies=tuple(sorted(set(copies.values()) - {passage.path})))
 
-    def _candidates(
-        self, text: str, count: int, effort: Effort, timeline: Timeline
-    ) -> tuple[dict[int, float], dict[int, float]]:
-        """The fused scores, best first, and the cosines."""
-        query, nearest = parse(text), {}
+    def _candidates(self, text: str, count: int, effort: Effort, timeline: Timeline) -> dict[int, float]:
+        query = parse(text)
         rankings = []
         if self.by_keyword:
             with timeline.stage("keyword"):
@@ -104,7 +99,7 @@ class Retriever:
                 bonus = scale * (_DECISIVE_BONUS if literal.decisive else _MENTION_BONUS)
                 for id_, match in self._exact(literal, count).items():
                     scores[id_] = scores.get(id_, 0) + bonus * match
-        return best_first(scores), nearest
+        return best_first(scores)
 
     def _exact(self, literal: Literal, count: int) -> dict[int, float]:
         found, exact = {}, 0
