@@ -3,6 +3,8 @@
 import pytest
 
 from ragctl.contract.blocks import Kind
+from ragctl.extract.pdf.document import document_blocks
+from ragctl.extract.pdf.page import Page
 from tests.documents import drawn_pdf, printed
 
 BODY = "The pump runs whenever the float rises, and it stops again when the sump is empty."
@@ -113,6 +115,32 @@ def test_only_the_broken_sentence_crosses_a_page_break(read):
         (1, f"{BODY} Its warranty lasts seven years."),
         (1, "* In normal use."),
         (2, "Paint is left to the owner."),
+    ]
+
+
+def test_a_header_on_one_page_does_not_cut_a_sentence(texts):
+    pages = [
+        printed(f"{BODY}\nIt is made by", y=200),
+        printed("Addendum", y=760, size=8) + printed("Harrow Marine.", y=700),
+    ]
+    assert texts("a.pdf", drawn_pdf(pages)) == [f"{BODY} It is made by Harrow Marine.", "Addendum"]
+
+
+def test_words_that_several_pages_open_with_are_text(texts):
+    pages = [printed("Approved", y=690) + body for body in THREE]
+    assert texts("a.pdf", drawn_pdf(pages)).count("Approved") == 3
+
+
+def test_every_page_restarts_the_clock_before_the_next_is_read():
+    read = []
+
+    def pages():
+        for number in range(1, 21):
+            read.append(number)
+            yield Page(number, [], 0, 792)
+
+    assert [(block.page, read[-1]) for block in document_blocks(pages(), 20)] == [
+        (n, n) for n in range(1, 21)
     ]
 
 

@@ -48,6 +48,15 @@ def test_cells_may_wrap_or_be_empty(texts, ruled):
     ]
 
 
+@pytest.mark.parametrize("space", ["", " "])
+def test_a_row_may_be_drawn_as_one_kerned_string(texts, space):
+    def row(cells):
+        return "".join(f"({cell}{space}){-600 * (16 - len(cell))}" for cell in cells)
+
+    page = "BT /M 10 Tf 14 TL 72 700 Td " + "".join(f"[{row(cells)}] TJ T* " for cells in PUMPS) + "ET"
+    assert texts("a.pdf", drawn_pdf([page])) == ROWS
+
+
 def test_a_merged_cell_is_in_each_row_that_it_covers(texts):
     page = (
         table(PUMPS[:2], ruled=True) + table([PUMPS[2], ["Curlew", "27"]], top=640) + box(270, 450, 640, 60)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import mean, median
 
 from ragctl.extract.pdf.cells import Columns, Line, cells_of, columns_under, logical_rows, starts_bold
-from ragctl.extract.pdf.page import Grid, Rule, Span, is_typewritten, rows_of
+from ragctl.extract.pdf.page import Grid, Page, Span, rows_of
 from ragctl.extract.pdf.spelling import MARKER, OPTION, RIGHT_TO_LEFT, UNSPACED
 
 _LABEL = re.compile(rf"{MARKER}|\[\d+\]|\(?[A-Z\d]\d?(?:\.\d+)+[.)]?")
@@ -18,12 +18,11 @@ _MAX_STEP = 3.2  # ems from one row to the next
 _PROSE_WIDTH = 10  # ems: a line of a newspaper's column is longer
 
 
-def aligned_tables(spans: list[Span], rules: Sequence[Rule]) -> Iterator[Grid | list[Span]]:
+def aligned_tables(spans: list[Span], page: Page) -> Iterator[Grid | list[Span]]:
     """Each table, and the spans of each stretch of prose in columns, in reading order."""
     if not spans:
         return
     order = {span: at for at, span in enumerate(spans)}
-    all_typed = is_typewritten(spans)
     for flow in _flows(spans):
         for lines in _aligned_runs(rows_of(flow)):
             columns = _columns(lines)
@@ -33,15 +32,13 @@ def aligned_tables(spans: list[Span], rules: Sequence[Rule]) -> Iterator[Grid | 
             stacks: list[list[Span]] = [[] for _ in columns]
             for span in members:
                 stacks[columns_under(span, columns)[0]].append(span)
-            if _are_drawn_as_columns(stacks, order) or (
-                not all_typed and all(span.monospaced for span in members)
-            ):
+            if (_is_code(stacks) and not page.is_typewritten) or _are_drawn_as_columns(stacks, order):
                 continue
             if all(map(_is_running_text, stacks)):
                 backwards = RIGHT_TO_LEFT.match(members[0].text)
                 yield [span for stack in stacks[:: -1 if backwards else 1] for span in stack]
             elif _is_table(lines, columns, stacks):
-                rows = logical_rows(lines, columns, rules)
+                rows = logical_rows(lines, columns, page.rules.horizontal)
                 if len(rows) > 1:
                     cells = [cells_of(row, columns) for row in rows]
                     yield Grid(cells, members, columns, has_header=starts_bold(rows))
@@ -113,6 +110,12 @@ def _columns(lines: list[Line]) -> Columns:
                 left, right = columns[under[0]]
                 columns[under[0]] = min(left, span.left), max(right, span.right)
     return sorted(columns)
+
+
+def _is_code(stacks: list[list[Span]]) -> bool:
+    """In a fixed-width font, but for a remark between its lines."""
+    first, *rest = stacks
+    return any(span.monospaced for span in first) and all(span.monospaced for stack in rest for span in stack)
 
 
 def _are_drawn_as_columns(stacks: list[list[Span]], order: dict[Span, int]) -> bool:

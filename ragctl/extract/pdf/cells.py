@@ -11,6 +11,7 @@ Columns = list[tuple[float, float]]
 Line = list[Span]
 
 _LEADER = re.compile(r" ?(?:\. ?){4,}$| \.{2,}$")
+_MAX_WRAP = 12  # lines of a row to look back over
 _FIGURE = re.compile(r"[-+−<>~$£€(]?\d")
 
 
@@ -50,7 +51,7 @@ def split_band(band: list[Line], columns: Columns, *, parted: bool) -> list[list
     """Lines with nothing drawn between them. If the table's rows are `parted`, only figures start another."""
     rows = [[band[0]]]
     for above, line in pairwise(band):
-        cells, so_far = cells_of([line], columns), cells_of(rows[-1], columns)
+        cells, so_far = cells_of([line], columns), cells_of(rows[-1][-_MAX_WRAP:], columns)
         filled = [(cell, earlier) for cell, earlier in zip(cells, so_far, strict=True) if cell]
         figures = any(_FIGURE.match(cell) and _FIGURE.match(earlier) for cell, earlier in filled[1:])
         wraps = all(

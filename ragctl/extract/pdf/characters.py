@@ -4,7 +4,6 @@ Asking after every character is slow, so it is done only for text that was drawn
 """
 
 from itertools import groupby
-from operator import ne
 from unicodedata import normalize
 
 import numpy as np
@@ -20,29 +19,31 @@ _SIGNS = range(0x2000, 0x2300)  # punctuation, currencies and mathematics
 _LIGATURES = {normalize("NFKC", chr(code)) for code in (*range(0xFB4F, 0xFE00), *range(0xFEF5, 0xFEFD))}
 
 
-def restore_spaces(glyphs: Glyphs, turns: int) -> None:
-    """Ghostscript makes some gaps by spreading two letters apart, and PDFium sees no space there."""
-    inked = np.flatnonzero(glyphs.codes > 32)
-    lines = np.cumsum(glyphs.codes == ord("\n"))[inked]
-    _, firsts, lengths = np.unique(lines, return_index=True, return_counts=True)
-    ends = glyphs.text_objects(inked[firsts]), glyphs.text_objects(inked[firsts + lengths - 1])
-    at = inked[np.repeat(np.fromiter(map(ne, *ends), bool), lengths)]
+def hidden_spaces(glyphs: Glyphs, at: Indexes, turns: int) -> Indexes:
+    """Which of these characters follow a gap with no space in it.
+
+    Ghostscript makes some gaps by spreading two letters apart, and PDFium sees no space there.
+    """
     codes = glyphs.codes[at]
     at = at[(codes < _ALPHABETS_END) | ((codes >= _SIGNS.start) & (codes < _SIGNS.stop))]
     if len(at) < 2:
-        return
+        return at[:0]
     xs = upright(*glyphs.origins(at), turns)[0]
     within_word = np.diff(at) == 1
     at, advances, next_lefts = at[:-1][within_word], np.diff(xs)[within_word], xs[1:][within_word]
     # Only a letter that takes more room than it does elsewhere on the page is worth measuring.
     codes, least = glyphs.codes[at], np.full(_SIGNS.stop, np.inf)
     np.minimum.at(least, codes, advances)
-    wide = (advances > least[codes] + 1) | (np.bincount(codes)[codes] < 4)
+    counts = np.bincount(codes)[codes]
+    usual = np.bincount(codes, np.minimum(advances, least[codes] + 2))[codes] / counts
+    is_common = (counts > 3) & (codes >= ord("a")) & (codes <= ord("z"))
+    wide = (advances > usual + 1) | ~is_common
     at, boxes = at[wide], glyphs.boxes(at[wide])
     gaps = (next_lefts[wide] - upright(boxes[::2], boxes[1::2], turns)[0].max(axis=0)) / glyphs.sizes(at)
     apart = at[gaps > _THIN_SPACE]
     tracked = np.isin(apart + 1, apart) | np.isin(apart - 1, apart)
-    glyphs.insert_spaces(apart[~tracked | (gaps[gaps > _THIN_SPACE] > _TRACKING)] + 1)
+    spaced: Indexes = apart[~tracked | (gaps[gaps > _THIN_SPACE] > _TRACKING)]
+    return spaced + 1
 
 
 def look_closer(starts: dict[Span, int], glyphs: Glyphs, turns: int) -> None:

@@ -11,6 +11,7 @@ from ragctl.extract.pdf.spelling import ITEM, OPTION, SENTENCE_END, joined
 from ragctl.extract.structure.tables import Row, table_blocks
 
 _FIRST_SENTENCE = re.compile(r"(?<!\b\w\.\w)(?<!\b[A-Z])[.!?][\"'”’)\]]*(?:\[\d+\])? (?=[^a-z\d])|[。！？]")
+_UNFINISHED = re.compile(r"(?:\w[-,]| (?:a|an|the|of|for|to|in|on|at|by|with|from|and|or|is|are|than))$")
 
 
 def runs_on(above: Paragraph, below: Paragraph) -> bool:
@@ -20,8 +21,10 @@ def runs_on(above: Paragraph, below: Paragraph) -> bool:
         return False
     if abs(last.size - first.size) > 0.12 * last.size or last.is_field or first.is_field:
         return False
+    if first.text[0].islower() or _UNFINISHED.search(last.text):
+        return True
     width = max(line.right - line.left for line in above.lines + below.lines)
-    return first.text[0].islower() or last.right - last.left > max(0.85 * width, 18 * last.size)
+    return last.right - last.left > max(0.85 * width, 18 * last.size)
 
 
 def first_sentence(text: str) -> tuple[str, str]:

@@ -51,6 +51,8 @@ class _Document:
             neighbours = [other for other in self._margins if other is not margins]
             self._furniture.remove(page, margins, neighbours, body_size)
             self._in_contents = remove_contents(page, self._page_count, continuing=self._in_contents)
+            typed = sum(span.monospaced for span in page.spans) / max(len(page.spans), 1)
+            page.is_typewritten = typed > 0.9 and self._sizes.total() < _BODY_CHARS
             yield from self.flow.read(page, body_size)
         if page.is_unread:
             yield from self.flow.finish()

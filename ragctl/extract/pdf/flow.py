@@ -7,7 +7,7 @@ from itertools import zip_longest
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.pdf.continuation import OpenTable, first_sentence, runs_on
 from ragctl.extract.pdf.headings import CAPTION, CHAPTER, Sections, is_heading
-from ragctl.extract.pdf.page import Grid, Page, is_typewritten
+from ragctl.extract.pdf.page import Grid, Page
 from ragctl.extract.pdf.paragraphs import Paragraph, page_parts
 from ragctl.extract.pdf.spelling import ITEM, OPTION, SENTENCE_END, joined
 
@@ -37,7 +37,7 @@ class Flow:
 
     def read(self, page: Page, body_size: float) -> Iterator[Block]:
         self._context = " ".join(span.text for span in page.spans).lower()
-        self._typed = is_typewritten(page.spans)
+        self._typed = page.is_typewritten
         self._notes += [Block(Kind.PROSE, aside, page=page.number) for aside in page.asides]
         parts = page_parts(page)
         footnotes = _take_footnotes(parts, page, body_size)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ragctl.extract.pdf.page import Page, Span, rows_of
 
 _MARGIN = 0.16  # of the page's height
+_SHALLOW_MARGIN = 0.11  # further in, only a row with the page's number is furniture
+_EDGE = 0.075  # the body keeps out of it
 _MAX_ROWS = 3
 _NUMERAL = re.compile(r"\d+")
 _PAGE_WORDS = r"\b(?:page|seite|página|pagina|p\.)\s*\d+(?:\s*(?:of|von|de|di|sur|/)\s*\d+)?"
@@ -65,7 +67,7 @@ class Furniture:
 
     def remove(self, page: Page, own: Margins, neighbours: Sequence[Margins], body_size: float) -> None:
         """What states a fact, such as a document's number, becomes an aside of the first page that has it."""
-        removed: list[Span] = []
+        removed: set[Span] = set()
         page.asides = [aside for aside in page.asides if aside not in self._kept]
         self._kept.update(page.asides)
         for row in own.rows:
@@ -73,22 +75,27 @@ class Furniture:
             largest = (1.6 if any(span.text.isdecimal() for span in row) else 1.2) * body_size
             if any(span.size > largest or span.is_field for span in row):
                 continue
+            depth = min(row[0].baseline - page.top, page.bottom - row[0].baseline) / (page.bottom - page.top)
             twins = [
                 (span, other.number - own.number)
                 for other in neighbours
-                for candidate in other.rows
-                for span in candidate
+                for span in chain(*other.rows)
                 if span.is_level_with(row[0])
             ]
             words = [_running_words(span, twins, own.number) for span in row]
+            texts = [span.text if text is None else text for span, text in zip(row, words, strict=True)]
+            numbered = texts != [span.text for span in row]
+            repeated = depth < _SHALLOW_MARGIN and any(text is not None for text in words)
             place = round(row[0].baseline), row[0].size
             # A header that names the section changes too often to have a twin, but keeps its place.
             named = place in self._places and all(_SECTION.match(span.text) for span in row)
-            if named or (any(text is not None for text in words) and not _is_table_row(row, page)):
+            if (numbered or repeated or named) and not _is_table_row(row, page):
                 self._places.add(place)
-                removed += row
-                texts = [span.text if text is None else text for span, text in zip(row, words, strict=True)]
+                removed.update(row)
                 page.asides += self._new_facts(texts)
+            elif depth < _EDGE and row[0].size < 0.95 * body_size and not row[0].text[0].islower():
+                removed.update(row)  # on this page alone, so it is kept, but out of the sentences' way
+                page.asides.append(" ".join(texts))
         if removed:
             page.spans = [span for span in page.spans if span not in removed]
 

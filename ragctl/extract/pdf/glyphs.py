@@ -9,6 +9,7 @@ import re
 from collections import deque
 from functools import cache
 from itertools import repeat
+from operator import ne
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -51,6 +52,22 @@ class Glyphs:
             units = (self._indexes + astral.cumsum() - astral).tolist()
             find = _bare("FPDFText_GetCharIndexFromTextIndex", ctypes.c_int)
             self._indexes = np.array(list(map(find, repeat(self._address), units)), np.intp)
+
+    def in_pieces(self) -> NDArray[np.bool_]:
+        """For each character, whether its line was drawn as several text objects."""
+        inked = np.flatnonzero(self.codes > 32)
+        pieces = np.zeros(len(self.codes), bool)
+        if len(inked):
+            breaks = np.searchsorted(inked, np.flatnonzero(self.codes == ord("\n")))
+            firsts = np.unique(np.append(0, breaks[breaks < len(inked)]))
+            ends = self.text_objects(inked[firsts]), self.text_objects(inked[np.append(firsts[1:], 0) - 1])
+            lengths = np.diff(inked[firsts], append=len(pieces))
+            pieces[inked[0] :] = np.repeat(list(map(ne, *ends)), lengths)
+        return pieces
+
+    def are_drawn(self, spaces: Indexes) -> NDArray[np.bool_]:
+        """Whether each is in the file, and not PDFium's guess at a gap."""
+        return ~np.array(self._ask("FPDFText_IsGenerated", ctypes.c_int, spaces), bool)
 
     def insert_spaces(self, before: Indexes) -> None:
         self.codes = np.insert(self.codes, before, ord(" "))

@@ -57,6 +57,9 @@ class Page:
     rules: Rules = field(default_factory=Rules)
     asides: list[str] = field(default_factory=list)  # text outside the flow, such as a stamp up the margin
     bookmarks: Sequence[Bookmark] = ()
+    is_typewritten: bool = (
+        False  # all of its document is in a fixed-width font, which then does not mean code
+    )
     is_unread: bool = False  # a picture, and OCR is off
     is_recognised: bool = False  # by OCR, which cannot tell sizes of type
 
@@ -106,11 +109,6 @@ def type_sizes(spans: Iterable[Span]) -> Counter[float]:
     for span in spans:
         sizes[span.size] += len(span.text)
     return sizes
-
-
-def is_typewritten(spans: Sequence[Span]) -> bool:
-    """Whether nearly all is in a fixed-width font, which then does not mean code."""
-    return 10 * sum(span.monospaced for span in spans) > 9 * len(spans)
 
 
 def _level_runs(spans: Iterable[Span]) -> list[list[Span]]:

@@ -59,7 +59,7 @@ def _with_tables(page: Page) -> Iterator[Span | Grid]:
     groups: dict[Span, Grid | list[Span]] = {}
     for grid in ruled_tables(page.spans, page.rules):
         groups |= dict.fromkeys(grid.spans, grid)
-    for found in aligned_tables([span for span in page.spans if span not in groups], page.rules.horizontal):
+    for found in aligned_tables([span for span in page.spans if span not in groups], page):
         groups |= dict.fromkeys(found.spans if isinstance(found, Grid) else found, found)
     placed = set()
     for span in page.spans:
@@ -138,8 +138,9 @@ def _starts_paragraph(lines: list[Span], below: Span, margin: float, leading: fl
     step = (below.baseline - above.baseline) / size
     if abs(step) < 0.45 or above.is_field or below.is_field:  # the first is a term and its description
         return True
-    if abs(above.size - below.size) > 0.08 * size and not (above.monospaced or below.monospaced):
-        return min(len(above.text), len(below.text)) > 3 or step > 1.25 * leading
+    resized = abs(above.size - below.size) > 0.08 * size and not (above.monospaced or below.monospaced)
+    if resized and min(len(above.text), len(below.text)) > 3 and (above.bold or not below.text[0].islower()):
+        return True
     if step < 0:  # the top of the next column
         return (
             bool(SENTENCE_END.search(above.text)) or above.bold != below.bold or not below.text[0].islower()

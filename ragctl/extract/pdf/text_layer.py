@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ragctl.extract.pdf.characters import look_closer, restore_spaces, with_ligatures_in_order
+from ragctl.extract.pdf.characters import hidden_spaces, look_closer, with_ligatures_in_order
 from ragctl.extract.pdf.glyphs import Floats, Glyphs, Indexes, upright
 from ragctl.extract.pdf.page import Rule, Span
 from ragctl.extract.pdf.spelling import RIGHT_TO_LEFT, plain
 
 _WIDE_GAP = 0.8  # ems: more than a typewriter's space
+_SPARSE = 0.62  # ems a character: more than a typewriter takes
 _NEW_LINE = 0.7  # ems: more than a superscript is raised
 _SMALLEST_TYPE, _LARGEST_TYPE = 5, 100  # points
 _LINE_END_HYPHEN = 0xFFFE  # PDFium puts it in place of the hyphen, and of the line break too
@@ -37,9 +38,14 @@ def read_spans(
     glyphs: Glyphs, turns: int, walls: Sequence[Rule], *, vertical: bool = False
 ) -> tuple[list[Span], list[str]]:
     """The spans that run in the page's own direction, and the text of those that do not."""
-    if not vertical:
-        restore_spaces(glyphs, turns)
-    words = _words(glyphs, turns)
+    in_pieces = glyphs.in_pieces()
+    if in_pieces.any() and not vertical:
+        spaces = hidden_spaces(glyphs, np.flatnonzero(in_pieces & (glyphs.codes > 32)), turns)
+        glyphs.insert_spaces(spaces)
+        in_pieces = np.insert(in_pieces, spaces, True)
+    words = _words(glyphs, turns, _plain_spaces(glyphs, in_pieces))
+    if _is_sparse(glyphs, words):
+        words = _words(glyphs, turns, words.firsts[:0])
     if not len(words.firsts):
         return [], []
     opens = np.flatnonzero(_opens_span(glyphs, words, walls))
@@ -77,8 +83,27 @@ def read_spans(
     return [span for span in spans if span.text], [plain(" ".join(asides))] if asides else []
 
 
-def _words(glyphs: Glyphs, turns: int) -> _Words:
+def _plain_spaces(glyphs: Glyphs, in_pieces: NDArray[np.bool_]) -> Indexes:
+    """Single spaces drawn within one text object. They are seldom gaps, and measuring each is slow."""
+    inked = glyphs.codes > 32
+    spaces = np.flatnonzero((glyphs.codes[1:-1] == ord(" ")) & inked[:-2] & inked[2:] & ~in_pieces[1:-1]) + 1
+    return (
+        spaces[glyphs.are_drawn(spaces)] if glyphs.are_drawn(spaces[:5]).any() else spaces[:0]
+    )  # TeX draws none
+
+
+def _is_sparse(glyphs: Glyphs, words: _Words) -> bool:
+    """Whether some phrase is wider than its characters account for, so that one of its spaces is a gap."""
+    spaces = np.cumsum(glyphs.codes == ord(" "))
+    phrases = np.flatnonzero(spaces[words.lasts] > spaces[words.firsts])
+    lengths = (words.lasts - words.firsts + 1)[phrases] * glyphs.sizes(words.firsts[phrases])
+    return bool(np.any((words.rights - words.lefts)[phrases] > _SPARSE * lengths))
+
+
+def _words(glyphs: Glyphs, turns: int, joining: Indexes) -> _Words:
+    """What the `joining` spaces join is measured as one word."""
     inked = (glyphs.codes > 32) & (glyphs.codes != 0xA0)
+    inked[joining] = True
     joined = inked[:-1] & inked[1:] & (glyphs.codes[:-1] != _LINE_END_HYPHEN)
     firsts = np.flatnonzero(inked & ~np.append(False, joined))
     lasts = np.flatnonzero(inked & ~np.append(joined, False))
