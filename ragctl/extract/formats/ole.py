@@ -8,7 +8,6 @@ from ragctl.extract.limits import FailedError, SkippedError
 from ragctl.extract.registry import Options, format_inside, register
 
 _OLDER_FORMATS = {
-    "WordDocument": "an old word file: save it as docx",
     "PowerPoint Document": "an old powerpoint file: save it as pptx",
     "__properties_version1.0": "an outlook message: save it as eml",
 }
