@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.charset import is_text
-from ragctl.extract.limits import FailedError, SkippedError
+from ragctl.extract.limits import Allowance, FailedError, SkippedError
 
 HEAD_BYTES = 4096
 _PREAMBLE_BYTES = 1024  # the PDF standard allows this much before the signature
@@ -20,6 +20,8 @@ class Options(NamedTuple):
     ocr: bool
     encoding: str | None
     max_inflated_bytes: int
+    nesting: int = 0  # how many archives or messages the file is inside
+    allowance: Allowance | None = None  # shared by all that is inside the same file
 
 
 Reader = Callable[[IO[bytes], Options], Iterator[Block]]

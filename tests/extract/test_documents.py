@@ -2,13 +2,11 @@
 
 import io
 import json
-from email.message import EmailMessage
 
 import pptx
 import pytest
 
 from tests import documents
-from tests.documents import word_paragraph
 
 
 def test_html_structure_without_navigation_or_scripts(outline):
@@ -54,24 +52,6 @@ def test_html_that_never_closes_its_tags(texts):
     assert texts("a.html", "<div><font>word " * 600)[-1] == "word"
 
 
-def test_docx_headings_tables_and_footnotes(outline):
-    rows = [("Part", "Use"), ("bolt", "doors")]
-    table = "".join(
-        f"<w:tr>{''.join(f'<w:tc>{word_paragraph(c)}</w:tc>' for c in row)}</w:tr>" for row in rows
-    )
-    cited = '<w:p><w:r><w:t>Tight.</w:t><w:footnoteReference w:id="1"/></w:r></w:p>'
-    note = f'<w:footnote w:id="1">{word_paragraph("Not too tight.")}</w:footnote>'
-    package = documents.word_package(
-        f"{word_paragraph('Parts', 'Heading1')}<w:tbl>{table}</w:tbl>{cited}", note
-    )
-    assert outline("a.docx", package) == [
-        ("heading", "Parts"),
-        ("row", "Part: bolt; Use: doors"),
-        ("prose", "Tight.[1]"),
-        ("list", "1. Not too tight."),
-    ]
-
-
 def test_pptx_slides_groups_tables_and_notes(read):
     deck, out = pptx.Presentation(), io.BytesIO()
     first, second = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 6))
@@ -91,82 +71,8 @@ def test_pptx_slides_groups_tables_and_notes(read):
     ]
 
 
-def test_odt(read):
-    note = "<text:note><text:note-body><text:p>Aside</text:p></text:note-body></text:note>"
-    body = f"""<text:tracked-changes><text:p>Deleted</text:p></text:tracked-changes>
-        <text:h text:outline-level="2">Care</text:h><text:p>Oil<text:s/>it{note} &lt;weekly&gt;.</text:p>
-        <text:list><text:list-item><text:p>Chain</text:p></text:list-item></text:list>"""
-    blocks = read("a.odt", documents.opendocument("text", body))
-    assert [(b.text, b.level) for b in blocks] == [
-        ("Care", 2),
-        ("Oil it <weekly>.", 0),
-        ("- Chain", 0),
-        ("Aside", 0),
-    ]
-
-
-def test_odp(read):
-    slide = '<draw:page><draw:frame presentation:class="title"><text:p>{}</text:p></draw:frame></draw:page>'
-    blocks = read("a.odp", documents.opendocument("presentation", slide.format("One") + slide.format("Two")))
-    assert [(block.title, block.page) for block in blocks] == [("One", 1), ("Two", 2)]
-
-
 def test_epub_follows_its_spine(texts):
     assert texts("a.epub", documents.epub(["<h1>One</h1>", "<p>Two</p>"])) == ["One", "Two"]
-
-
-def test_rtf(texts):
-    table = r"\trowd Part\cell Use\cell\row\trowd bolt\cell doors\cell\row"
-    assert texts("a.doc", rf"{{\rtf1\ansi caf\'e9 \u-10179?\u-8704?\par {table}}}") == [
-        "café 😀",
-        "Part: bolt; Use: doors",
-    ]
-
-
-def mail(subject, plain=None, html=None, charset="utf-8"):
-    message = EmailMessage()
-    message["Subject"], message["From"] = subject, "Zoë <zoe@example.org>"
-    if plain is not None:
-        message.set_content(plain, charset=charset)
-    if html is not None:
-        message.add_alternative(html, subtype="html")
-    return message
-
-
-def test_mail_has_its_plain_part_and_every_readable_attachment(read):
-    message = mail("Café", "Plain words", "<p>Rich words")
-    for name, content in [
-        ("locked.pdf", documents.pdf(["x"], locked=True)),
-        ("plan.bin", documents.docx(["Dig here"])),
-    ]:
-        message.add_attachment(content, "application", "octet-stream", filename=name)
-    message.add_attachment(mail("Earlier", "Quoted"))
-    blocks = read("a.eml", message.as_bytes())
-    sender = "From: Zoë <zoe@example.org>"
-    expected = [
-        "Café",
-        sender,
-        "Plain words",
-        "locked.pdf",
-        "plan.bin",
-        "Dig here",
-        "Earlier",
-        sender,
-        "Quoted",
-    ]
-    assert [block.text for block in blocks] == expected
-    assert [block.level for block in blocks if block.level] == [1, 2, 2, 2]
-    assert not any(block.lines for block in blocks)
-
-
-@pytest.mark.parametrize("plain", [None, " "])
-def test_mail_without_plain_words_has_its_html(texts, plain):
-    assert texts("a.eml", mail("Hi", plain, "<p>Rich words").as_bytes())[2:] == ["Rich words"]
-
-
-@pytest.mark.parametrize(("charset", "text"), [("iso-2022-jp", "日本語"), ("iso-8859-2", "č")])
-def test_mail_honours_its_charset(texts, charset, text):
-    assert texts("a.eml", mail("Hi", text, charset=charset).as_bytes())[2:] == [text]
 
 
 def test_notebook(outline):

@@ -98,8 +98,8 @@ def test_a_failure_names_its_cause_and_the_next_file_is_read(read, texts, name, 
         ("program", b"\x7fELF\2\1\1" + bytes(500), "not a document"),
         ("zeros", bytes(500), "not a document"),
         ("logo.svg", "<svg/>", "not a document"),
-        ("backup.zip", archive({"a.txt": "b"}), "an archive"),
-        ("old.doc", compound_file("WordDocument"), "save it as docx"),
+        ("backup.zip", archive({"a.bin": NOISE}), "an archive"),
+        ("old.ppt", compound_file("PowerPoint Document"), "save it as pptx"),
     ),
 )
 def test_what_is_not_a_document_is_skipped(read, name, content, reason):

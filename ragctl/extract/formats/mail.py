@@ -1,90 +1,66 @@
-"""Email: the subject, who and when, the body, then each attachment under its name."""
+"""Mail: a single message, a mailbox of them, or one saved from Outlook."""
 
 import codecs
-import io
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from email import message_from_bytes, policy
-from email.message import MIMEPart
+import re
+from collections.abc import Iterator
 from typing import IO
 
-from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.charset import decode
-from ragctl.extract.formats.webpage import html_blocks
-from ragctl.extract.registry import HEAD_BYTES, Options, identify, register
-from ragctl.extract.structure.lines import paragraphs, read_lines
+from ragctl.contract.blocks import Block
+from ragctl.extract.embedded import allowance_of
+from ragctl.extract.registry import Options, register
 
 # A Maildir message has no suffix.
 _HEADERS = rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|[ \t].*\n){3}"
+# Not every line that starts with "From " does: some programs leave those in a body unescaped.
+_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S* +\w{3},? .*\d:\d\d.*|-? ?\r?)\n")
+_ESCAPED = re.compile(rb">+From ")
+_DELETED = re.compile(
+    rb"(?:.+\n){0,5}X-Mozilla-Status: \w{3}[89a-f]\s"
+)  # Thunderbird keeps these for a while
 
 
 @register("email", suffixes="eml mht mhtml", resembles=_HEADERS)
 def read_email(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from ragctl.extract.mail.message import message_blocks
+    from ragctl.extract.mail.mime import parse_message
+
     data = file.read().removeprefix(codecs.BOM_UTF8).lstrip()
-    for block in _message(message_from_bytes(data, policy=policy.default), options):
-        yield block._replace(lines=None)  # they would count lines of a decoded part, not of the file
+    return message_blocks(parse_message(data, options.encoding), _as_one_file(options))
 
 
-def _message(message: MIMEPart, options: Options) -> Iterator[Block]:
-    yield heading(str(message.get("Subject", "")))
-    fields = (f"{name}: {message[name]}" for name in ("From", "To", "Cc", "Date") if message[name])
-    yield Block(Kind.ROW, "; ".join(fields))
-    yield from _part(message, options)
+@register("mbox", suffixes="mbox mbx", resembles=_STARTS_MESSAGE.pattern + rb"[\w-]+:")
+def read_mbox(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from ragctl.extract.mail.message import message_blocks
+    from ragctl.extract.mail.mime import parse_message
+
+    options = _as_one_file(options)
+    for data in _messages(file):
+        if data and not _DELETED.match(data):
+            yield from message_blocks(parse_message(data, options.encoding), options)
 
 
-def _part(part: MIMEPart, options: Options) -> Iterator[Block]:
-    media = part.get_content_type()
-    if media == "multipart/alternative":
-        yield from _best_alternative(part, options)
-    elif media == "multipart/related":  # the rest are the body's pictures and styles
-        for root in list(part.iter_parts())[:1]:
-            yield from _part(root, options)
-    elif media == "message/rfc822":
-        yield from _nested(_message(part.get_content(), options))
-    elif part.is_multipart():
-        for child in part.iter_parts():
-            yield from _part(child, options)
-    elif part.get_filename() or part.is_attachment():
-        yield from _attachment(part, options)
-    elif media == "text/html":
-        yield from _nested(html_blocks(_text(part, options)))
-    elif part.get_content_maintype() in ("text", "multipart"):  # the latter has lost its boundaries
-        yield from read_lines(io.StringIO(_text(part, options), newline=None), paragraphs)
+@register("outlook", suffixes="msg", container="ole", marker=r"__properties_version1\.0$")
+def read_outlook(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from olefile import OleFileIO
+
+    from ragctl.extract.mail.message import message_blocks
+    from ragctl.extract.mail.outlook import OutlookFile
+
+    return message_blocks(OutlookFile(OleFileIO(file), options.encoding).message(), _as_one_file(options))
 
 
-def _best_alternative(part: MIMEPart, options: Options) -> list[Block]:
-    """The plain version unless it is blank, and the attachments that some mailers put in the other."""
-    versions = sorted(part.iter_parts(), key=lambda version: version.get_content_type() != "text/plain")
-    for at, version in enumerate(versions):
-        if blocks := list(_part(version, options)):
-            others = (other for other in versions[at + 1 :] if other.get_content_type() == "multipart/mixed")
-            files = (child for other in others for child in other.iter_parts() if child.get_filename())
-            return [*blocks, *(block for child in files for block in _attachment(child, options))]
-    return []
+def _as_one_file(options: Options) -> Options:
+    """All the attachments draw on one allowance."""
+    return options._replace(allowance=allowance_of(options))
 
 
-def _attachment(part: MIMEPart, options: Options) -> Iterator[Block]:
-    name = part.get_filename() or "attachment"
-    data = _payload(part)
-    yield heading(name, 2)
-    # A locked or damaged attachment must not cost the message. Parsers raise all manner of things.
-    with suppress(Exception):
-        form = identify(name, data[:HEAD_BYTES])
-        yield from _nested(_nested(form.read(io.BytesIO(data), options)))
-
-
-def _nested(blocks: Iterable[Block]) -> Iterator[Block]:
-    return (block._replace(level=block.level + 1) if block.level else block for block in blocks)
-
-
-def _text(part: MIMEPart, options: Options) -> str:
-    """A part that declares no character set, or an unknown one, is read as a file would be."""
-    if part.get_content_charset("us-ascii") != "us-ascii":
-        with suppress(LookupError):
-            return str(part.get_content())
-    return decode(_payload(part), options.encoding)
-
-
-def _payload(part: MIMEPart) -> bytes:
-    payload = part.get_payload(decode=True)
-    return payload if isinstance(payload, bytes) else b""
+def _messages(file: IO[bytes]) -> Iterator[bytes]:
+    """The standard library's reader needs a path, which a mailbox in an archive does not have."""
+    lines: list[bytes] = []
+    for line in file:
+        if _STARTS_MESSAGE.fullmatch(line):
+            yield b"".join(lines).lstrip()
+            lines = []
+        else:
+            lines.append(line[1:] if _ESCAPED.match(line) else line)
+    yield b"".join(lines).lstrip()

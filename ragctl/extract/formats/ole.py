@@ -1,4 +1,4 @@
-"""OLE files: the older Office formats, and any Office file with a password."""
+"""OLE files: the older Office formats, Outlook messages, and any Office file with a password."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -6,11 +6,6 @@ from typing import IO
 from ragctl.contract.blocks import Block
 from ragctl.extract.limits import FailedError, SkippedError
 from ragctl.extract.registry import Options, format_inside, register
-
-_OLDER_FORMATS = {
-    "PowerPoint Document": "an old powerpoint file: save it as pptx",
-    "__properties_version1.0": "an outlook message: save it as eml",
-}
 
 
 @register("ole", signature=rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
@@ -25,5 +20,6 @@ def read_ole(file: IO[bytes], options: Options) -> Iterator[Block]:
         raise FailedError("needs a password")
     if form := format_inside("ole", ("/".join(path) for path in storage.listdir())):
         return form.read(file, options)
-    reasons = (reason for stream, reason in _OLDER_FORMATS.items() if storage.exists(stream))
-    raise SkippedError(next(reasons, "not a document"))
+    if storage.exists("PowerPoint Document"):
+        raise SkippedError("an old powerpoint file: save it as pptx")
+    raise SkippedError("not a document")

@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count, pairwise
 from typing import TYPE_CHECKING
 
@@ -31,15 +32,16 @@ _FOOTERS = (2, 3, 5)  # among each section's six stories
 _FORM_DATA_AT, _UNSET = 72, 25
 
 
-def doc_blocks(storage: "OleFileIO") -> Iterator[Block]:
+def doc_blocks(storage: "OleFileIO[str]") -> Iterator[Block]:
     file = DocFile(storage)
     if storage.exists("\x05SummaryInformation"):
-        saved = storage.getproperties("\x05SummaryInformation", convert_time=True).get(13)
-        if hasattr(saved, "isoformat") and saved.year > 1980:
+        saved: object = storage.getproperties("\x05SummaryInformation", convert_time=True).get(13)
+        if isinstance(saved, datetime) and saved.year > 1980:
             yield Block(Kind.MODIFIED, saved.isoformat())
     reader = _Reader(file)
     body = reader.story(*file.stories["body"]) + reader.story(*file.stories["boxes"])
-    headers, footers = reader.story(*file.stories["margin boxes"]), []
+    headers = reader.story(*file.stories["margin boxes"])
+    footers: list[Element] = []
     for at, bounds in enumerate(_parts(file, "margins", "PlcfHdd")[_NOTE_SEPARATORS:]):
         (footers if at % 6 in _FOOTERS else headers).extend(reader.story(*bounds))
     yield from document_blocks(body, headers, footers)
@@ -62,9 +64,15 @@ class _Reader:
         self._lists, self._marks = Lists(file, self._fonts), count(1)
         self._notes = {
             anchor: (story, bounds)
-            for story, name, size in (("footnotes", "fnd", 2), ("endnotes", "end", 2), ("comments", "and", 30))
+            for story, name, size in (
+                ("footnotes", "fnd", 2),
+                ("endnotes", "end", 2),
+                ("comments", "and", 30),
+            )
             for anchor, bounds in zip(
-                file.positions(f"Plcf{name}Ref", size)[:-1], _parts(file, story, f"Plcf{name}Txt"), strict=False
+                file.positions(f"Plcf{name}Ref", size)[:-1],
+                _parts(file, story, f"Plcf{name}Txt"),
+                strict=False,
             )
         }
 

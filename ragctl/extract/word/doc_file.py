@@ -59,7 +59,7 @@ def sprms(data: bytes) -> Sprms:
 
 
 class DocFile:
-    def __init__(self, storage: "OleFileIO") -> None:
+    def __init__(self, storage: "OleFileIO[str]") -> None:
         self._main = main = storage.openstream("WordDocument").read()
         if number(main) & 0xFF00 != 0xA500:
             raise FailedError("damaged: no word document inside")

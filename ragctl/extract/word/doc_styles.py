@@ -67,7 +67,9 @@ def _style(std: bytes, at: int) -> Style:
         paragraph = sprms(std[at + 4 : at + 2 + size])
         at += 2 + size + size % 2
     character = sprms(std[at + 2 : at + 2 + number(std, at)])
-    return Style(paragraph, character, _ROLES.get(built_in, role_of(name)), built_in * (built_in in _HEADINGS))
+    return Style(
+        paragraph, character, _ROLES.get(built_in, role_of(name)), built_in * (built_in in _HEADINGS)
+    )
 
 
 def read_fonts(file: DocFile) -> dict[int, str]:

@@ -165,7 +165,7 @@ class _Reader:
         text = words_of(self.story(note))
         self._open_ranges = suspended
         if note.tag == "comment":
-            about = elements.joined(self._commented.pop(key, None) or line.spans)
+            about = elements.joined(self._commented.pop(key, []) or line.spans)
             line.notes.append(elements.comment(text, note.get("author", ""), about))
         else:
             self._marks += 1

@@ -102,7 +102,9 @@ class Lists:
         if key not in self._lists:
             return Item(BULLET) if not key and paragraph["name"].lower().startswith("list bullet") else None
         series, levels = self._lists[key]
-        level = integer(paragraph.get("ilvl"), self._level_of_style.get((key, paragraph.get("pStyle", "")), 0))
+        level = integer(
+            paragraph.get("ilvl"), self._level_of_style.get((key, paragraph.get("pStyle", "")), 0)
+        )
         if (key, level) in self._restarts:
             self._restarts.remove((key, level))
             self._counter.restart(series, level)

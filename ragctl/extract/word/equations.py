@@ -33,7 +33,9 @@ def office_math(node: Element) -> str:
             inner = sign("sepChr", "|").join(map(office_math, node.findall("e")))
             return f"{sign('begChr', '(')}{inner}{sign('endChr', ')')}"
         case _:
-            separator = {"func": " ", "mr": ", ", "m": "; ", "eqArr": "; ", "oMathPara": "; "}.get(node.tag, "")
+            separator = {"func": " ", "mr": ", ", "m": "; ", "eqArr": "; ", "oMathPara": "; "}.get(
+                node.tag, ""
+            )
             return separator.join(filter(None, map(office_math, node)))
 
 

@@ -6,13 +6,19 @@ from itertools import groupby
 
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.structure.tables import Row, table_blocks
-from ragctl.extract.word.elements import Element, Grid, Paragraph, Role, cell_contents, paragraphs_in, words_of
-from ragctl.extract.word.headings import with_headings
+from ragctl.extract.word.elements import (
+    Element,
+    Grid,
+    Paragraph,
+    Role,
+    cell_contents,
+    paragraphs_in,
+    words_of,
+)
+from ragctl.extract.word.headings import is_caption, with_headings
 from ragctl.extract.word.lists import clauses_and_lists, end_of_list
 
-_CAPTION = re.compile(r"(?:Table|Tabelle|Tableau|Tabla|Tabella|Tab\.) [A-Z]?[\d.-]*\d(?:$|[.:]| [-–—A-Z])")
 _CONTENTS_TITLE = re.compile(r"(?:table of )?contents:?", re.IGNORECASE)
-_MAX_CAPTION_CHARS = 200
 
 
 def document_blocks(
@@ -91,17 +97,10 @@ def _captions(elements: Sequence[Element]) -> dict[int, int]:
     for at, element in enumerate(elements):
         if isinstance(element, Grid):
             beside = (near for near in (at - 1, at + 1) if 0 <= near < len(elements))
-            free = (near for near in beside if near != found.get(at - 2) and _is_caption(elements[near]))
+            free = (near for near in beside if near != found.get(at - 2) and is_caption(elements[near]))
             if (near := next(free, None)) is not None:
                 found[at] = near
     return found
-
-
-def _is_caption(element: Element) -> bool:
-    if isinstance(element, Grid) or len(element.text) > _MAX_CAPTION_CHARS:
-        return False
-    of_picture = element.text.lower().startswith(("fig", "abb", "illustration"))
-    return bool(_CAPTION.match(element.text)) or (element.role is Role.CAPTION and not of_picture)
 
 
 def _table(grid: Grid, caption: str) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from ragctl.extract.word.elements import Element, Paragraph, Role
+from ragctl.extract.word.elements import Element, Grid, Paragraph, Role
 from ragctl.extract.word.lists import is_clause_number
 from ragctl.extract.word.numbering import BULLET
 
@@ -11,6 +11,8 @@ _MAX_CHARS = 90
 _MAX_STYLED_CHARS = 200
 _SENTENCE_END = re.compile(r"[.!;,。]$")
 _VALUE = re.compile(r"^\D+: .*\d")  # "Total due: $500" is bold for emphasis
+_CAPTION = re.compile(r"(?:Table|Tabelle|Tableau|Tabla|Tabella|Tab\.) [A-Z]?[\d.-]*\d(?:$|[.:]| [-–—A-Z])")
+_MAX_CAPTION_CHARS = 200
 _TYPED_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
 
@@ -27,6 +29,13 @@ def with_headings(elements: list[Element]) -> list[Element]:
             elif level := element.outline or levels.get(at):
                 elements[at] = element._replace(outline=level + titled)
     return elements
+
+
+def is_caption(element: Element) -> bool:
+    if isinstance(element, Grid) or len(element.text) > _MAX_CAPTION_CHARS:
+        return False
+    of_picture = element.text.lower().startswith(("fig", "abb", "illustration"))
+    return bool(_CAPTION.match(element.text)) or (element.role is Role.CAPTION and not of_picture)
 
 
 def _demoted(element: Element) -> Element:
@@ -78,7 +87,7 @@ def _looks_like_heading(found: Paragraph, following: Element) -> bool:
     if not (found.bold and _is_short(found)) or "\n" in found.text or _VALUE.match(found.text):
         return False
     if not found.item:
-        return True
+        return not is_caption(found)
     sibling = isinstance(following, Paragraph) and following.item and following.item.level <= found.item.level
     return not (sibling or found.item.label.startswith(BULLET))
 

@@ -9,6 +9,7 @@ from ragctl.extract.word.elements import Paragraph
 from ragctl.extract.word.numbering import BULLET
 
 _CLAUSE_NUMBER = re.compile(r"\w\.\d|§|(?:article|artikel|section|clause|rule)\b", re.IGNORECASE)
+_LIMB = re.compile(rf"{BULLET}.*|\(?[a-z]+[.)]")
 _OBLIGATION = re.compile(r"\b(?:shall|hereby|agrees?|agreement|part(?:y|ies))\b", re.IGNORECASE)
 _MAX_STEP_CHARS = 200  # on average
 _MAX_NOTES_BETWEEN_STEPS = 3
@@ -46,7 +47,7 @@ def clauses_and_lists(paragraphs: Sequence[Paragraph], lead_in: str) -> Iterator
     limbs: list[Paragraph] = []  # (a) and (b), which finish the sentence of the clause above them
     for found in paragraphs:
         item = found.item
-        if item and (item.label.startswith(BULLET) or (item.level > top and not is_clause_number(item.label))):
+        if item and (_LIMB.fullmatch(item.label) or (item.level > top and not is_clause_number(item.label))):
             limbs.append(found)
             continue
         if limbs:

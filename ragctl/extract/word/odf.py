@@ -15,7 +15,7 @@ from ragctl.extract.word.equations import mathml
 from ragctl.extract.word.flow import document_blocks
 from ragctl.extract.word.numbering import BULLET, Counter, Level
 from ragctl.extract.word.package import integer, modified, part
-from ragctl.extract.word.symbols import check_box
+from ragctl.extract.word.symbols import as_drawn, check_box
 
 Look = dict[str, str]
 
@@ -190,7 +190,8 @@ def _spans(text: str | None, look: Look) -> list[Span]:
     position = look.get("text-position", "0")
     shift = -1 if position.startswith(("sub", "-")) else 0 if position.startswith("0") else 1
     size = integer(re.split(r"\.|pt", look.get("font-size", ""))[0])
-    return [Span(text.replace("\n", " "), look.get("font-weight") in ("bold", "700"), shift, size)]
+    text = as_drawn(text.replace("\n", " "), look.get("font-name", ""))
+    return [Span(text, look.get("font-weight") in ("bold", "700"), shift, size)]
 
 
 def _rows(parent: Node) -> Iterator[Node]:

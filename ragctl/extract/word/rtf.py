@@ -10,6 +10,7 @@ from ragctl.extract.word import elements
 from ragctl.extract.word.elements import Element, Grid, Item, Paragraph, Span
 from ragctl.extract.word.flow import document_blocks
 from ragctl.extract.word.numbering import BULLET
+from ragctl.extract.word.symbols import check_box
 
 
 class _Look(IntFlag):
@@ -33,13 +34,14 @@ _RESETS = {"plain": _Look.LABEL, "nosupersub": ~(_Look.RAISED | _Look.LOWERED)} 
 _FIRST_LOOK, _ENDS_CELL, _ENDS_ROW, _LINE_BREAK = 0xFDD0, "\U0001fffe", "\U0001ffff", "\U0002fffe"
 _BREAKS = {"cell": _ENDS_CELL, "row": _ENDS_ROW, "nestcell": " ", "line": _LINE_BREAK}
 _SYNTAX = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\.|[{}]", re.DOTALL)
+_CHECK_BOX = re.compile(r"\\fftype1(?!\d).{0,2000}?\\fldrslt ?", re.DOTALL)
 _TOKEN = re.compile(f"([\ufdd0-\ufdef\n{_ENDS_CELL}{_ENDS_ROW}])")
 
 
 def rtf_blocks(source: str) -> Iterator[Block]:
     from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
-    marked = _marked(remove_pict_groups(source))  # type: ignore[no-untyped-call]
+    marked = _marked(_with_check_boxes(remove_pict_groups(source)))  # type: ignore[no-untyped-call]
     text = rtf_to_text(marked, errors="replace")  # type: ignore[no-untyped-call]
     # RTF spells an emoji as two UTF-16 halves, which arrive as separate characters.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -49,6 +51,17 @@ def rtf_blocks(source: str) -> Iterator[Block]:
         found += [Grid([row for row in run if isinstance(row, list)])] if in_table else []
         found += [part for part in run if isinstance(part, Paragraph)]
     return document_blocks(found)
+
+
+def _with_check_boxes(source: str) -> str:
+    """A box keeps its tick in its settings, and no text. The state 25 means the default."""
+
+    def drawn(field: re.Match[str]) -> str:
+        states = dict(re.findall(r"\\ff(res|defres)(\d+)", field[0]))
+        state = states.get("defres") if states.get("res", "25") == "25" else states["res"]
+        return f"{field[0]} {check_box(state == '1')}"
+
+    return _CHECK_BOX.sub(drawn, source)
 
 
 def _marked(source: str) -> str:
