@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from ragctl.answer import calibration as stored
 from ragctl.answer.calibration import BIAS, Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE, choose, decide, draft_from
-from ragctl.answer.evidence.gather import MAX_JUDGED, Candidate, Gatherer, weighed
+from ragctl.answer.evidence.gather import MAX_JUDGED, Candidate, Gatherer, by_probability, weighed
 from ragctl.answer.strategies.fact import brevity_features
 from ragctl.bench import corpus, verdicts
 from ragctl.bench.datasets import Dataset, Question
@@ -21,6 +21,7 @@ from ragctl.bench.remembered import Memo, RememberedJudging, RememberedReranker
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream
+from ragctl.contract.passages import Passage
 from ragctl.contract.requests import AskRequest
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
@@ -47,10 +48,18 @@ class Case:
 
     def under(self, calibration: Calibration) -> tuple[Gatherer, list[Candidate]]:
         gatherer = replace(self.gatherer, calibration=calibration, timeline=Timeline())
-        return gatherer, gatherer.ranked([candidate.passage for candidate in self.candidates])
+        rated = [
+            replace(c, probability=calibration.probability("search", c.features)) for c in self.candidates
+        ]
+        return gatherer, by_probability(rated)
 
-    def is_in(self, candidate: Candidate) -> bool:
-        labels, passage = self.labels, candidate.passage
+    @cached_property
+    def answering(self) -> set[int]:
+        """The candidates that hold the answer."""
+        return {candidate.passage.id for candidate in self.candidates if self._is_in(candidate.passage)}
+
+    def _is_in(self, passage: Passage) -> bool:
+        labels = self.labels
         if labels.kind == "yesno":
             return not labels.unanswerable and Path(passage.path).match(labels.source or "*")
         return verdicts.says_it(labels, passage.chunk.text)
@@ -109,13 +118,13 @@ def fit(cases: Sequence[Case]) -> Calibration:
     cases = [case for case in cases if case.candidates]
     open_cases = [case for case in cases if not case.gatherer.question.is_yes_or_no]
     calibration.fits["search"] = regress(
-        Example(candidate.features, case.is_in(candidate))
+        Example(candidate.features, candidate.passage.id in case.answering)
         for case in open_cases
         for candidate in case.candidates
     )
     ranked = [(case, *case.under(calibration)) for case in cases]
     calibration.fits["entry"] = regress(
-        Example(gatherer.judged(candidate).features, case.is_in(candidate))
+        Example(gatherer.judged(candidate).features, candidate.passage.id in case.answering)
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
         for candidate in candidates[:MAX_JUDGED]

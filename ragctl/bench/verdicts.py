@@ -11,33 +11,8 @@ SHORT_KINDS = frozenset({"short", "fact", "table", "aggregate"})
 _MOST_WORDS = dict.fromkeys(SHORT_KINDS, 40) | {"yesno": 60}
 _MOST_WORDS_OTHERWISE = 120
 _ARTICLES = frozenset({"a", "an", "the"})
-_GLUE = frozenset(
-    [
-        "of",
-        "to",
-        "in",
-        "on",
-        "at",
-        "for",
-        "and",
-        "or",
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "by",
-        "it",
-        "its",
-        "as",
-        "with",
-        "that",
-        "this",
-        "you",
-        "your",
-        "can",
-    ]
-)
+_GLUE_WORDS = "of to in on at for and or is are was were be by it its as with that this you your can"
+_GLUE = frozenset(_GLUE_WORDS.split())
 _TERM = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3})")
 

@@ -63,9 +63,6 @@ class Passage:
     stale: bool
     score: float = 0.0  # orders the passages of one search; means nothing across searches
     relevance: float | None = None  # the reranker's logit, which is comparable across searches
-    similarity: float = (
-        0.0  # the cosine to the query, or if it was not among the nearest, the least of theirs
-    )
     date: str | None = None  # in ISO 8601, with the time if it is known
     dated_by_author: bool = False  # and not by the file system, which a copy resets
     copies: tuple[str, ...] = ()  # the other files that have this very chunk

@@ -55,9 +55,8 @@ class Gatherer:
     timeline: Timeline
 
     def candidates(self) -> list[Candidate]:
-        return self.ranked(self.documents.search(self.question.text, EFFORT.depth, EFFORT, self.timeline))
-
-    def ranked(self, passages: Sequence[Passage]) -> list[Candidate]:
+        """The likeliest first."""
+        passages = self.documents.search(self.question.text, EFFORT.depth, EFFORT, self.timeline)
         return by_probability([self.candidate(passage, passages) for passage in passages])
 
     def candidate(
@@ -65,10 +64,11 @@ class Gatherer:
     ) -> Candidate:
         question, relevance = self.question, passage.relevance or 0.0
         text = f"{bridge.text if bridge else ''}\n{passage.label}\n{passage.body}"
+        others = (rival.score for rival in rivals if rival.id != passage.id)
         features = {
             "relevance": relevance,
-            "relevance_behind": min(relevance - max(rival.relevance or 0 for rival in rivals), 0),
             "score_behind": max(passage.score - max(rival.score for rival in rivals), -2),
+            "score_ahead": min(max(passage.score - max(others, default=0), 0), 2),
             "coverage": question.coverage(text),
             "label_coverage": question.coverage(passage.label),
             "absent_words": question.absent,
