@@ -99,10 +99,16 @@ class Ragctl:
         path: Sequence[str] = AskRequest.path,
         extractive: bool = AskRequest.extractive,
         on_event: OnEvent = None,
+        min_confidence: float | None = AskRequest.min_confidence,
     ) -> AskResult:
         """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked."""
         request = AskRequest(
-            question, model=model, max_tokens=max_tokens, path=_patterns(path), extractive=extractive
+            question,
+            model=model,
+            max_tokens=max_tokens,
+            path=_patterns(path),
+            extractive=extractive,
+            min_confidence=min_confidence,
         )
         return drain(self.stream(request), on_event)
 

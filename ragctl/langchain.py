@@ -37,6 +37,7 @@ except ImportError as error:
 __all__ = ["ChatRagctl", "RagctlEmbeddings", "RagctlRetriever"]
 
 _ROLES = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}  # any other is the user
+_GROUNDS = ("question", "abstained", "reason", "confidence", "citations", "conflicts", "nearest")
 
 
 @cache
@@ -167,7 +168,7 @@ class ChatRagctl(_Component, BaseChatModel):
         if result.abstained:
             yield _chunk(NO_ANSWER)
         fields = asdict(result)
-        grounds = {name: fields[name] for name in ("question", "abstained", "citations", "nearest")}
+        grounds = {name: fields[name] for name in _GROUNDS}
         yield _last_chunk(service, result.usage, **grounds)
 
 

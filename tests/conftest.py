@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from ragctl import Ragctl, drain
 from ragctl.build.download import download
 from ragctl.build.sources import resolve
 from ragctl.cli.app import run
-from ragctl.models import DEFAULTS, Role
+from ragctl.models import DEFAULTS, Role, default_name
 from tests import scripted
 from tests.tiny_models import build, write_checkpoint
 
@@ -66,6 +67,7 @@ def tiny_models(tmp_path_factory):
     root = tmp_path_factory.mktemp("tiny-defaults")
     for role, name in DEFAULTS.items():
         build(write_checkpoint(role, root / role), root / "models", name=name)
+    build(write_checkpoint(Role.READER, root / "reader"), root / "models", name=default_name(Role.READER))
     build(write_checkpoint(Role.EMBEDDER, root / "other", seed=1), root / "models", name="other-embedder")
     return root / "models"
 
@@ -82,8 +84,8 @@ def real_checkpoint():
 
 @pytest.fixture(scope="session")
 def real_models(real_checkpoint):
-    for role in (Role.EMBEDDER, Role.RERANKER, Role.READER):
-        build(DEFAULTS[role], REAL_MODELS)
+    for role in (Role.EMBEDDER, Role.RERANKER, Role.JUDGE, Role.READER):
+        build(default_name(role), REAL_MODELS)
     build(real_checkpoint, REAL_MODELS, name=REAL_GENERATOR)
     return REAL_MODELS
 
@@ -112,6 +114,13 @@ def real_home(real_models, home, monkeypatch):
     monkeypatch.setenv("RAGCTL_MODELS", str(real_models))
     (home / "config.toml").write_text(f'generator = "{REAL_GENERATOR}"\n')
     return home
+
+
+@pytest.fixture
+def own_models(home, tiny_models, monkeypatch):
+    """A copy of the tiny models that a test may change."""
+    monkeypatch.setenv("RAGCTL_MODELS", str(home / "models"))
+    return shutil.copytree(tiny_models, home / "models")
 
 
 @pytest.fixture
@@ -178,5 +187,5 @@ def pump(home, put, docs):
 
 @pytest.fixture
 def script(home, monkeypatch):
-    """Swap the reranker, reader and generator for predictable ones. Set `.says` to what is generated."""
+    """Swap the models and the calibration for predictable ones. Set `.says` to what is generated."""
     return scripted.install(monkeypatch)

@@ -1,15 +1,21 @@
 """Stand-ins for the models that judge and write, so that tests can say what happens."""
 
+import math
 import re
 from contextlib import nullcontext
 
 import numpy as np
 
+from ragctl.answer.calibration import Calibration
+from ragctl.answer.judging import Assessment, WithJudge
 from ragctl.answer.steering import Steering
 from ragctl.runtime.encoders.span_reader import AnswerSpan
 from ragctl.runtime.generation.engine import BaseDecoder
+from ragctl.service import asking
 from ragctl.service.loaded_models import LoadedModels
 from ragctl.text.words import stems
+
+_WANTS_EXPLAINING = re.compile(r"how (?:do|to|should|can)\b|why\b", re.IGNORECASE)
 
 
 class Script:
@@ -20,6 +26,10 @@ class Script:
     def __init__(self):
         self.says = "The Aquila pump runs at 40 bar."
         self.finds = r"\d+(?: bar)?"
+        self.yes = lambda text: -3.0 if re.search(r"\bnot\b", text) else 3.0
+        self.agrees = True
+        self.confidence = 0.95  # in an entry that has half of the question's words
+        self.claims = []  # those put to the judge
         self.on_step = lambda tokens_written: None
         self.on_score = lambda query: None
         self.decoders = []
@@ -37,6 +47,18 @@ class Script:
         match = re.search(self.finds, context)
         return match and AnswerSpan(match.start(), match.end(), 15.0, 0.9)
 
+    def assess(self, question, text):
+        """An explanation is what has no short answer."""
+        match = None if _WANTS_EXPLAINING.match(question) else re.search(self.finds, text)
+        return Assessment(3.0, match[0], -0.01) if match else Assessment(3.0)
+
+    def yes_odds(self, question, text):
+        return self.yes(text)
+
+    def entails(self, premise, claim):
+        self.claims.append(claim)
+        return self.agrees
+
     def start(self, max_length, prefix=()):
         decoder = _Decoder(self.model, max_length, 1024)
         decoder.tokens += prefix
@@ -50,6 +72,19 @@ class Script:
         self.on_step(len(generation.answer))
         tokens = self.chat.encode(self.says)
         return tokens[len(generation.answer)] if len(generation.answer) < len(tokens) else None
+
+
+class ScriptedCalibration(Calibration):
+    """Plain rules in place of fitted coefficients, so that fitting again changes no test of behaviour."""
+
+    script: Script
+
+    def probability(self, decision, features):
+        if decision == "brevity":
+            return 0.99 if features["span"] > -1 else 0.01
+        if decision in ("search", "entry"):
+            return 1 / (1 + math.exp(-features["relevance"] / 10))
+        return self.script.confidence if features["relevance"] >= 0 and features.get("margin", 1) else 0.05
 
 
 class _Decoder(BaseDecoder):
@@ -69,6 +104,11 @@ def install(monkeypatch):
 
     monkeypatch.setattr(LoadedModels, "reranker", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "reader", lambda loaded, model: script)
+    monkeypatch.setattr(LoadedModels, "judge", lambda loaded, model: script)
+    for name in ("assess", "yes_odds", "entails"):
+        monkeypatch.setattr(WithJudge, name, getattr(script, name))
+    monkeypatch.setattr(ScriptedCalibration, "script", script, raising=False)
+    monkeypatch.setattr(asking, "load_calibration", lambda *models: ScriptedCalibration())
     monkeypatch.setattr(LoadedModels, "engine", engine)
     monkeypatch.setattr(Steering, "choose", lambda steering, generation: script.choose(generation))
     return script

@@ -6,7 +6,7 @@ from ragctl.contract.errors import InputError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import BuildRequest
 from ragctl.contract.results import ModelsResult
-from ragctl.models import DEFAULTS, PRECISIONS, Model, Role
+from ragctl.models import DEFAULTS, PRECISIONS, Model, Role, default_name
 from ragctl.models.resolve import status_of
 
 
@@ -17,7 +17,8 @@ def build_models(settings: Settings, request: BuildRequest) -> Stream[ModelsResu
     ):
         if value is not None and value not in choices:
             raise InputError("bad_option", f"{flag} is {value}.", f"Choose from: {', '.join(choices)}.")
-    sources = request.models or [name for role, name in DEFAULTS.items() if request.role in (None, role)]
+    roles = [Role(request.role)] if request.role else DEFAULTS
+    sources = request.models or [default_name(role) for role in roles]
     if request.name and len(sources) != 1:
         raise InputError("bad_option", "--as names one model.", "Give exactly one MODEL with it.")
     built = []

@@ -10,6 +10,7 @@ from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 from ragctl import models
+from ragctl.answer import calibration
 from ragctl.bundle import archive, layout, licences, wheels
 from ragctl.bundle.manifest import Manifest, Member, Target
 from ragctl.bundle.results import Contents
@@ -55,6 +56,10 @@ def create(settings: Settings, out: Path, selection: Selection, *, replace: bool
         ) from error
     if settings.refuse or settings.redact:
         yield Notice("Your refuse and redact patterns stay behind: copy config.toml too.", warning=True)
+    if chosen and (fit := settings.models / calibration.FILE_NAME).is_file():
+        yield Notice(
+            f"Your fitted confidence stays behind: copy {fit} to the far models folder.", warning=True
+        )
     with archive.opened(out) as written:
         return written.contents()
 

@@ -103,9 +103,17 @@ def _is_needed(folder: Path, offered: Manifest, *, replace: bool) -> bool:
 
 
 def _unchosen_models(settings: Settings, offered: dict[str, Manifest]) -> Iterator[Notice]:
-    for role in (Role.RERANKER, Role.READER, Role.GENERATOR):  # an index names its own embedder
+    for role in (Role.RERANKER, Role.JUDGE, Role.GENERATOR):  # an index names its own embedder
         chosen = models.chosen_name(settings, role)
         spare = [name for name, manifest in offered.items() if manifest.role is role]
         if spare and not models.find_folder(settings.models, chosen):
             remedy = f'put {role} = "{spare[0]}" in {settings.home / "config.toml"}'
             yield Notice(f"The {role} {chosen} is not here. To use the bundle's, {remedy}.", warning=True)
+    roles = {manifest.role for manifest in offered.values()}
+    judge = models.chosen_name(settings, Role.JUDGE)
+    if Role.READER in roles and Role.JUDGE not in roles and not models.find_folder(settings.models, judge):
+        yield Notice(
+            "The bundle has a span reader and no judge, and answers are better with one. Run "
+            f"`ragctl build-model {judge}` where there is a network, and make the bundle again.",
+            warning=True,
+        )

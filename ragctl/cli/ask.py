@@ -13,7 +13,7 @@ from ragctl.cli.session import Session, with_session
 from ragctl.cli.stats import tell_stats
 from ragctl.cli.terminal import paint, safe, say
 from ragctl.contract.requests import AskRequest, Retrieval
-from ragctl.contract.results import AskResult, Statement
+from ragctl.contract.results import AskResult, Citation, Statement
 
 
 @with_session()
@@ -48,6 +48,10 @@ def ask(
     hops: Annotated[
         int, Option(metavar="1|2", help="With 2, search again from the first evidence.")
     ] = AskRequest.hops,
+    min_confidence: Annotated[
+        float | None,
+        Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
+    ] = AskRequest.min_confidence,
     stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
     batch: options.Batch = None,
 ) -> ExitCode:
@@ -67,6 +71,7 @@ def ask(
             budget=budget,
             extractive=extractive,
             hops=hops,
+            min_confidence=min_confidence,
         )
 
     if batch:
@@ -87,10 +92,25 @@ def _say_statement(statement: Statement) -> None:
 
 def _render(result: AskResult) -> None:
     if result.abstained:
-        say("The documents do not answer this." + " The nearest passages:\n" * bool(result.nearest))
-        say_hits(result.nearest)
+        say(f"The documents do not answer this. {safe(result.reason or '')}".strip())
+        if result.nearest:
+            say("\nThe nearest passages:\n")
+            say_hits(result.nearest)
         return
     say("\n")
+    answer = " ".join((result.answer or "").split())
     for citation in result.citations:
-        say(f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation)}")
+        is_shown = " ".join(citation.quote.split()) in answer
+        _say_citation(citation, with_date=bool(result.conflicts), with_quote=not is_shown)
+    if result.conflicts:
+        heading = "Other versions say" if result.conflicts[1:] else "Another version says"
+        say("\n" + paint(f"{heading} otherwise:", fg="yellow"))
+    for conflict in result.conflicts:
+        _say_citation(conflict, with_date=True, with_quote=True)
+
+
+def _say_citation(citation: Citation, *, with_date: bool, with_quote: bool) -> None:
+    date = f"  ({safe(citation.date)})" if with_date and citation.date else ""
+    say(f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation)}{date}")
+    if with_quote:
         say(paint(textwrap.indent(safe(citation.quote), "    "), dim=True))

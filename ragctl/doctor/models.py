@@ -17,9 +17,20 @@ from ragctl.runtime.providers.placement import best_provider, load_placed, rebui
 
 def report_missing(settings: Settings, role: Role, name: str) -> Check:
     remedy = f"Run `ragctl build-model {name}`{' where there is a network' * settings.offline}."
+    if role is Role.JUDGE and (reader := _stand_in(settings)):
+        detail = f"the default judge is not built yet; until it is, {reader} stands in, and answers are only quoted"
+        return Check("models", name, WARNING, detail, remedy)
     if name == DEFAULTS[role]:
         return Check("models", name, ABSENT, f"the default {role} is not built yet", remedy)
     return Check("models", name, BROKEN, f"the chosen {role} is not in {settings.models}", remedy)
+
+
+def _stand_in(settings: Settings) -> str | None:
+    try:
+        reader = models.stand_in(settings)
+    except RagctlError:  # its own check says what is wrong with it
+        return None
+    return reader and reader.manifest.name
 
 
 def check_model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool) -> Check:

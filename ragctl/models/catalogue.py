@@ -125,6 +125,10 @@ DEFAULTS = {
 STAND_IN_READER = "distilbert-squad"
 
 
+def default_name(role: Role) -> str:
+    return DEFAULTS.get(role, STAND_IN_READER)
+
+
 def catalogue_entry(name: str) -> CatalogueEntry | None:
     """The entry with this name or hub id."""
     return next((e for e in _ENTRIES if name.lower() in (e.name.lower(), e.source.lower())), None)

@@ -41,6 +41,7 @@ class ChatBody(BaseModel):
     n: Literal[1] | None = None
     path: _Patterns = AskRequest.path
     extractive: bool = AskRequest.extractive
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = AskRequest.min_confidence
 
     def request(self) -> AskRequest:
         last = self.messages[-1].turn()
@@ -52,6 +53,7 @@ class ChatBody(BaseModel):
             max_tokens=min(wanted, _MAX_ANSWER_TOKENS),
             path=_several(self.path),
             extractive=self.extractive,
+            min_confidence=self.min_confidence,
             history=tuple(message.turn() for message in self.messages[:-1]),
         )
 

@@ -40,6 +40,9 @@ class Answered:
     citations: list[Citation]
     nearest: list[Hit]
     notices: list[str]
+    confidence: float
+    conflicts: list[Citation]
+    reason: str | None
 
 
 def serve_in_background(dispatcher: Dispatcher, ended: threading.Event) -> None:
@@ -78,11 +81,22 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
     @server.tool(annotations=_READS_ONLY)
     async def ask(question: str, path: _Paths = AskRequest.path) -> Answered:
         """Answer a question from the user's documents, with citations. If they hold no answer, `abstained`
-        is true and `nearest` has what came closest. The question must stand alone."""
+        is true, `reason` says why and `nearest` has what came closest. `confidence` is the probability that
+        the answer is right, and `conflicts` quotes other versions of its source that say otherwise. The question
+        must stand alone."""
         with _failures_told():
             relay = Relay(partial(dispatcher.run, AskRequest(question, path=path)))
             result = cast(AskResult, await relay.result())
-            return Answered(result.answer, result.abstained, result.citations, result.nearest, relay.notices)
+            return Answered(
+                result.answer,
+                result.abstained,
+                result.citations,
+                result.nearest,
+                relay.notices,
+                result.confidence,
+                result.conflicts,
+                result.reason,
+            )
 
     return server
 

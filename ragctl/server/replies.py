@@ -23,6 +23,9 @@ _STATUS_BY_CODE = {
     "body_too_large": 413,
 }
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
+_GROUNDS = (
+    "question", "abstained", "reason", "confidence", "citations", "conflicts", "statements", "nearest", "timings",
+)  # fmt: skip
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
 
@@ -95,5 +98,4 @@ def _usage(result: AskResult) -> Json:
 
 def _extra_fields(result: AskResult, notices: list[str]) -> Json:
     fields = asdict(result)
-    kept = ("question", "abstained", "citations", "statements", "nearest", "timings")
-    return {name: fields[name] for name in kept} | {"notices": notices}
+    return {name: fields[name] for name in _GROUNDS} | {"notices": notices}

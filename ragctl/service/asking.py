@@ -96,17 +96,16 @@ def ask(
 def find_judge(service: Resources) -> Stream[tuple[Model, WithJudge | WithReader]]:
     """Where the default judge cannot be had, as after an upgrade with no network, a span reader stands in."""
     settings = service.settings
+    # One failed download is enough: a batch or a server would wait for it again at every question.
+    finder = service.under(replace(settings, offline=True)) if Role.JUDGE in service.given_up else service
     try:
-        judge = yield from service.model(Role.JUDGE)
+        judge = yield from finder.model(Role.JUDGE)
     except RefusedError as error:
-        reader = models.find(settings.models, models.chosen_name(settings, Role.READER))
-        if (
-            settings.judge
-            or error.code not in _CANNOT_BE_HAD
-            or not reader
-            or reader.manifest.role is not Role.READER
-        ):
+        if error.code not in _CANNOT_BE_HAD or not (reader := models.stand_in(settings)):
             raise
+        if error.code != "model_missing":
+            service.given_up.add(Role.JUDGE)
+            yield Notice(error.message, warning=True)
         yield Notice(
             "There is no judge, so answers are only quoted, less sure, and never a yes or no. Run "
             f"`ragctl build-model {models.DEFAULTS[Role.JUDGE]}` where there is a network, and copy it to "

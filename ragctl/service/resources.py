@@ -51,6 +51,11 @@ class Resources:
         return Guard(self.settings.refuse, self.settings.redact)
 
     @property
+    def given_up(self) -> set[Role]:
+        """The roles whose default could not be built in this models folder, and is not tried again."""
+        return self._cache.get(("given up", self.settings.models), set)
+
+    @property
     def store(self) -> Index:
         location = Location(self.settings.index, self.settings.key)
         return self._cache.get(location.folder, lambda: Index(location), version=location)
