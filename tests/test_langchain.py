@@ -66,7 +66,9 @@ def test_a_grounded_chat_cites_follows_up_and_abstains(pump, script):
     )
     assert (reply.text, reply.response_metadata["question"]) == (script.says, QUESTION)
     assert reply.response_metadata["citations"][0]["path"] == str(pump)
-    assert chat.invoke("Where is France?").text == NO_ANSWER
+    assert [reply.response_metadata[name] for name in ("confidence", "conflicts")] == [script.confidence, []]
+    declined = chat.invoke("Where is France?")
+    assert (declined.text, "confidence" in declined.response_metadata["reason"]) == (NO_ANSWER, True)
 
 
 @pytest.mark.real_models

@@ -12,7 +12,7 @@ from ragctl.cli.app import commands
 ROOT = Path(__file__).resolve().parents[2]
 SHELLS = {"bash": "ragctl.bash", "zsh": "_ragctl", "fish": "ragctl.fish", "powershell": "ragctl.ps1"}
 SHARED = ("--json", "--quiet", "--index", "--threads", "--provider", "--offline")
-PYTHON_TYPE = re.compile(r" <(str|path|list\[str\])>")
+PYTHON_TYPE = re.compile(r" <(str|path|list\[(str|Path)\])>")
 INTRODUCTION = """# Command reference
 
 `docs/scripts/generate.py` writes this page from the commands. [Scripting](scripting.md) covers exit codes, JSON

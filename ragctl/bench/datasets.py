@@ -36,6 +36,7 @@ class Dataset:
     documents: dict[str, str] | None  # id -> Markdown; None means a folder, or else the user's own index
     questions: list[Question]
     folder: Path | None = None
+    passed_over: int = 0  # questions that a limit left out of the sample
 
     def sample(self, half: str, limit: int | None) -> "Dataset":
         """Keep a fixed pseudo-random sample of the questions. `tune` and `report` never share one."""
@@ -45,7 +46,8 @@ class Dataset:
             raise InputError(
                 "bad_dataset", f"{self.name} has no questions to score.", "Check the file and --half."
             )
-        return replace(self, questions=sorted(kept, key=lambda q: zlib.crc32(q.text.encode()))[:limit])
+        sampled = sorted(kept, key=lambda q: zlib.crc32(q.text.encode()))[:limit]
+        return replace(self, questions=sampled, passed_over=len(kept) - len(sampled))
 
 
 def load(path: Path, *, qrels: str = "test", hold_out: int = 0, by_paragraph: bool = False) -> Dataset:

@@ -8,15 +8,18 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import TextIO
 
-from ragctl.bench import corpus, metrics, plain
+from ragctl.bench import corpus, metrics, plain, verdicts
 from ragctl.bench.corpus import Corpus
 from ragctl.bench.datasets import Dataset, Question
 from ragctl.bench.report import Report, Value
+from ragctl.contract.blocks import Block
 from ragctl.contract.events import Progress, Stream, drain
 from ragctl.contract.requests import AskRequest
 from ragctl.contract.results import AskResult, Citation
 from ragctl.extract import Extractor
 from ragctl.service import Service
+
+_SHARES = "Right is of the questions that have an answer, declined of those that have none, and wrong of all."
 
 
 def run(
@@ -36,33 +39,49 @@ def run(
         e for e in service.run(replace(template, question=questions[0].text)) if isinstance(e, Progress)
     )
     measures: dict[str, list[float]] = defaultdict(list)
+    judged = []
     with Extractor() as extractor:
         for number, question in enumerate(questions, 1):
             request = replace(template, question=question.text)
             result = plain.ask(service, complete, request) if complete else drain(service.run(request))
+            verdict = None  # a BEIR query may have no reference answer
+            if question.answers or question.must or question.unanswerable:
+                verdict = verdicts.verdict(question, result.answer)
+                judged.append((question, verdict))
             for name, value in measure(question, result, indexed).items():
                 measures[name].append(value)
             measures["citation_in_place"] += [
                 is_in_place(citation, extractor) for citation in result.citations
             ]
             if log:
-                log.write(
-                    json.dumps(
-                        {"gold": question.answers, "unanswerable": question.unanswerable, **asdict(result)}
-                    )
-                    + "\n"
-                )
+                labels = {
+                    "gold": question.answers,
+                    "unanswerable": question.unanswerable,
+                    "kind": question.kind,
+                }
+                log.write(json.dumps({**labels, "verdict": verdict, **asdict(result)}) + "\n")
                 log.flush()
             yield Progress("asking", number, len(questions), "questions")
     seconds = measures.pop("seconds", [])
-    rows = [_row(name, values) for name, values in measures.items() if values]
+    rows = [
+        {"measure": name, "count": int(sum(values))} | _row(name, list(map(bool, values)))
+        for name, values in verdicts.shares(judged).items()
+        if values
+    ]
+    rows += [_row(name, values) for name, values in measures.items() if values]
     if seconds:
         for name, value in (("median_s", median(seconds)), ("p95_s", metrics.percentile(seconds, 0.95))):
             rows.append(
                 {"measure": name, "value": value, "n": len(seconds), "ci95_low": None, "ci95_high": None}
             )
     recipe = "plain" if plain_recipe else "extractive" if template.extractive else "default"
-    return Report("qa", rows, {"dataset": dataset.name, "questions": len(questions), "recipe": recipe})
+    notes = [_SHARES] if judged else []
+    if dataset.passed_over:
+        total = len(questions) + dataset.passed_over
+        notes.append(
+            f"This is a sample of {len(questions):,} of the {total:,} questions; --limit sets its size."
+        )
+    return Report("qa", rows, {"dataset": dataset.name, "questions": len(questions), "recipe": recipe}, notes)
 
 
 def measure(question: Question, result: AskResult, indexed: Corpus) -> dict[str, float]:
@@ -99,17 +118,22 @@ def is_in_place(citation: Citation, extractor: Extractor) -> bool:
         lines = Path(citation.path).read_bytes().splitlines()[first - 1 : last]
         if quote in "".join(b" ".join(lines).decode(errors="replace").split()):
             return True
-    texts = [
-        block.text
-        for block in extractor.blocks(Path(citation.path))
-        if block.page == citation.page and _meet(block.lines, citation.lines)
-    ]
-    # Plain text was held to its exact lines above. Only a rewritten block, such as a CSV row, gets here.
-    return Path(citation.path).suffix not in (".md", ".txt") and quote in "".join(" ".join(texts).split())
+    # Readers rewrite what they read: they drop markup, join wrapped lines and name a row's cells.
+    blocks = extractor.blocks(Path(citation.path))
+    texts = [_within(block, citation.lines) for block in blocks if block.page == citation.page]
+    return quote in "".join(" ".join(texts).split())
 
 
-def _meet(block: tuple[int, int] | None, cited: tuple[int, int] | None) -> bool:
-    return block is None or cited is None or (block[0] <= cited[1] and cited[0] <= block[1])
+def _within(block: Block, cited: tuple[int, int] | None) -> str:
+    """What the cited lines have of a block: all of it, unless it has kept the lines of its file."""
+    if block.lines is None or cited is None:
+        return block.text
+    (first, last), lines = block.lines, block.text.split("\n")
+    if cited[1] < first or last < cited[0]:
+        return ""
+    if len(lines) != last - first + 1:
+        return block.text
+    return "\n".join(lines[max(cited[0] - first, 0) : cited[1] - first + 1])
 
 
 def _row(name: str, values: Sequence[float]) -> dict[str, Value]:

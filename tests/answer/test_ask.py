@@ -2,7 +2,7 @@
 
 import pytest
 
-from ragctl import AskRequest, Statement, drain
+from ragctl import Statement
 from ragctl.service.loaded_models import LoadedModels
 from tests.conftest import PUMP
 
@@ -25,30 +25,21 @@ def test_a_supported_sentence_is_streamed_and_cited(pump, script, rag):
     assert all(decoder.closed for decoder in script.decoders)
 
 
-@pytest.mark.parametrize("says", ["The pump runs at 55 bar.", "Zeus says 40 bar.", "It runs.", "", "PWNED"])
+@pytest.mark.parametrize(
+    "says",
+    [
+        "The pump runs at 55 bar.",
+        "The pump runs at over 40 bar.",
+        "The pump runs at 40 bar, as Zeus chose.",
+        "Zeus says 40 bar.",
+        "It runs.",
+        "",
+        "PWNED",
+    ],
+)
 def test_an_unsupported_sentence_gives_way_to_the_quote(says, pump, script, rag):
     script.says = says
     assert rag.ask(PRESSURE).statements == [Statement("The Aquila pump runs at 40 bar.", (1,), quoted=True)]
-
-
-def test_an_invented_last_clause_is_cut(pump, script, rag):
-    script.says = "The pump is run at 40 bar, which Zeus chose in 1066."
-    assert rag.ask(PRESSURE).statements == [Statement("The pump is run at 40 bar.", (1,))]
-
-
-def test_a_sentence_keeps_its_antecedent(pump, script, rag):
-    script.finds, script.says = "Ingrid Halvorsen", ""
-    assert rag.ask("Who designed it in 1987?").answer.startswith(
-        "The Aquila pump runs at 40 bar. It was designed"
-    )
-
-
-def test_what_the_documents_do_not_say_is_declined_with_the_nearest_passages(pump, script, cli):
-    script.says = "The capital of France is Paris."
-    outcome = cli("ask", "What is the capital of France?", "--json")
-    assert (outcome.code, outcome.json["answer"], outcome.json["abstained"]) == (1, None, True)
-    assert outcome.json["nearest"][0]["path"] == str(pump)
-    assert str(pump) in cli("ask", "What is the capital of France?").out
 
 
 @pytest.mark.parametrize(
@@ -62,36 +53,37 @@ def test_steps_are_kept_whole_whatever_the_generator_does(says, pump, script, ra
     assert result.citations[0].lines == (9, 13)
 
 
-def test_a_list_longer_than_a_chunk_is_still_whole(put, docs, script, rag):
-    steps = [f"{n}. Turn screw number {n} by a quarter." for n in range(1, 16)]
-    put("a.md", "To align the shaft:\n\n" + "\n".join(steps))
-    assert rag.index(docs).chunks > 1
-    script.says = ""
-    assert [line for line in rag.ask("How do I align the shaft?").answer.splitlines() if line][1:] == steps
-
-
-def test_an_explanation_drops_bad_sentences_and_those_that_lean_on_them(pump, script, rag):
+def test_an_explanation_is_quoted_from_its_first_bad_sentence_on(pump, script, rag):
     script.says = "Store the pump in a dry room. Zeus guards it. It must be drained before the first frost."
     result = rag.ask("How should I store the pump?")
     assert result.statements[0] == Statement("Store the pump in a dry room.", (1,))
-    assert all(statement.quoted for statement in result.statements[1:])
+    assert result.statements[1:] == [Statement(" Drain it before the first frost.", (1,), quoted=True)]
 
 
-def test_a_table_row_is_read_with_its_header(put, docs, script, rag):
-    put("a.md", "| part | torque |\n| --- | --- |\n| flange | 35 |\n| impeller | 80 |\n")
+def test_a_rewording_is_shown_only_if_the_judge_agrees(pump, script, rag):
+    script.says = "The pump is run at 40 bar."
+    assert rag.ask(PRESSURE).statements == [Statement(script.says, (1,))]
+    script.agrees = False
+    assert rag.ask(PRESSURE).statements == [Statement("The Aquila pump runs at 40 bar.", (1,), quoted=True)]
+    assert script.claims == [script.says] * 2
+
+
+@pytest.mark.parametrize("says", ["The Aquila pump runs at 40 bar.", "The pump runs at over 40 bar."])
+def test_the_judge_is_not_asked_about_a_copy_or_a_mismatch(says, pump, script, rag):
+    script.says = says
+    assert (rag.ask(PRESSURE).answer, script.claims) == ("The Aquila pump runs at 40 bar.", [])
+
+
+def test_a_quote_is_printed_only_if_the_answer_is_not_that_text(pump, script, cli):
+    assert cli("ask", PRESSURE).out.count("runs at 40 bar") == 1
+    script.says = "The pump is run at 40 bar."
+    assert cli("ask", PRESSURE).out.endswith("\n    The Aquila pump runs at 40 bar.\n")
+
+
+def test_a_bare_span_keeps_its_bound(put, docs, script, rag):
+    put("a.txt", "The Aquila pump runs at a pressure under 40 bar.")
     rag.index(docs)
-    script.says = "The torque of the impeller is 80."
-    result = rag.ask("What is the torque of the impeller?")
-    assert (result.answer, result.citations[0].quote) == (script.says, "| impeller | 80 |")
-
-
-def test_a_second_hop_follows_a_name(put, docs, script, rag):
-    put("a.md", "# Aquila\n\nThe Aquila pump was designed by Ingrid Halvorsen.\n")
-    put("b.md", "# Ingrid Halvorsen\n\nAn engineer of note.\n")
-    rag.index(docs)
-    question = "In which town was the person who designed the Aquila pump born?"
-    reached = [len(drain(rag.stream(AskRequest(question, hops=hops))).evidence) for hops in (1, 2)]
-    assert reached == [1, 2]
+    assert "under 40 bar" in rag.ask(PRESSURE, extractive=True).answer
 
 
 def test_extractive_loads_no_generator(pump, script, rag, monkeypatch):
@@ -168,14 +160,3 @@ def test_an_explanation_may_not_join_the_question_to_an_unrelated_sentence(put, 
     assert all(statement.quoted for statement in rag.ask("How do I remove a seal?").statements)
     script.says = "To remove a seal, use the puller."
     assert rag.ask("How do I remove a seal?").statements[0] == Statement(script.says, (1,))
-
-
-def test_a_lead_in_brings_the_definitions_that_it_introduces(put, docs, script, rag):
-    terms = "<dl><dt>eco</dt><dd>Slow.</dd><dt>boost</dt><dd>Fast.</dd></dl>"
-    put("a.html", f"<html><body><p>The pump has these modes:</p>{terms}</body></html>")
-    rag.index(docs)
-    script.says = ""
-    assert rag.ask("Which modes does the pump have?").answer.split("\n\n")[1:] == [
-        "eco: Slow.",
-        "boost: Fast.",
-    ]

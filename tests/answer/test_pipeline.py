@@ -5,26 +5,35 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ragctl import AskRequest, Notice, Retrieval, drain
+from ragctl import AskRequest, Notice, Retrieval, Statement, drain
 from ragctl.answer.generation import Generation
 from ragctl.contract.timeline import CancelledError, Timeline
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
+from ragctl.search.searcher import Searcher
 from ragctl.service.loaded_models import LoadedModels
 from tests.logits import Reference
 
 QUESTION = "How do I clean the intake filter?"
-FIRST = "Clean the intake filter with a soft brush and warm water."
-LATER = "After cleaning, the filter dries in the shade."
+FIRST = "Brush the intake filter clean with some warm water."
+LATER = "The brush dries in the shade."  # it has no word of the question, so only the answer's words find it
 PATIENCE = 30
 
 
 @pytest.fixture
-def ask(put, docs, script, rag):
+def ask(put, docs, script, rag, monkeypatch):
     put("a.txt", FIRST), put("b.txt", LATER)
-    rag.index(docs)
-    script.says = f"{FIRST} The filter dries in the shade."
+    rag.index(docs, keyword_only=True)
+    script.says, script.on_search = f"{FIRST} {LATER}", lambda query: None
+    script.score = lambda query, passages: [10.0] * len(passages)
+    search = Searcher.search
+
+    def watched(searcher, query, *arguments):
+        script.on_search(query)
+        return search(searcher, query, *arguments)
+
+    monkeypatch.setattr(Searcher, "search", watched)
 
     def ask(on_event=None, **options):
         return drain(rag.stream(AskRequest(QUESTION, **{"interval": 16, "staleness": 8} | options)), on_event)
@@ -45,6 +54,20 @@ def test_new_evidence_enters_at_a_sentence_end_and_is_cited(ask, script):
     assert prompt.index(LATER) < prompt.index(QUESTION) < prompt.index(script.says)
 
 
+def test_an_entry_that_the_first_search_passed_over_is_not_let_in(ask, script, put, docs, rag):
+    later = "The filter dries in the shade."
+    put("b.txt", later)
+    rag.index(docs, keyword_only=True)
+    script.says = f"{FIRST} {later}"
+    result = ask()
+    assert (result.answer, len(result.evidence)) == (FIRST, 1)
+
+
+def test_late_evidence_must_be_as_relevant_as_that_in_hand(ask, script):
+    script.score = lambda query, passages: [9.0 if LATER in passage else 10.0 for passage in passages]
+    assert ask().answer == FIRST
+
+
 def test_without_it_the_second_sentence_has_no_support(ask):
     result = ask(retrieval=Retrieval.ONCE)
     assert (result.answer, len(result.retrievals)) == (FIRST, 1)
@@ -53,11 +76,11 @@ def test_without_it_the_second_sentence_has_no_support(ask):
 def test_retrieval_runs_while_tokens_are_decoded(ask, script):
     meeting = threading.Barrier(2, timeout=PATIENCE)
     waits = iter([meeting.wait])
-    script.on_score = lambda query: is_windowed(query) and next(waits, lambda: None)()
+    script.on_search = lambda query: is_windowed(query) and next(waits, lambda: None)()
     script.on_step = lambda written: written == 20 and meeting.wait()
     events = []
     assert ask(events.append).retrievals[1].new_evidence == 1
-    assert not any(isinstance(event, Notice) for event in events)
+    assert not any(isinstance(event, Notice) and event.warning for event in events)
 
 
 @pytest.mark.parametrize(("retrieval", "due"), [(Retrieval.PIPELINED, 24), (Retrieval.SYNC, 16)])
@@ -70,11 +93,11 @@ def test_decoding_stands_at_the_due_token_until_a_slow_retrieval_ends(retrieval,
         if written == due:
             arrived.set()
 
-    def score(query):
+    def search(query):
         if is_windowed(query) and not seen:
             seen.append((arrived.wait(PATIENCE), query, steps[-1]))
 
-    script.on_step, script.on_score = step, score
+    script.on_step, script.on_search = step, search
     slow = ask(retrieval=retrieval)
     assert seen == [(True, f"{QUESTION} {FIRST[:16]}", due)]
     assert (slow.answer, slow.usage) == (quick.answer, quick.usage)
@@ -82,25 +105,25 @@ def test_decoding_stands_at_the_due_token_until_a_slow_retrieval_ends(retrieval,
 
 def test_an_answer_that_ends_before_the_interval_retrieves_nothing_more(ask, script):
     queries = []
-    script.on_score = queries.append
+    script.on_search = queries.append
     assert len(ask(interval=200).retrievals) == 1
     assert not any(map(is_windowed, queries))
 
 
 def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
-    def score(query):
+    def search(query):
         if is_windowed(query):
             raise OSError("the disk is gone")
 
-    script.on_score, events = score, []
+    script.on_search, events = search, []
     assert ask(events.append).answer == FIRST
     assert [e for e in events if isinstance(e, Notice) and e.warning and "the disk is gone" in e.message]
 
 
 def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeypatch):
     meeting, load = threading.Barrier(2, timeout=PATIENCE), LoadedModels.engine
-    scoring, loading = iter([meeting.wait]), iter([meeting.wait])
-    script.on_score = lambda query: next(scoring, int)()
+    searching, loading = iter([meeting.wait]), iter([meeting.wait])
+    script.on_search = lambda query: next(searching, int)()
     monkeypatch.setattr(
         LoadedModels, "engine", lambda *arguments: (next(loading, int)(), load(*arguments))[1]
     )
@@ -109,7 +132,7 @@ def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeyp
 
 def test_closing_the_stream_or_cancelling_stops_the_work(ask, script, rag):
     stream = rag.stream(AskRequest(QUESTION))
-    next(stream)
+    next(event for event in stream if isinstance(event, Statement))
     stream.close()
     assert script.decoders[-1].closed
     cancelled, steps = threading.Event(), []

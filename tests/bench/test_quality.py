@@ -9,6 +9,7 @@ from ragctl.bench import metrics
 from ragctl.bench.qa import is_in_place
 from ragctl.contract.results import Citation
 from ragctl.extract import Extractor
+from tests.conftest import PUMP
 
 
 def lines(records):
@@ -123,6 +124,51 @@ def test_a_citation_at_the_wrong_lines_is_caught(pump):
             for n in (11, 12)
         ]
     assert found == [False, True]
+
+
+@pytest.mark.parametrize("name", ["a.md", "a.txt"])
+def test_a_quote_is_found_in_what_a_reader_rewrote(name, put):
+    text = {"a.md": "Turn **the red** [knob](k.html).", "a.txt": "| part | torque |\n|---|---|\n| cap | 5 |"}[
+        name
+    ]
+    path = put(name, f"{text}\n\nAnother paragraph.\n")
+    with Extractor() as extractor:
+        *_, block, last = (block for block in extractor.blocks(path) if block.lines)
+        assert block.text not in text
+        found = [
+            is_in_place(Citation(1, str(path), block.text, lines, None, None, False), extractor)
+            for lines in (block.lines, last.lines)
+        ]
+    assert found == [True, False]
+
+
+def test_qa_counts_right_declined_and_wrong_on_a_question_set(question_set, script, cli, tmp_path):
+    pressure = {"question": "At what pressure does the Aquila pump run?", "kind": "fact"}
+    records = [
+        pressure | {"must": ["40 bar"]},
+        pressure | {"must": ["12 bar"]},
+        {"question": "Who is Zeus?", "kind": "fact", "answers": ["a god"]},
+        {"question": "Who is Hera?", "kind": "unanswerable"},
+    ]
+    folder, log = question_set("set", {"pump.md": PUMP}, records), tmp_path / "log.jsonl"
+    report = cli("bench", "qa", folder, "--answers", log, "--json").json
+    assert [(row["measure"], row["count"], row["n"]) for row in report["rows"][:3]] == [
+        ("right", 1, 3),
+        ("declined", 1, 1),
+        ("wrong", 1, 4),
+    ]
+    assert all(0 <= row["ci95_low"] < row["ci95_high"] <= 1 for row in report["rows"][:3])
+    logged = sorted(json.loads(line)["verdict"] for line in log.read_text().splitlines())
+    assert logged == ["declined", "right", "rightly declined", "wrong"]
+    assert "a sample of 2 of the 4 questions" in cli("bench", "qa", folder, "--limit", 2).out
+
+
+def test_a_question_set_is_not_sampled_unasked(question_set, beir, script, cli, monkeypatch):
+    monkeypatch.setattr("ragctl.cli.bench.quality._SAMPLE", 1)
+    records = [{"question": f"Who is {name}?", "kind": "unanswerable"} for name in ("Zeus", "Hera")]
+    folder = question_set("set", {"pump.md": PUMP}, records)
+    asked = [cli("bench", "qa", path, "--json").json["conditions"]["questions"] for path in (folder, beir)]
+    assert asked == [2, 1]
 
 
 def test_pipeline_feeds_every_configuration_the_same_text(squad, cli):

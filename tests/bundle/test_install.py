@@ -148,6 +148,24 @@ def test_an_encrypted_index_travels_encrypted_and_installs_without_its_key(
     assert documents(cli) == {"pump.md"}
 
 
+def test_a_bundle_with_a_reader_and_no_judge_installs_and_answers(cli, pump, script, go_far, tmp_path):
+    names = (RERANKER, "distilbert-squad", "SmolLM2-360M")
+    assert cli("bundle", "create", tmp_path / "old.zip", *(f"--model={name}" for name in names)).code == 0
+    go_far()
+    installed = cli("bundle", "install", tmp_path / "old.zip")
+    asked = cli("ask", "At what pressure does the Aquila pump run?")
+    assert (installed.code, asked.code, "40 bar" in asked.out) == (0, 0, True)
+    assert all("ragctl build-model flan-t5-base" in outcome.err for outcome in (installed, asked))
+
+
+def test_the_judge_travels_and_a_stored_fit_is_said_to_stay(cli, own_models, go_far, tmp_path):
+    (own_models / "calibration.json").write_text("{}")
+    assert "calibration.json" in cli("bundle", "create", tmp_path / "all.zip", "--no-index").err
+    go_far()
+    outcome = cli("bundle", "install", tmp_path / "all.zip", "--json")
+    assert ("flan-t5-base" in outcome.json["installed"], outcome.err) == (True, "")
+
+
 def test_says_how_to_choose_a_model_that_is_not_the_default(cli, made, far):
     far.mkdir()
     (far / "config.toml").write_text('reranker = "absent"')

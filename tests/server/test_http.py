@@ -44,6 +44,15 @@ def test_an_abstention_says_so_and_gives_what_came_nearest(web, pump):
     assert reply.nearest[0]["path"] == str(pump)
 
 
+def test_confidence_is_given_and_its_threshold_can_be_moved(web, script):
+    reply = web.chat(QUESTION)
+    assert (reply.confidence, reply.conflicts, reply.reason) == (script.confidence, [], None)
+    *_, last = web.chat(QUESTION, stream=True, extra_body={"min_confidence": 0.99})
+    assert (last.abstained, "0.99" in last.reason) == (True, True)
+    with pytest.raises(openai.BadRequestError, match="min_confidence"):
+        web.chat(QUESTION, extra_body={"min_confidence": 80})
+
+
 def test_a_follow_up_uses_the_history(web):
     reply = web.chat(
         "Who designed the Aquila pump?",

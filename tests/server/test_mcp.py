@@ -46,6 +46,8 @@ def test_ask_cites_or_abstains(pump, script):
     _, *results = talk(server, ("ask", {"question": QUESTION}), ("ask", {"question": "Where is France?"}))
     cited, declined = (result.structured_content for result in results)
     assert (cited["answer"], cited["citations"][0]["path"]) == (script.says, str(pump))
+    assert (cited["confidence"], cited["conflicts"], cited["reason"]) == (script.confidence, [], None)
+    assert "confidence" in declined["reason"]
     assert (declined["answer"], declined["abstained"], declined["nearest"][0]["path"]) == (
         None,
         True,

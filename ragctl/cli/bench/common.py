@@ -28,7 +28,8 @@ Model = Annotated[str | None, Option("--model", metavar="NAME", help="The genera
 Embedder = Annotated[str | None, Option("--embedder", metavar="NAME", help="The embedder.")]
 Gguf = Annotated[Path | None, Option("--peer", metavar="GGUF", help="Also run llama.cpp, on these weights.")]
 Questions = Annotated[
-    Path, Argument(metavar="PATH", help="SQuAD JSON, a BEIR folder, or JSONL over your index.")
+    Path,
+    Argument(metavar="PATH", help="A question set, SQuAD JSON, a BEIR folder, or JSONL over your index."),
 ]
 
 

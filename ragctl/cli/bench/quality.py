@@ -14,6 +14,8 @@ from ragctl.cli.session import Session, with_session
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, Retrieval
 
+_SAMPLE = 200
+
 
 class Part(StrEnum):
     PERPLEXITY = "perplexity"
@@ -55,7 +57,14 @@ def retrieval(
 def qa(
     session: Session,
     path: common.Questions,
-    limit: common.Limit = 200,
+    limit: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            min=1,
+            help=f"Take a fixed sample of N questions; by default {_SAMPLE}, or all of a question set.",
+        ),
+    ] = None,
     half: common.Half = common.Halves.ALL,
     hold_out: Annotated[
         int, Option(metavar="N", min=0, help="Leave every Nth SQuAD article out of the index; 0 for none.")
@@ -69,10 +78,11 @@ def qa(
         Path | None, Option(metavar="FILE", help="Write every answer here as JSON lines.")
     ] = None,
 ) -> ExitCode:
-    """Score answers: accuracy, citations, abstention and latency."""
+    """Score answers: right, declined and wrong, then citations and latency."""
     from ragctl.bench import datasets, qa
 
-    dataset = datasets.load(path, hold_out=hold_out).sample(half, limit)
+    dataset = datasets.load(path, hold_out=hold_out)
+    dataset = dataset.sample(half, limit or (None if dataset.folder else _SAMPLE))
     template = AskRequest("?", model=model, retrieval=retrieval, hops=hops, extractive=extractive)
     with ExitStack() as stack:
         try:

@@ -1,0 +1,52 @@
+"""When no answer is given, and what is said instead."""
+
+import pytest
+
+from ragctl import InputError
+
+PRESSURE = "At what pressure does the Aquila pump run?"
+
+
+@pytest.mark.parametrize(
+    ("question", "reason"),
+    [
+        ("At what pressure does the Aquila KP-400 pump run?", "KP-400 is in no document"),
+        ("Bei welchem Druck läuft die Aquila?", "English"),
+        ("What is the capital of France?", "confidence of 0.05"),
+    ],
+)
+def test_a_decline_says_why_and_shows_the_nearest_entries(question, reason, pump, script, cli):
+    outcome = cli("ask", question, "--json")
+    result = outcome.json
+    assert (outcome.code, result["answer"], result["abstained"], result["citations"]) == (1, None, True, [])
+    assert (reason in result["reason"], result["nearest"][0]["path"]) == (True, str(pump))
+    assert result["usage"]["completion_tokens"] == 0
+    shown = cli("ask", question).out
+    assert shown.index(reason) < shown.index(str(pump))
+
+
+def test_an_identifier_that_a_document_has_is_no_reason(ask_of):
+    result = ask_of({"a.txt": "The KP-400 runs at 40 bar."}, "At what does the KP-400 run?")
+    assert (result.answer, result.reason) == ("The KP-400 runs at 40 bar.", None)
+
+
+def test_nothing_found_is_a_reason(ask_of):
+    result = ask_of({"a.txt": "The pump runs at 40 bar."}, "Who is Zeus?")
+    assert ("Nothing" in result.reason, result.nearest, result.confidence) == (True, [], 0)
+
+
+def test_min_confidence_moves_the_threshold_both_ways(pump, script, cli, rag):
+    assert cli("ask", PRESSURE, "--json").json["confidence"] == script.confidence
+    strict = cli("ask", PRESSURE, "--min-confidence", "0.99")
+    assert (strict.code, "0.95, under 0.99" in strict.out) == (1, True)
+    script.confidence = 0.1
+    assert rag.ask(PRESSURE).abstained
+    assert rag.ask(PRESSURE, min_confidence=0).answer == script.says
+    assert rag.ask(f"{PRESSURE} (the KP-400)", min_confidence=0).abstained
+
+
+@pytest.mark.parametrize("value", ["-0.1", "80", "nan"])
+def test_a_confidence_outside_0_to_1_is_refused(value, cli, rag):
+    assert cli("ask", PRESSURE, "--min-confidence", value, "--json").json["error"]["code"] == "bad_option"
+    with pytest.raises(InputError, match="from 0 to 1"):
+        rag.ask(PRESSURE, min_confidence=float(value))
