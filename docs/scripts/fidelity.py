@@ -19,6 +19,7 @@ from ragctl.models import Model, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.encoder import Encoder
+from ragctl.runtime.encoders.judge import Judge
 from ragctl.runtime.encoders.reranker import Reranker
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
@@ -67,6 +68,23 @@ def reader(checkpoint: Path, first: Model, sample: Sample) -> Comparison:
         actual = [encoder.run(encoder.pair(*encoder.tokenizer.encode_many(pair))) for pair in sample]
         same = sum(np.array_equal(a.argmax(0), e.argmax(0)) for a, e in zip(actual, expected, strict=True))
         return f"{largest_gap(np.vstack(actual), np.vstack(expected))}, same span {same} of {len(sample)}"
+
+    return compare
+
+
+def judge(checkpoint: Path, first: Model, sample: Sample) -> Comparison:
+    """Each question is put with its paragraph, and the first token of the reply is scored."""
+    prompts = [f"{paragraph}\n\n{question}" for question, paragraph in sample]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint, dtype=torch.float32)
+    start = torch.tensor([[network.config.decoder_start_token_id]])
+    outputs = [network(**tokenizer(prompt, return_tensors="pt"), decoder_input_ids=start) for prompt in prompts]
+    expected = torch.stack([output.logits[0, 0] for output in outputs]).log_softmax(-1).numpy()
+
+    def compare(model: Model) -> str:
+        actual = np.array([reading.log_probs for reading in Judge(model, COMPUTE).read(prompts)])
+        same = (actual.argmax(-1) == expected.argmax(-1)).sum()
+        return f"{largest_gap(actual, expected)}, same first token {same} of {len(sample)}"
 
     return compare
 
@@ -127,6 +145,7 @@ def main() -> None:
         Role.EMBEDDER: embedder,
         Role.RERANKER: reranker,
         Role.READER: reader,
+        Role.JUDGE: judge,
         Role.GENERATOR: generator,
     }
     torch.set_grad_enabled(False)
