@@ -34,7 +34,7 @@ def mismatches(claim: str, source: str, known: str = "") -> set[str]:
     """What `claim` has and `source` lacks. A name or an identifier may also come from `known`, such as a label."""
     around = f"{known}\n{source}"
     names = {
-        word for word in _LETTERS.findall(claim) if not word.islower() and not stems(word) <= stems(around)
+        word for word in _LETTERS.findall(claim) if word != word.lower() and not stems(word) <= stems(around)
     }
     identifiers = set(identifiers_in(claim)) - set(identifiers_in(around))
     directions = {*_DIRECTION.findall(claim.lower())} - {*_DIRECTION.findall(source.lower())}
