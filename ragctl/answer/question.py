@@ -71,8 +71,9 @@ class Question:
 def is_foreign(text: str) -> bool:
     """Whether a question is in a language other than English. A foreign name or word in it does not count."""
     english = foreign = 0
-    for word in re.findall(r"[^\W\d_]+", text):
+    words = re.findall(r"[^\W\d_]+", text)
+    for word in words:
         plain = unicodedata.normalize("NFD", word.lower()).encode("ascii", "ignore").decode()
         english += len(word) > 1 and word.lower() in STOP_WORDS
         foreign += plain in _FOREIGN_WORDS or (not word.isascii() and (word.islower() or not plain))
-    return foreign > english and (foreign > 1 or not text.isascii() or all_words(text)[0] in _FOREIGN_WORDS)
+    return foreign > english and (foreign > 1 or len(words) == 1 or all_words(text)[0] in _FOREIGN_WORDS)
