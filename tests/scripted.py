@@ -26,6 +26,7 @@ class Script:
     def __init__(self):
         self.says = "The Aquila pump runs at 40 bar."
         self.finds = r"\d+(?: bar)?"
+        self.odds = lambda text: 3.0  # that it answers the question
         self.yes = lambda text: -3.0 if re.search(r"\bnot\b", text) else 3.0
         self.agrees = True
         self.confidence = 0.95  # in an entry that has half of the question's words
@@ -50,7 +51,7 @@ class Script:
     def assess(self, question, text):
         """An explanation is what has no short answer."""
         match = None if _WANTS_EXPLAINING.match(question) else re.search(self.finds, text)
-        return Assessment(3.0, match[0], -0.01) if match else Assessment(3.0)
+        return Assessment(self.odds(text), match[0], -0.01) if match else Assessment(self.odds(text))
 
     def yes_odds(self, question, text):
         return self.yes(text)
@@ -83,7 +84,7 @@ class ScriptedCalibration(Calibration):
         if decision == "brevity":
             return 0.99 if features["span"] > -1 else 0.01
         if decision in ("search", "entry"):
-            return 1 / (1 + math.exp(-features["relevance"] / 10))
+            return 1 / (1 + math.exp(-features["relevance"] / 10 - min(features.get("judge", 0), 0)))
         return self.script.confidence if features["relevance"] >= 0 and features.get("margin", 1) else 0.05
 
 

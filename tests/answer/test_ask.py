@@ -156,7 +156,7 @@ def test_the_real_models_answer_and_decline(engine, real_home, put, docs, cli):
 def test_an_explanation_may_not_join_the_question_to_an_unrelated_sentence(put, docs, script, rag):
     put("a.txt", "Remove a seal with the puller. Protect a seal with the --lock option.")
     rag.index(docs)
-    script.says = "To remove a seal, use the --lock option."
+    script.says = "Remove a seal with the --lock option."
     assert all(statement.quoted for statement in rag.ask("How do I remove a seal?").statements)
-    script.says = "To remove a seal, use the puller."
+    script.says = "With the puller, remove a seal."
     assert rag.ask("How do I remove a seal?").statements[0] == Statement(script.says, (1,))

@@ -43,9 +43,9 @@ def planned(costs, **options):
 
 
 def test_slower_decoding_hides_more_search_and_slower_search_widens_the_interval():
-    usual = planned(machine())
-    assert planned(machine(decode=4)).effort > usual.effort > planned(machine(rerank=6)).effort
-    assert planned(machine(rerank=20)).schedule.interval > usual.schedule.interval
+    usual = planned(machine(select=4))
+    assert planned(machine(select=4, decode=4)).effort > usual.effort > planned(machine(select=24)).effort
+    assert planned(machine(select=80)).schedule.interval > usual.schedule.interval
 
 
 def test_the_budget_buys_evidence_but_never_cuts_below_the_floor():
@@ -55,6 +55,6 @@ def test_the_budget_buys_evidence_but_never_cuts_below_the_floor():
 
 def test_explicit_flags_make_the_plan_independent_of_the_fit():
     flags = {"interval": 32, "context_tokens": 100}
-    assert planned(machine(decode=5, prefill=9), **flags) == planned(machine(rerank=7), **flags)
+    assert planned(machine(decode=5, prefill=9), **flags) == planned(machine(select=7), **flags)
     sync = planned(machine(), retrieval=Retrieval.SYNC, **flags)
     assert (sync.schedule, sync.effort) == ((32, 0), planned(machine(), **flags).effort)

@@ -11,7 +11,7 @@ from ragctl.answer.question import Question, is_foreign
         ("I am a contractor. Am I insured?", True),
         ("Isn't the casing sealed?", True),
         ("Can you tell me how to prime it?", False),
-        ("Is the seal on the left or on the right?", False),
+        ("Is the Aquila a pump or a press?", False),
         ("If it leaks, what do I do?", False),
         ("pump shows E04", False),
     ],

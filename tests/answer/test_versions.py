@@ -65,7 +65,8 @@ def test_versions_that_agree_do_not_conflict(ask_of):
     assert (names(result.citations), result.conflicts) == (["minutes-2024-06-03.md"], [])
 
 
-def test_a_newer_version_that_is_silent_does_not_win(ask_of):
+def test_a_newer_version_that_is_silent_does_not_win(ask_of, script):
+    script.odds = lambda text: 3.0 if "euros" in text else -5.0
     result = ask_of(
         MINUTES | {"minutes-2024-06-03.md": "A meal was had."}, "What is the meal allowance in euros?"
     )
