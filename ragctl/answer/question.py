@@ -76,4 +76,8 @@ def is_foreign(text: str) -> bool:
         plain = unicodedata.normalize("NFD", word.lower()).encode("ascii", "ignore").decode()
         english += len(word) > 1 and word.lower() in STOP_WORDS
         foreign += plain in _FOREIGN_WORDS or (not word.isascii() and (word.islower() or not plain))
-    return foreign > english and (foreign > 1 or len(words) == 1 or all_words(text)[0] in _FOREIGN_WORDS)
+    is_accented = not text.isascii() and len(words) not in (
+        2,
+        3,
+    )  # among a few keywords, it may be a loanword
+    return foreign > english and (foreign > 1 or is_accented or all_words(text)[0] in _FOREIGN_WORDS)
