@@ -40,6 +40,8 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> De
     best = choose(gatherer, candidates, hops)
     meant, others = versions.settle(gatherer, best, candidates)
     draft = draft_from(gatherer, meant)
+    if draft.verdict and not draft.features["margin"]:  # as with a span reader, which has no opinion
+        return Decision(candidates, reason="The models cannot tell yes from no here.")
     # A newer version may be worded less like the question, though it is no less an answer for that.
     surest = draft if meant is best else draft_from(gatherer, best)
     confidence = max(gatherer.calibration.probability(d.kind, d.features) for d in (draft, surest))
