@@ -85,7 +85,7 @@ class ScriptedCalibration(Calibration):
             return 0.99 if features["span"] > -1 else 0.01
         if decision in ("search", "entry"):
             return 1 / (1 + math.exp(-features["relevance"] / 10 - min(features.get("judge", 0), 0)))
-        return self.script.confidence if features["relevance"] >= 0 and features.get("margin", 1) else 0.05
+        return self.script.confidence if features["relevance"] >= 0 else 0.05
 
 
 class _Decoder(BaseDecoder):

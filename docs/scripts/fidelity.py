@@ -78,7 +78,9 @@ def judge(checkpoint: Path, first: Model, sample: Sample) -> Comparison:
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
     network = transformers.AutoModelForSeq2SeqLM.from_pretrained(checkpoint, dtype=torch.float32)
     start = torch.tensor([[network.config.decoder_start_token_id]])
-    outputs = [network(**tokenizer(prompt, return_tensors="pt"), decoder_input_ids=start) for prompt in prompts]
+    outputs = [
+        network(**tokenizer(prompt, return_tensors="pt"), decoder_input_ids=start) for prompt in prompts
+    ]
     expected = torch.stack([output.logits[0, 0] for output in outputs]).log_softmax(-1).numpy()
 
     def compare(model: Model) -> str:

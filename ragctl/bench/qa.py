@@ -63,8 +63,8 @@ def run(
                 log.flush()
             yield Progress("asking", number, len(questions), "questions")
     seconds = measures.pop("seconds", [])
-    rows = [
-        {"measure": name, "count": int(sum(values))} | _row(name, list(map(bool, values)))
+    rows: list[dict[str, Value]] = [
+        {"measure": name, "count": int(sum(values)), **_row(name, list(map(bool, values)))}
         for name, values in verdicts.shares(judged).items()
         if values
     ]

@@ -30,7 +30,7 @@ def _stand_in(settings: Settings) -> str | None:
         reader = models.stand_in(settings)
     except RagctlError:  # its own check says what is wrong with it
         return None
-    return reader and reader.manifest.name
+    return reader.manifest.name if reader else None
 
 
 def check_model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool) -> Check:

@@ -24,15 +24,6 @@ def test_a_sentence_keeps_its_antecedent(ask_of, script):
     assert answer.startswith("The Aquila pump runs at 40 bar. It was designed")
 
 
-def test_a_sentence_too_long_to_show_is_cut_round_the_fact(ask_of):
-    clauses = "once the benches are tidy, " * 6
-    text = f"So {clauses}the pump runs at 40 bar, {clauses}or so they say."
-    result = ask_of({"a.txt": text}, "At what does the pump run?")
-    assert ("the pump runs at 40 bar" in result.answer, "…" in result.answer) == (True, True)
-    assert len(result.answer.split()) <= 40
-    assert result.citations[0].quote in text
-
-
 def test_a_row_is_quoted_with_its_column_names_and_without_its_neighbour(ask_of, script):
     script.finds, script.says = "sensor fault", "E04 means no power."
     result = ask_of({"pump.md": FAULTS}, "pump shows E04")

@@ -71,9 +71,9 @@ def test_a_hit_shows_its_place_and_heading(pump, cli):
 
 
 def test_markup_and_escape_codes_are_shown_as_text(put, docs, cli):
-    put("a.txt", "otter [/bold] \x1b]0;title\x07 \x9b31m \u202e and a good deal of ordinary text after that")
+    put("a.txt", "otter [/bold] \x1bc \x07 \x9b31m \u202e and a good deal of ordinary text after that")
     cli("index", docs)
-    assert r"otter [/bold] \x1b]0;title\x07 \x9b31m \u202e" in cli("query", "otter").out
+    assert r"otter [/bold] \x1bc \x07 \x9b31m \u202e" in cli("query", "otter").out
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

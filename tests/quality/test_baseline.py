@@ -10,7 +10,7 @@ from ragctl.bench import datasets
 
 SET = Path(__file__).parent
 # Of 30 questions that have an answer, 10 that have none, and all 40.
-BASELINE = {"right": 0, "declined": 0, "wrong": 0}
+BASELINE = {"right": 28, "declined": 8, "wrong": 2}
 MARGIN = 2  # int8 arithmetic differs between CPUs, which can tip a close decision
 
 

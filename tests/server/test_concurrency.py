@@ -40,13 +40,13 @@ def connect(web):
 
 
 def test_a_short_question_overtakes_an_answer_in_progress(web, script, brake, users):
-    long = users.submit(web.chat, "How do I prime the pump?")
+    long = users.submit(web.chat, "How do I store the pump?")
     assert brake.holds_one()
     script.on_step = lambda written: None
     assert "40 bar" in web.chat(QUESTION).choices[0].message.content
     assert not long.done()
     brake.released.set()
-    assert "outlet valve" in long.result().choices[0].message.content
+    assert "dry room" in long.result().choices[0].message.content
 
 
 def test_each_answer_beyond_the_first_borrows_a_core_until_any_one_ends(web, script, brake, users):

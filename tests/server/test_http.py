@@ -129,14 +129,14 @@ def test_a_bug_is_reported_without_the_text_that_caused_it(web, script, caplog):
 
 
 def test_a_failure_in_mid_stream_is_an_error_event(web, script):
-    script.says = "Close the outlet valve. Fill the casing with water."
+    script.says = "Store the pump in a dry room. Drain it before the first frost."
 
     def fail_late(written):
         if written == len(script.chat.encode(script.says)):
             raise RefusedError("model_damaged", "It broke.")
 
     script.on_step = fail_late
-    stream = web.chat("How do I prime the pump?", stream=True)
+    stream = web.chat("How do I store the pump?", stream=True)
     with pytest.raises(openai.APIError, match="It broke"):
         list(stream)
 

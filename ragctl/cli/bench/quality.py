@@ -100,7 +100,7 @@ def calibrate(
     paths: Annotated[
         list[Path], Argument(metavar="SET...", help="Two or more question sets or SQuAD files.")
     ],
-    limit: common.Limit = 200,
+    limit: Annotated[int, Option(metavar="N", min=1, help="Take a fixed sample of N questions.")] = _SAMPLE,
     save: Annotated[
         bool, Option("--save", help="Store the fit in the models folder, where `ask` finds it.")
     ] = False,
