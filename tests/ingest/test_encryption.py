@@ -40,6 +40,7 @@ def test_nothing_readable_is_left_in_the_home(encrypted, cli, script, home, put,
     put("more.md", PUMP.replace("40", "50"))
     assert cli("index", "--json").json["added"] == 1
     assert cli("query", "frost", "--mode", "vector").err == ""
+    script.finds = "1987"
     assert "Halvorsen" in cli("ask", "When was the Aquila pump designed?").out
     assert cli("status", "--json").json["encrypted"]
     assert traces_in(home) == set()
