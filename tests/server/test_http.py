@@ -44,6 +44,15 @@ def test_an_abstention_says_so_and_gives_what_came_nearest(web, pump):
     assert reply.nearest[0]["path"] == str(pump)
 
 
+def test_confidence_is_given_and_its_threshold_can_be_moved(web, script):
+    reply = web.chat(QUESTION)
+    assert (reply.confidence, reply.conflicts, reply.reason) == (script.confidence, [], None)
+    *_, last = web.chat(QUESTION, stream=True, extra_body={"min_confidence": 0.99})
+    assert (last.abstained, "0.99" in last.reason) == (True, True)
+    with pytest.raises(openai.BadRequestError, match="min_confidence"):
+        web.chat(QUESTION, extra_body={"min_confidence": 80})
+
+
 def test_a_follow_up_uses_the_history(web):
     reply = web.chat(
         "Who designed the Aquila pump?",
@@ -120,14 +129,14 @@ def test_a_bug_is_reported_without_the_text_that_caused_it(web, script, caplog):
 
 
 def test_a_failure_in_mid_stream_is_an_error_event(web, script):
-    script.says = "Close the outlet valve. Fill the casing with water."
+    script.says = "Store the pump in a dry room. Drain it before the first frost."
 
     def fail_late(written):
         if written == len(script.chat.encode(script.says)):
             raise RefusedError("model_damaged", "It broke.")
 
     script.on_step = fail_late
-    stream = web.chat("How do I prime the pump?", stream=True)
+    stream = web.chat("How do I store the pump?", stream=True)
     with pytest.raises(openai.APIError, match="It broke"):
         list(stream)
 
