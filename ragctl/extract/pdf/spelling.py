@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
+from ragctl.extract.structure.scripts import subscript, superscript
+
 UNSPACED = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff00-\uffef]")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 SENTENCE_END = re.compile(r"[.!?:。！？][\"'”’)\]]*(?:\[\d+\])?$")
@@ -20,8 +22,6 @@ _ACCENT_BEFORE = re.compile("([¨´])([aeiouAEIOU])")  # as TeX prints an accent
 _SYMBOL_BULLET = re.compile(
     "^[\uf0a7\uf0b7\uf0d8\uf076]"
 )  # Word's bullets, in the private range of its fonts
-_RAISED = str.maketrans("0123456789+-−–=()ni", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿⁱ")
-_LOWERED = str.maketrans("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
 _TAKES_FOOTNOTE = re.compile(r"(?:^|[^\W\d]{4}\)?|[.,;:!?”’\"])\s*$")  # units and variables are shorter
 _NO_SCRIPT = re.compile(r"st|nd|rd|th|e|er|re|o|a|TM|\W+")
 _ADDRESS = re.compile(r"(?:://|www\.)\S*$")
@@ -48,10 +48,7 @@ def raised_or_lowered(before: str, script: str, *, raised: bool) -> str:
         return before + script
     if raised and re.fullmatch(r"\d+(?:,\d+)*,?", script) and _TAKES_FOOTNOTE.search(before):
         return f"{before.rstrip()}[{script}]" + ("" if before else " ")
-    table = _RAISED if raised else _LOWERED
-    if all(ord(character) in table for character in script):
-        return before.rstrip() + script.translate(table)
-    return f"{before.rstrip()}{'^' if raised else '_'}({script})"
+    return before.rstrip() + (superscript if raised else subscript)(script)
 
 
 def joined(lines: Sequence[str], context: str = "") -> str:

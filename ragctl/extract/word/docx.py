@@ -8,12 +8,13 @@ from xml.etree.ElementTree import Element as Node
 from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block
+from ragctl.extract.structure.properties import modified
 from ragctl.extract.word import elements
 from ragctl.extract.word.docx_styles import Lists, Properties, Styles, is_on, outline_level, properties
 from ragctl.extract.word.elements import PAGE_NUMBER, Element, Grid, Role, Span, words_of
 from ragctl.extract.word.equations import office_math
 from ragctl.extract.word.flow import document_blocks
-from ragctl.extract.word.package import integer, modified, part
+from ragctl.extract.word.package import integer, part
 from ragctl.extract.word.symbols import as_drawn, check_box
 
 _NOT_PRINTED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "sdtEndPr", "tblPr", "tcPr", "trPr", "sectPr", "rt"}
@@ -35,7 +36,7 @@ def docx_blocks(archive: ZipFile) -> Iterator[Block]:
         names = dict.fromkeys(targets.get(node.get("id"), "/")[1:] for node in document.iter(reference))
         return [element for name in names for element in reader.story(part(archive, name))]
 
-    yield from modified(part(archive, "docProps/core.xml"), "modified")
+    yield from modified(archive)
     yield from document_blocks(body, margin("headerReference"), margin("footerReference"))
 
 

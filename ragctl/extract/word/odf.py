@@ -9,12 +9,13 @@ from xml.etree.ElementTree import Element as Node
 from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block
+from ragctl.extract.structure.properties import modified
 from ragctl.extract.word import elements
 from ragctl.extract.word.elements import PAGE_NUMBER, Element, Grid, Item, Paragraph, Role, Span, words_of
 from ragctl.extract.word.equations import mathml
 from ragctl.extract.word.flow import document_blocks
 from ragctl.extract.word.numbering import BULLET, Counter, Level
-from ragctl.extract.word.package import integer, modified, part
+from ragctl.extract.word.package import integer, part
 from ragctl.extract.word.symbols import as_drawn, check_box
 
 Look = dict[str, str]
@@ -31,7 +32,7 @@ _MAX_REPEATS = 100
 
 def odf_blocks(archive: ZipFile) -> Iterator[Block]:
     content, styles = part(archive, "content.xml"), part(archive, "styles.xml")
-    yield from modified(part(archive, "meta.xml"), "meta/date")
+    yield from modified(archive)
     # The two parts name their automatic styles separately.
     reader, margins = _Reader(archive, styles, content), _Reader(archive, styles)
     for text in content.iterfind("body/text"):

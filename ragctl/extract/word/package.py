@@ -1,13 +1,8 @@
 """The XML parts of a zipped document, without namespaces: Word's strict and usual files differ only in those."""
 
-from datetime import datetime
 from functools import lru_cache
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
-
-from ragctl.contract.blocks import Block, Kind
-
-_TEMPLATE_DATE = "2013-12-23T23:15:00Z"  # which python-docx gives to every file that it makes
 
 
 def part(archive: ZipFile, name: str) -> Element:
@@ -21,16 +16,6 @@ def part(archive: ZipFile, name: str) -> Element:
         if attributes := node.items():
             node.attrib = {_local(key): value for key, value in attributes}
     return root
-
-
-def modified(properties: Element, path: str) -> list[Block]:
-    stated = properties.findtext(path, "").strip()
-    if stated == _TEMPLATE_DATE:
-        return []
-    try:
-        return [Block(Kind.MODIFIED, datetime.fromisoformat(stated).isoformat())]
-    except ValueError:
-        return []
 
 
 def integer(text: str | None, default: int = 0) -> int:
