@@ -15,11 +15,12 @@ class Kind(StrEnum):
     CODE = "code"
     # The rest are facts about the document, and none of its text.
     SCAN = "scan"  # a page or image that only OCR can read
+    UNREAD = "unread"  # a member or attachment that cannot be read: the reason, and its name in brackets
     DATE = "date"  # when the blocks after it were written, in ISO 8601; empty where that is no longer known
     MODIFIED = "modified"  # the date in the file's properties, in ISO 8601
 
 
-METADATA = frozenset({Kind.SCAN, Kind.DATE, Kind.MODIFIED})
+METADATA = frozenset({Kind.SCAN, Kind.UNREAD, Kind.DATE, Kind.MODIFIED})
 
 
 class Cell(NamedTuple):

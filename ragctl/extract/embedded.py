@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
-from ragctl.contract.blocks import Block, Kind, heading
+from ragctl.contract.blocks import METADATA, Block, Kind, heading, unread_scan
 from ragctl.extract.limits import (
     MAX_MEMBER_BYTES,
     MAX_NESTING,
@@ -13,11 +13,12 @@ from ragctl.extract.limits import (
     Allowance,
     ExtractionError,
     FailedError,
+    NotADocumentError,
     PastLimitError,
     SkippedError,
     size_in_words,
 )
-from ragctl.extract.registry import HEAD_BYTES, Options, identify
+from ragctl.extract.registry import Options, identify, read_head
 
 # Hidden files, which a walk of the unpacked folder would pass over too, and what systems leave behind.
 _JUNK = re.compile(r"(?:^|/)(?:\.[^./]|~\$|__MACOSX/|(?:Thumbs\.db|desktop\.ini)$)")
@@ -47,10 +48,12 @@ def embedded_blocks(
     name: str, stream: IO[bytes], options: Options, charge: Allowance | None = None
 ) -> Iterator[Block]:
     """`charge` pays for a stream whose size was not known beforehand."""
-    piece = stream.read(HEAD_BYTES)
+    piece = read_head(stream)
     form = identify(name, piece)
     if form.name == "image" and not options.ocr:
-        raise SkippedError("an image")
+        return iter([unread_scan(1)])
+    if charge:
+        charge.spend(stream.tell() - len(piece))
     file = io.BytesIO()
     file.name = name
     while piece:
@@ -70,27 +73,35 @@ def under_heading(blocks: Iterable[Block], level: int) -> Iterator[Block]:
             yield block._replace(lines=None, level=block.level and block.level + level)
 
 
+def unread(name: str, error: Exception) -> Block:
+    reason = error.reason if isinstance(error, ExtractionError) else "damaged"
+    return Block(Kind.UNREAD, f"{reason} ({name})")
+
+
 def archive_blocks(members: Iterable[Member], options: Options) -> Iterator[Block]:
-    """Each member under its path. One that cannot be read is named, and costs the others nothing."""
+    """Each member under its path. One that cannot be read is reported, and costs the others nothing."""
     any_read, failure = False, ""
     for member in members:
         if _JUNK.search(member.path):
             continue
-        title = [Block(Kind.DATE, ""), heading(member.path)]
+        yield Block(Kind.DATE, "")
+        title = [heading(member.path)]
         try:
             with member.open() as stream:
-                for block in under_heading(
-                    embedded_blocks(member.path.rpartition("/")[2], stream, options), 1
-                ):
-                    yield from (*title, block)
-                    any_read, title = True, []
+                name = member.path.rpartition("/")[2]
+                for block in under_heading(embedded_blocks(name, stream, options), 1):
+                    if block.kind not in METADATA:
+                        yield from title
+                        title = []
+                    any_read = any_read or not title or block.kind is Kind.SCAN
+                    yield block
         except (PastLimitError, ImportError):
             raise
-        except SkippedError:
+        except NotADocumentError:
             continue
         except Exception as error:  # parsers raise all manner of things
-            reason = error.reason if isinstance(error, ExtractionError) else "damaged"
-            failure = failure or f"{reason} ({member.path})"
-            yield from title
+            report = unread(member.path, error)
+            failure = failure or report.text
+            yield from (*title, report)
     if not any_read:
-        raise FailedError(failure) if failure else SkippedError("an archive without documents")
+        raise FailedError(failure) if failure else NotADocumentError("an archive without documents")

@@ -1,7 +1,8 @@
 """The way in: checks a file against the limits and sends it to the reader of its format."""
 
 import stat
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
+from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -10,8 +11,9 @@ from ragctl.contract.blocks import Block, unread_scan
 from ragctl.contract.errors import missing_extra
 from ragctl.extract.charset import require_encoding
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
-from ragctl.extract.registry import HEAD_BYTES, Format, Options, identify
-from ragctl.extract.sizing import tidy
+from ragctl.extract.questions import with_questions
+from ragctl.extract.registry import Format, Options, identify, read_head
+from ragctl.extract.sizing import sized
 
 if TYPE_CHECKING:
     from ragctl.extract.sandbox.supervisor import Worker
@@ -43,7 +45,7 @@ class Extractor:
     ) -> Generator[Block, None, None]:
         """Streams a file's blocks. `SkippedError`, `FailedError` or `OSError` may come at any point.
 
-        `encoding` is for text that has no byte order mark and is not valid UTF-8.
+        `encoding` is for text that is not in Unicode.
         """
         if encoding is not None:
             require_encoding(encoding)
@@ -52,20 +54,21 @@ class Extractor:
         if not stat.S_ISREG(status.st_mode):  # opening a FIFO would wait for ever
             raise SkippedError("not a regular file")
         with path.open("rb") as file:
-            form = identify(path.name, file.read(HEAD_BYTES))
+            form = identify(path.name, read_head(file))
             if status.st_size > self.limits.max_bytes:
                 raise SkippedError(f"larger than the limit of {size_in_words(self.limits.max_bytes)}")
             if not form.sandboxed:
-                yield from tidy(form.read(file, options))
+                yield from with_questions(sized(form.read(file, options)))
                 return
         if form.name == "image" and not ocr:
             yield unread_scan(1)
             return
         if ocr:
             require_ocr()
-        yield from self._in_worker(path, form, options)
+        with closing(self._in_worker(path, form, options)) as blocks:
+            yield from with_questions(blocks)
 
-    def _in_worker(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
+    def _in_worker(self, path: Path, form: Format, options: Options) -> Generator[Block, None, None]:
         from ragctl.extract.sandbox.supervisor import Worker
 
         for ended in [worker for worker in self._workers if not (worker.busy or worker.alive)]:

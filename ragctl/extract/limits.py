@@ -12,7 +12,7 @@ MAX_MEMBER_BYTES = 256 * MIB  # a member is unpacked into memory, and never to d
 class Limits:
     max_bytes: int = 512 * MIB
     max_inflated_bytes: int = 1024 * MIB  # of an archive's members, and of the text that comes out
-    seconds: float = 120.0  # for each page, slide or sheet, or for the whole of a file that has none
+    seconds: float = 120.0  # for each page, message or member, and in a long one for each batch of its text
     memory_bytes: int = 2048 * MIB
 
 
@@ -28,6 +28,13 @@ class SkippedError(ExtractionError):
 
 class FailedError(ExtractionError):
     """The file is a document that cannot be read. Trying again will not help until it changes."""
+
+
+class NotADocumentError(SkippedError):
+    """Nobody expects the file to be read, so inside another it goes unmentioned."""
+
+    def __init__(self, reason: str = "not a document") -> None:
+        super().__init__(reason)
 
 
 class PastLimitError(SkippedError):

@@ -9,10 +9,11 @@ from typing import IO, Any, NamedTuple
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.charset import is_text
-from ragctl.extract.limits import Allowance, FailedError, SkippedError
+from ragctl.extract.limits import MAX_MEMBER_BYTES, Allowance, FailedError, NotADocumentError
 
 HEAD_BYTES = 4096
 _PREAMBLE_BYTES = 1024  # the PDF standard allows this much before the signature
+_HOLE = bytes(8)
 _DRAWINGS = (".svg", ".eps", ".ps")  # text, but of coordinates
 
 
@@ -76,6 +77,16 @@ def format_inside(container: str, names: Iterable[str]) -> Format | None:
     return next((form for name in names for form in candidates if re.match(form.marker, name)), None)
 
 
+def read_head(stream: IO[bytes]) -> bytes:
+    """The first bytes, with a leading run of NULs cut short: a log that was truncated while open has one."""
+    head = stream.read(HEAD_BYTES)
+    if not head.startswith(_HOLE):
+        return head
+    while head == bytes(HEAD_BYTES) and stream.tell() < MAX_MEMBER_BYTES:
+        head = stream.read(HEAD_BYTES)
+    return _HOLE + head.lstrip(b"\0") + stream.read(HEAD_BYTES)
+
+
 def identify(name: str, head: bytes) -> Format:
     known, claimed = all_formats(), format_named(name)
     for form in known.values():
@@ -84,10 +95,10 @@ def identify(name: str, head: bytes) -> Format:
     if claimed and claimed.signature and re.search(claimed.signature, head[:_PREAMBLE_BYTES]):
         return claimed
     claims_binary = claimed and (claimed.signature or claimed.container)
-    if claims_binary and not (head and is_text(head)):
+    if claims_binary and (not head or head.startswith(_HOLE) or not is_text(head)):
         raise FailedError("damaged: its contents do not match its name" if head else "truncated: empty")
     if not is_text(head) or name.lower().endswith(_DRAWINGS):
-        raise SkippedError("not a document")
+        raise NotADocumentError
     if claimed and not claims_binary:
         return claimed
     # Many programs' "export to Excel" writes tab-separated text.

@@ -4,18 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ragctl.contract.blocks import METADATA, Block, Kind
-from ragctl.extract.questions import with_questions
 
 MAX_BLOCK_CHARS = 1_000_000
 _MAX_TITLE_CHARS = 500
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def tidy(blocks: Iterable[Block]) -> Iterator[Block]:
-    return with_questions(_sized(blocks))
-
-
-def _sized(blocks: Iterable[Block]) -> Iterator[Block]:
+def sized(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         text = _storable(block.text)
         if text is not block.text or len(block.title) > _MAX_TITLE_CHARS:

@@ -143,14 +143,8 @@ class TextPass:
     def _read_afresh(self, document: Document, record: FileRecord) -> FileRecord:
         with closing(document.chunks(self._extractor, self._counter)) as chunks:
             count = self._writer.replace_chunks(record, chunks)
-        whole = record._replace(date=document.date, scans=document.scans)
-        if document.scans:
-            reason = (
-                f"no text on {document.scans} scanned page(s)" if count else "no text: a scan or an image"
-            )
-            whole = whole._replace(
-                state=State.INDEXED if count else State.SKIPPED, reason=f"{reason}; --ocr reads it"
-            )
+        state = State.SKIPPED if document.gaps and not count else State.INDEXED
+        whole = record._replace(state=state, reason=document.gaps, date=document.date, scans=document.scans)
         if whole != record:
             self._writer.put_file(whole)
         return whole

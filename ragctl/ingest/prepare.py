@@ -16,13 +16,15 @@ from ragctl.text.dates import date_in
 
 # Raise it when a reader or the chunker gives something better. The next run then reads every file again.
 EXTRACTOR_VERSION = 2
+_MAX_NAMED = 5  # of the members or attachments that cannot be read
 
 
 class Document:
-    """`scans` and `date` are known once the chunks have been read."""
+    """`scans`, `gaps` and `date` are known once the chunks have been read."""
 
     def __init__(self, path: str, root: Root) -> None:
         self.scans = 0
+        self._unread: list[str] = []
         self._path = path
         self._root = root
         self._title: str | None = None
@@ -32,6 +34,26 @@ class Document:
         blocks = extractor.blocks(Path(self._path), ocr=self._root.ocr, encoding=self._root.encoding)
         with closing(blocks):
             yield from chunk(self._text(blocks), counter)
+
+    @property
+    def gaps(self) -> str | None:
+        """What is missing from its chunks, in words."""
+        gaps = self._unread[:_MAX_NAMED]
+        if more := len(self._unread) - len(gaps):
+            gaps.append(f"{more:,} more")
+        said = [f"not read in full: {', '.join(gaps)}"] if gaps else []
+        if self.scans:
+            scans = (
+                f"no text on {self.scans} scanned page(s)"
+                if self._has_text
+                else "no text: a scan or an image"
+            )
+            said.append(f"{scans}; --ocr reads it")
+        return "; ".join(said) or None
+
+    @property
+    def _has_text(self) -> bool:
+        return self._title is not None
 
     @property
     def date(self) -> str | None:
@@ -53,6 +75,8 @@ class Document:
         for block in blocks:
             if block.kind is Kind.SCAN:
                 self.scans += 1
+            elif block.kind is Kind.UNREAD:
+                self._unread.append(block.text)
             elif block.kind is Kind.MODIFIED:
                 self._modified = max(self._modified, block.text)
             else:

@@ -5,11 +5,14 @@ import gzip
 import io
 import lzma
 import tarfile
+from functools import partial
 
 import pytest
 
 from ragctl.extract import Extractor, FailedError, Limits, SkippedError
+from ragctl.extract.embedded import Member, archive_blocks
 from ragctl.extract.limits import MAX_MEMBERS, MAX_NESTING
+from ragctl.extract.registry import Options
 from tests.documents import archive, docx, pdf
 
 
@@ -36,6 +39,7 @@ def test_members_stand_under_their_paths_and_a_bad_one_costs_nothing(read):
         ("Plan", 2),
         ("Dig.", 0),
         ("cut.docx", 1),
+        ("truncated or damaged (cut.docx)", 0),
         ("inner.zip", 1),
         ("c.docx", 2),
         ("Plant.", 0),
@@ -46,6 +50,18 @@ def test_members_stand_under_their_paths_and_a_bad_one_costs_nothing(read):
 def test_a_members_date_does_not_pass_to_the_next(outline):
     found = outline("a.zip", archive({"a.eml": "Date: 5 Mar 2031 09:00 +0000\n\nHi.", "b.txt": "Later."}))
     assert [text for kind, text in found if kind == "date"] == ["", "2031-03-05T09:00:00+00:00", ""]
+
+
+def test_a_member_that_is_too_large_is_reported(monkeypatch):
+    monkeypatch.setattr("ragctl.extract.embedded.MAX_MEMBER_BYTES", 100)
+    members = [Member(f"{size}.txt", partial(io.BytesIO, b"a" * size)) for size in (100, 101)]
+    *_, last = archive_blocks(members, Options(False, None, 1 << 20))
+    assert last[:2] == ("unread", "inflates past the limit of 100 bytes (101.txt)")
+
+
+def test_a_date_alone_is_no_document(read):
+    with pytest.raises(SkippedError, match="without documents"):
+        read("a.zip", archive({"a.html": '<meta name="date" content="2031-03-05">'}))
 
 
 def test_a_compressed_tar(texts):

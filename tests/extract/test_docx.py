@@ -168,6 +168,11 @@ def test_a_text_box_is_read_once_and_the_contents_not_at_all(word):
     assert word(p("Contents"), p("Use 2", "TOC1"), linked, p(drawing)) == [("prose", "Boxed.")]
 
 
+def test_a_table_of_labels_and_values_is_read_as_pairs(texts):
+    body = table(("Project", "Sea wall"), ("Manager", "Ann Lee"), ("Status", "Approved"))
+    assert texts("a.docx", package(body)) == ["Project: Sea wall; Manager: Ann Lee; Status: Approved"]
+
+
 def test_merged_cells_and_a_caption(read):
     merged = "<tc><tcPr>{}</tcPr>{}</tc>".format
     body = p("Table 1: Rooms") + table(

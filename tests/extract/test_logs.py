@@ -1,11 +1,10 @@
 """Logs as terminals and power cuts leave them."""
 
-import io
-import tarfile
+import gzip
 
 import pytest
 
-from ragctl.extract import SkippedError
+from ragctl.extract import FailedError, SkippedError
 
 
 @pytest.mark.parametrize("name", ["a.log", "a.txt", "a.log.1"])
@@ -21,10 +20,21 @@ def test_a_run_of_nuls_is_a_gap(texts, hole, encoding):
     assert texts("a.log", log.encode(encoding)) == ["the pump in the café started\nstopp restarted"]
 
 
-def test_an_archive_padded_with_nuls_is_no_log(read):
-    packed, member = io.BytesIO(), tarfile.TarInfo("a.txt")
-    member.size = 6
-    with tarfile.open(fileobj=packed, mode="w") as archive:
-        archive.addfile(member, io.BytesIO(b"words\n"))
-    with pytest.raises(SkippedError):
-        read("a.bin", packed.getvalue())
+@pytest.mark.parametrize("hole", [9, 4090, 4096, 100_000])
+@pytest.mark.parametrize(
+    ("name", "pack"), [("a.log", bytes), ("messages", bytes), ("a.log.2.gz", gzip.compress)]
+)
+def test_a_log_that_was_truncated_while_open(texts, hole, name, pack):
+    log = "the café pump started\nand stopped"
+    assert texts(name, pack(bytes(hole) + log.encode())) == [log]
+
+
+@pytest.mark.parametrize("rest", [b"", bytes(range(256))])
+def test_other_files_that_open_with_nuls_are_no_logs(read, rest):
+    with pytest.raises(SkippedError, match="not a document"):
+        read("a.img", bytes(10_000) + rest)
+
+
+def test_a_pdf_whose_start_was_wiped_is_no_log(read):
+    with pytest.raises(FailedError, match="damaged"):
+        read("a.pdf", bytes(5000) + b"endobj\n%%EOF\n")

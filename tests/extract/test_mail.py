@@ -1,6 +1,7 @@
 """Single messages, mailboxes and Outlook files."""
 
 import struct
+from base64 import b64encode
 from email.message import EmailMessage
 
 import pytest
@@ -42,6 +43,7 @@ def test_a_message_has_its_plain_part_and_every_readable_attachment(read):
         ("heading", "Café"),
         ("prose", "Plain words"),
         ("heading", "locked.pdf"),
+        ("unread", "needs a password (locked.pdf)"),
         ("heading", "plan.bin"),
         ("prose", "Dig"),
         ("date", "2031-03-04T09:00:00+00:00"),
@@ -62,6 +64,27 @@ def test_a_message_without_plain_words_has_its_html(body, plain):
 @pytest.mark.parametrize(("charset", "text"), [("iso-2022-jp", "日本語"), ("iso-8859-2", "č")])
 def test_a_message_honours_its_charset(body, charset, text):
     assert body(text, charset=charset) == [text]
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [
+        ("iso-8859-1", "cp1252", "“Café” – €3"),
+        ("gb2312", "gbk", "朱镕基"),
+        ("ks_c_5601-1987", "cp949", "똠방"),
+        ("iso-2022-kr", "iso2022_kr", "한국"),
+    ],
+)
+def test_a_charset_is_taken_as_mailers_mean_it(texts, label, encoding, text):
+    header = f"Subject: Hi\nContent-Type: text/plain; charset={label}\nContent-Transfer-Encoding: base64\n\n"
+    assert texts("a.eml", header.encode() + b64encode(text.encode(encoding)))[-1] == text
+
+
+def test_a_message_whose_lines_end_in_carriage_returns(texts):
+    text = " ".join(["café"] * 40)
+    assert (
+        texts("a.eml", mail("Hi", text, cte="quoted-printable").as_bytes().replace(b"\n", b"\r"))[-1] == text
+    )
 
 
 def test_quotes_come_last_under_their_own_dates(body):
@@ -111,7 +134,7 @@ def test_what_only_looks_like_a_quote(body, text):
 
 
 @pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
-@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 def test_a_mailbox(outline, name, line_end):
     messages = [
         mail("Crane", "Süd yard", cte="base64").as_bytes(),

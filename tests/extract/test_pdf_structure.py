@@ -144,6 +144,24 @@ def test_every_page_restarts_the_clock_before_the_next_is_read():
     ]
 
 
+def test_an_answer_continues_over_a_page_break(read):
+    pages = [
+        printed("Q: When does it run?", y=200) + printed(BODY, y=170),
+        printed("It never runs dry.", y=700),
+    ]
+    assert [(block.kind, block.page, block.depth) for block in read("a.pdf", drawn_pdf(pages))] == [
+        ("term", 1, 0),
+        ("prose", 1, 1),
+        ("prose", 2, 1),
+    ]
+
+
+def test_a_date_is_a_heading_only_with_text_under_it(read):
+    cover = printed("Pump log", y=600, size=24) + printed("May 31, 2031", y=400, size=14)
+    blocks = read("a.pdf", drawn_pdf([cover, sections(("June 2, 2031", 14, "B"))]))
+    assert headings(blocks) == [(1, "Pump log"), (2, "June 2, 2031")]
+
+
 def test_a_list_continues_over_a_page_break(outline):
     pages = [printed("1. Open the lid\n2. Lift the pump", y=200), printed("3. Rinse it", y=700)]
     assert outline("a.pdf", furnished(pages)) == [("list", "1. Open the lid\n2. Lift the pump\n3. Rinse it")]

@@ -53,6 +53,29 @@ def test_irregular_tables_lose_nothing(texts, content, rows):
     assert texts("a.csv", content) == rows
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+@pytest.mark.parametrize(
+    ("grid", "last"),
+    [
+        (
+            "Part,Count,Shelf/bolt,40,A/nut,30,B/,,/Staff,,/Name,Age,Town/Al,51,Ayr",
+            "Name: Al; Age: 51; Town: Ayr",
+        ),
+        ("Report,Stock,2024-05-01/,,/Part,Count,Shelf/bolt,40,A/nut,30,B", "Part: nut; Count: 30; Shelf: B"),
+        ("Model,Aquila/Pressure,40 bar/Weight,12 kg", "Model: Aquila; Pressure: 40 bar; Weight: 12 kg"),
+        (
+            "Name,2024-05-06,2024-05-07/Al,early,late/Bo,late,off",
+            "Name: Bo; 2024-05-06: late; 2024-05-07: off",
+        ),
+    ],
+    ids=["second table", "wide title", "labels and values", "dates as names"],
+)
+def test_a_value_gets_its_own_columns_name(texts, name, grid, last):
+    rows = [[int(cell) if cell.isdigit() else cell for cell in row.split(",")] for row in grid.split("/")]
+    content = grid.replace("/", "\n") if name == "a.csv" else documents.xlsx({"Sheet": rows})
+    assert texts(name, content)[-1] == last
+
+
 @pytest.mark.parametrize("mark", ",\t")
 @pytest.mark.parametrize(
     ("rows", "cells"),

@@ -6,12 +6,15 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from itertools import islice, repeat
 
 import psutil
 import pytest
 
+from ragctl.contract.blocks import Block, Kind
 from ragctl.extract import Extractor, FailedError, Limits
-from tests.documents import pdf
+from ragctl.extract.sandbox import worker
+from tests.documents import archive, pdf
 
 PID = "result = os.getpid()"
 MANY_ROWS = "a,b\n" + "x,y\n" * 50_000
@@ -25,11 +28,12 @@ def script(tmp_path, write, monkeypatch):
     (library / "__init__.py").touch()
     (library / "striprtf.py").write_text(
         "import os, re, time\n"
+        "remove_pict_groups = str\n"
         "def rtf_to_text(text, errors):\n"
         "    exec(text[7:-1], globals())\n"
         "    return str(globals().get('result'))\n"
     )
-    monkeypatch.setenv("PYTHONPATH", str(library.parent))
+    monkeypatch.setenv("PYTHONPATH", str(library.parent), prepend=os.pathsep)
     return lambda code: write("script.rtf", rf"{{\rtf1 {code}}}")
 
 
@@ -92,6 +96,18 @@ def test_a_slow_consumer_does_not_use_up_the_time(write):
         assert len(list(blocks)) == 499
 
 
+def test_each_member_has_the_whole_time(script, write):
+    slow = script("time.sleep(0.5); result = 'fine'").read_bytes()
+    path = write("a.zip", archive({f"{n}.rtf": slow for n in range(8)}))
+    with Extractor(Limits(seconds=3)) as extractor:
+        assert words(extractor, path).count("fine") == 8
+
+
+def test_a_long_sheet_keeps_restarting_the_clock():
+    endless = repeat(Block(Kind.ROW, "x" * 99, page=1))
+    assert [reply[0] for reply in islice(worker._batches(endless, 1 << 20), 5)] == ["blocks"] * 5
+
+
 def test_an_abandoned_file_does_not_leak_into_the_next(extractor, write):
     closed, left_open = (extractor.blocks(write(name, MANY_ROWS)) for name in ("a.csv", "b.csv"))
     next(closed)
@@ -110,7 +126,7 @@ def test_what_a_library_prints_goes_nowhere(script, capfd):
 def test_the_working_directory_is_not_imported_from(write, tmp_path, monkeypatch):
     write("json.py", "raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("PYTHONPATH", ".")
+    monkeypatch.setenv("PYTHONPATH", ".", prepend=os.pathsep)
     with Extractor() as extractor:
         assert words(extractor, write("a.csv", "a,b\nx,y").relative_to(tmp_path)) == "a: x; b: y"
 
@@ -165,6 +181,6 @@ def test_plain_text_needs_no_worker_and_no_format_library(write):
         "list(Extractor().blocks(pathlib.Path(sys.argv[1]))); print(*sys.modules)"
     )
     loaded = subprocess.check_output(
-        [sys.executable, "-c", program, write("a.md", "# Café")], text=True
+        [sys.executable, "-c", program, write("a.txt", "Café")], text=True
     ).split()
-    assert not {"psutil", "pypdfium2", "selectolax", "numpy", "PIL"} & set(loaded)
+    assert not {"psutil", "pypdfium2", "markdown_it", "selectolax", "numpy", "PIL"} & set(loaded)

@@ -9,6 +9,9 @@ import pytest
 
 from ragctl.ingest import commit, plan
 from ragctl.text.dates import date_in
+from tests.documents import archive, pdf
+
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(32)
 
 
 @pytest.mark.parametrize(
@@ -89,6 +92,28 @@ def test_a_table_keeps_its_typed_cells_until_its_file_goes(put, docs, rag, index
 
 def first_rows(rag):
     return rag.query("nut", mode="keyword").hits[0].rows
+
+
+@pytest.mark.parametrize(
+    ("members", "indexed", "reason"),
+    [
+        ({"a.txt": "walrus", "b.exe": bytes(99)}, True, None),
+        (
+            {"a.txt": "walrus", "b.pdf": pdf(["x"], locked=True)},
+            True,
+            "not read in full: needs a password (b.pdf)",
+        ),
+        ({"a.txt": "walrus", **{f"{n}.pdf": "" for n in range(7)}}, True, "(4.pdf), 2 more"),
+        ({"a.txt": "walrus", "b.png": PNG}, True, "no text on 1 scanned page(s); --ocr reads it"),
+        ({"b.png": PNG}, False, "no text: a scan or an image; --ocr reads it"),
+    ],
+)
+def test_a_files_status_says_what_is_missing_from_it(members, indexed, reason, put, docs, cli):
+    path = put("a.zip", archive(members))
+    assert cli("index", docs, "--keyword-only").code == 0
+    status = cli("status", path, "--json").json
+    assert status["indexed"] is indexed
+    assert status["reason"].endswith(reason) if reason else status["reason"] is None
 
 
 def test_a_newer_extractor_reads_every_file_again_and_keeps_the_vectors(pump, rag, monkeypatch):

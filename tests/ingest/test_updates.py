@@ -65,7 +65,7 @@ def test_hits_go_stale_on_an_edit_or_deletion_but_not_a_touch(pump, rag):
 
 
 def test_a_bad_file_exits_3_once_and_spares_the_rest(cli, put, docs, rag):
-    put("good.pdf", pdf(["first page", "walrus page"])), put("empty.txt", "")
+    put("good.pdf", pdf(["First page.", "Walrus page."])), put("empty.txt", "")
     put("cut.docx", docx(["text"])[:200]), put("locked.pdf", pdf(["secret"], locked=True))
     first, second = cli("index", docs, "--json"), cli("index", "--json")
     assert (first.code, second.code) == (3, 0)
@@ -172,14 +172,15 @@ def test_a_relative_root_is_refreshed_from_elsewhere_with_no_environment(process
     put("é.txt", "one")
     process("index", ".", cwd=docs)
     put("b.txt", "two")
-    bare = {name: value for name, value in os.environ.items() if name.startswith(("RAGCTL_", "SYSTEMROOT"))}
+    needed = ("RAGCTL_", "SYSTEMROOT", "PYTHONPATH")
+    bare = {name: value for name, value in os.environ.items() if name.startswith(needed)}
     assert counts(process("index", "--json", cwd=tmp_path, env=bare)) == (1, 0, 0, 1, 1)
 
 
 def test_root_options_are_remembered_and_can_be_cleared(cli, put, docs, rag):
-    put("a.md", "heron"), put("b.txt", "heron")
+    put("a.md", "heron"), put("b.txt", "grey heron")
     cli("index", docs, "--include", "*.md")
-    put("c.txt", "heron")
+    put("c.txt", "night heron")
     cli("index", docs)
     assert names(rag, "heron") == ["a.md"]
     cli("index", "--include", "")

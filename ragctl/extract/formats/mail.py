@@ -1,6 +1,7 @@
 """Mail: a single message, a mailbox of them, or one saved from Outlook."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from typing import IO
@@ -12,7 +13,7 @@ from ragctl.extract.registry import Options, register
 # A Maildir message has no suffix.
 _HEADERS = rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|[ \t].*\n){3}"
 # Not every line that starts with "From " does: some programs leave those in a body unescaped.
-_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S* +\w{3},? .*\d:\d\d.*|-? ?\r?)\n")
+_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S* +\w{3},? .*\d:\d\d.*|-? ?\r?)[\r\n]")
 _ESCAPED = re.compile(rb">+From ")
 _DELETED = re.compile(
     rb"(?:.+\n){0,5}X-Mozilla-Status: \w{3}[89a-f]\s"
@@ -25,6 +26,8 @@ def read_email(file: IO[bytes], options: Options) -> Iterator[Block]:
     from ragctl.extract.mail.mime import parse_message
 
     data = file.read().removeprefix(codecs.BOM_UTF8).lstrip()
+    if b"\n" not in data:  # as the old Mac OS saved it
+        data = data.replace(b"\r", b"\n")
     return message_blocks(parse_message(data, options.encoding), _as_one_file(options))
 
 
@@ -57,7 +60,8 @@ def _as_one_file(options: Options) -> Options:
 def _messages(file: IO[bytes]) -> Iterator[bytes]:
     """The standard library's reader needs a path, which a mailbox in an archive does not have."""
     lines: list[bytes] = []
-    for line in file:
+    for text in io.TextIOWrapper(file, "latin-1"):  # for its line ends, of whichever kind
+        line = text.encode("latin-1")
         if _STARTS_MESSAGE.fullmatch(line):
             yield b"".join(lines).lstrip()
             lines = []

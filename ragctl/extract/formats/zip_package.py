@@ -8,7 +8,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.embedded import Member, allowance_of, archive_blocks, inside, name_of
-from ragctl.extract.limits import FailedError, SkippedError
+from ragctl.extract.limits import FailedError, NotADocumentError
 from ragctl.extract.registry import HEAD_BYTES, Options, format_inside, format_named, register
 
 _LOCKED, _UTF8_NAME = 0x1, 0x800
@@ -27,7 +27,7 @@ def read_zip(file: IO[bytes], options: Options) -> Iterator[Block]:
         head = file.read(HEAD_BYTES)
         if named_as_document or named_as_archive or b"[Content_Types].xml" in head or b"mimetype" in head:
             raise FailedError("truncated or damaged") from None
-        raise SkippedError("not a document") from None
+        raise NotADocumentError from None
     members = [member for member in archive.infolist() if not member.is_dir()]
     size = sum(member.file_size for member in members)  # zipfile reads no more than a member declares
     locked = any(member.flag_bits & _LOCKED for member in members)
@@ -40,7 +40,7 @@ def read_zip(file: IO[bytes], options: Options) -> Iterator[Block]:
     if named_as_document:
         raise FailedError("needs a password" if locked else "damaged: no document inside")
     if not named_as_archive:
-        raise SkippedError("not a document")
+        raise NotADocumentError
     options = inside(options)
     allowance_of(options).spend(size, len(members))
     return archive_blocks((Member(_path(info), partial(_open, archive, info)) for info in members), options)

@@ -2,12 +2,12 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
 from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.embedded import embedded_blocks, inside, under_heading
+from ragctl.extract.embedded import embedded_blocks, inside, under_heading, unread
+from ragctl.extract.limits import NotADocumentError
 from ragctl.extract.mail.dates import quoted_date
 from ragctl.extract.mail.lines import Line, blocks_of
 from ragctl.extract.mail.quotes import split_quotes
@@ -49,11 +49,16 @@ def _attachment(attachment: Attachment | Message, options: Options) -> Iterator[
         yield from under_heading(message_blocks(attachment, options), 1)
         return
     yield heading(attachment.name, 2)
-    # A locked or damaged attachment must not cost the message. Parsers raise all manner of things.
-    with suppress(Exception):
+    try:
         yield from under_heading(
             embedded_blocks(attachment.name, io.BytesIO(attachment.data), inside(options)), 2
         )
+    except ImportError:
+        raise
+    except NotADocumentError:
+        return
+    except Exception as error:  # parsers raise all manner of things, and none must cost the message
+        yield unread(attachment.name, error)
 
 
 def _keeping_date(blocks: Iterable[Block], sent: datetime | None) -> Iterator[Block]:

@@ -5,6 +5,8 @@ from contextlib import suppress
 from email import message_from_bytes, policy
 from email.message import MIMEPart
 
+import webencodings
+
 from ragctl.extract.charset import decode
 from ragctl.extract.mail.dates import header_date
 from ragctl.extract.mail.lines import Line, html_lines, text_lines
@@ -65,7 +67,10 @@ def _best_alternative(part: MIMEPart, encoding: str | None) -> list[Content]:
 
 def _text(part: MIMEPart, encoding: str | None) -> str:
     """A part that declares no character set, or an unknown one, is read as a file would be."""
-    if part.get_content_charset("us-ascii") != "us-ascii":
+    if (label := part.get_content_charset("us-ascii")) != "us-ascii":
+        # Mailers mean a label as browsers do: ISO-8859-1 is Windows-1252, and GB2312 is GBK.
+        if (meant := webencodings.lookup(label)) and meant.name != "replacement":
+            return str(webencodings.decode(_payload(part), meant)[0])
         with suppress(LookupError):
             return str(part.get_content())
     return decode(_payload(part), encoding)

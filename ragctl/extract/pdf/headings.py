@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ragctl.extract.pdf.paragraphs import Paragraph
 from ragctl.extract.pdf.spelling import ITEM, OPTION
+from ragctl.text.dates import date_in, month_named
 
 CAPTION = re.compile(
     r"(?i)(?:table|tab\.|tabelle|tableau|tabla|tabella)\s*[A-Z]?[\dIVX]+(?:[.-]\d+)*(?![a-z])"
@@ -37,6 +38,8 @@ def is_heading(
     text = paragraph.text
     if len(text) > _MAX_CHARS or not _WORD.search(text) or CAPTION.match(text) or _FIGURE.match(text):
         return False
+    if following is None and _is_date(text):  # a title page's; a diary's has text under it
+        return False
     number, asks = _NUMBER.match(text), text.endswith("?")
     if OPTION.match(text) or (ITEM.match(text) and not number) or text.endswith((",", ";")):
         return False
@@ -54,6 +57,10 @@ def is_heading(
     is_short = len(paragraph.lines) == 1 and title.count(" ") < _MAX_PLAIN_WORDS
     leads = following is not None and len(following.text) > 60 and not following.text.isupper()
     return marked and leads and (is_short or asks) and not re.search(r"[=:]|\d$", title)
+
+
+def _is_date(text: str) -> bool:
+    return bool(date_in(text)) and all(map(month_named, re.findall(r"[^\W\d_]{3,}", text)))
 
 
 def _is_next_step(first: Paragraph | None, second: Paragraph | None) -> bool:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
@@ -54,19 +54,17 @@ class Worker:
     def alive(self) -> bool:
         return not self._stopped.is_set() and self._process.poll() is None
 
-    def read(self, path: Path, form: Format, options: Options) -> Iterator[Block]:
+    def read(self, path: Path, form: Format, options: Options) -> Generator[Block, None, None]:
         self.busy, self._seconds_left = True, self._limits.seconds
         try:
             self._requests.write(json.dumps([str(path.absolute()), form.name, options]).encode() + b"\n")
             self._requests.flush()
             while True:
                 verb, *details = self._receive()
-                if verb == "blocks":
-                    yield from (_block(*fields) for fields in details)
-                elif verb == "page":
-                    self._seconds_left = self._limits.seconds
-                else:
+                if verb != "blocks":
                     break
+                self._seconds_left = self._limits.seconds
+                yield from (_block(*fields) for fields in details)
             # What one file left allocated must not count against the next.
             if self._memory() > self._limits.memory_bytes // 2:
                 self.stop()

@@ -1,8 +1,8 @@
 """The worker process, in which third-party parsers meet the user's files.
 
 A request is one JSON line: `[path, format, options]`. Replies are JSON lines too, never pickles, since
-this process handles hostile input: `["blocks", ...]` and `["page"]` as often as needed, then one of
-`["done"]`, `["skipped", reason]`, `["failed", reason]` and `["unreadable", ...]`.
+this process handles hostile input: `["blocks", ...]` as often as needed, then one of `["done"]`,
+`["skipped", reason]`, `["failed", reason]` and `["unreadable", ...]`. Each reply restarts the parent's clock.
 """
 
 import faulthandler
@@ -16,10 +16,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from queue import SimpleQueue
 
-from ragctl.contract.blocks import Block
+from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.limits import MIB, ExtractionError, SkippedError, size_in_words
 from ragctl.extract.registry import Format, Options, all_formats
-from ragctl.extract.sizing import tidy
+from ragctl.extract.sizing import sized
 
 _BATCH_CHARS = 1 << 15
 _PR_SET_PDEATHSIG = 1
@@ -89,21 +89,19 @@ def _answer(path: Path, form: Format, options: Options) -> Iterator[list[object]
 
 
 def _batches(blocks: Iterable[Block], max_chars: int) -> Iterator[list[object]]:
+    """One ends with each page, message or member (the last two open with a date), and when it is full."""
     batch: list[Block] = []
     page = None
     sent = total = 0
     for block in blocks:
-        if block.page != page or total - sent > _BATCH_CHARS:
-            yield ["blocks", *tidy(batch)]
-            batch, sent = [], total
-        if block.page != page:
-            yield ["page"]
-            page = block.page
+        if block.page != page or block.kind is Kind.DATE or total - sent > _BATCH_CHARS:
+            yield ["blocks", *sized(batch)]
+            batch, page, sent = [], block.page, total
         batch.append(block)
         total += len(block.text)
         if total > max_chars:
             raise SkippedError(f"inflates past the limit of {size_in_words(max_chars)}")
-    yield ["blocks", *tidy(batch)]
+    yield ["blocks", *sized(batch)]
 
 
 def _read_error(path: Path) -> list[object] | None:

@@ -12,7 +12,8 @@ WINDOW_CHARS = 4_000_000
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][A-Z0-2]|[=>78M])"
 )
-_HOLE = re.compile("\0{2,}")  # what a power cut leaves in a log
+_HOLE = re.compile("\0{2,}")  # what a power cut or a truncation leaves in a log
+_LEADING_HOLE = re.compile("^\0+", re.MULTILINE)  # as a space, it would indent its line
 
 Parser = Callable[[list[str]], Iterable[Block]]  # its blocks count lines from the start of the window
 
@@ -40,7 +41,9 @@ def read_lines(stream: IO[str], parse: Parser) -> Iterator[Block]:
 
 def without_codes(text: str) -> str:
     """Takes out what a terminal does not print: colours, cursor movements and runs of NULs."""
-    return _HOLE.sub(" ", _TERMINAL_CODE.sub("", text)) if "\x1b" in text or "\0" in text else text
+    if "\x1b" in text:
+        text = _TERMINAL_CODE.sub("", text)
+    return _HOLE.sub(" ", _LEADING_HOLE.sub("", text)) if "\0" in text else text
 
 
 def _last_fresh_start(blocks: list[Block], lines: list[str]) -> tuple[int, int] | None:
