@@ -1,4 +1,4 @@
-"""The format-1 fixtures are what the first release wrote. Made again, they would prove nothing."""
+"""Each fixture is what the first version with its format wrote. Made again, they would prove nothing."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -13,11 +13,18 @@ DIGESTS = {
     "compatibility/format-1/models/tiny/tokenizer.json": "704d76eeb7ea97c8",
     "compatibility/format-1/plain/index.sqlite": "e77c550ce1aa6546",
     "compatibility/format-1/plain/vectors-6a85c1ea6f1c.usearch": "1b110317e7d4af46",
+    "compatibility/format-2/encrypted/index.sqlcipher": "cd1e5ade2ac46da2",
+    "compatibility/format-2/models/tiny/manifest.json": "5dbdd343ec0afa2f",
+    "compatibility/format-2/models/tiny/model.onnx": "e1afb9c227080cb7",
+    "compatibility/format-2/models/tiny/model.onnx.data": "223e2249607c888c",
+    "compatibility/format-2/models/tiny/tokenizer.json": "704d76eeb7ea97c8",
+    "compatibility/format-2/plain/index.sqlite": "cb3c8c43b62c45e9",
+    "compatibility/format-2/plain/vectors-3e7dff676b77.usearch": "3dc0c47286d18e1d",
 }
 
 
-def test_no_format_1_fixture_has_changed():
-    paths = [TESTS / "bundle/format-1.zip", *(TESTS / "compatibility/format-1").rglob("*")]
+def test_no_fixture_has_changed():
+    paths = [TESTS / "bundle/format-1.zip", *TESTS.glob("compatibility/format-*/**/*")]
     found = {
         path.relative_to(TESTS).as_posix(): sha256(path.read_bytes()).hexdigest()[:16]
         for path in paths

@@ -49,3 +49,11 @@ def test_an_index_and_its_model_open_whole(kind, stored, home, put, docs):
         )
         assert first("frost", "keyword") == (str(docs / "pump.md"), (15, 17), None, "Storage")
         assert (rag.status().format, rag.index().unchanged) == (FORMAT, 4)
+
+
+@pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)
+@pytest.mark.parametrize("kind", ["plain", "encrypted"])
+def test_names_labels_and_cells_are_kept_since_format_2(kind, stored, home):
+    with Ragctl(stored / kind, models=stored / "models", key=KEY) as rag:
+        (hit,) = rag.query("parts", mode="keyword").hits
+        assert (hit.path, hit.label, hit.rows) == ("/manuals/parts.csv", "parts", (2, 2))
