@@ -83,6 +83,10 @@ class ScriptedCalibration(Calibration):
     def probability(self, decision, features):
         if decision == "brevity":
             return 0.99 if features["span"] > -1 else 0.01
+        if decision == "answerable":
+            return 1.0
+        if decision == "yes":
+            return 1 / (1 + math.exp(-features["odds"]))
         if decision in ("search", "entry"):
             return 1 / (1 + math.exp(-features["relevance"] / 10 - min(features.get("judge", 0), 0)))
         return self.script.confidence if features["relevance"] >= 0 else 0.05

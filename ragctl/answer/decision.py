@@ -44,7 +44,7 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> De
         return Decision(candidates, reason="The models cannot tell yes from no here.")
     # A newer version may be worded less like the question, though it is no less an answer for that.
     surest = draft if meant is best else draft_from(gatherer, best)
-    confidence = max(gatherer.calibration.probability(d.kind, d.features) for d in (draft, surest))
+    confidence = max(d.confidence(gatherer.calibration) for d in (draft, surest))
     rivals = ((other, draft_from(gatherer, other)) for other in others)
     conflicts = tuple(rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other))
     return Decision(candidates, confidence, draft, meant.bridge, conflicts)

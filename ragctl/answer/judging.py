@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 _ANSWER = (
     'Read this and answer the question. If the question is unanswerable, say "unanswerable".\n\n{}\n\n{}'
 )
-_YES_OR_NO = "{}\n\n{}\n\nOPTIONS:\n- no\n- yes"
+_YES_OR_NO = "{}\n\nCan we conclude that {}\n\nOPTIONS:\n- no\n- yes"
 _ENTAILS = '{}\n\nBased on the paragraph above can we conclude that "{}"?\n\nOPTIONS:\n- yes\n- no'
+_SURE = 0.9  # of an entailment; at even odds the judge passes a third of what is unsupported
 _SPAN_TOKENS = 14
 _WORTH_DECODING = -2.0  # log-odds; it saves time, and decides nothing
 # T5's vocabulary lacks these.
@@ -59,7 +60,7 @@ class WithJudge:
         return self._yes_against_no(_YES_OR_NO.format(text, question))
 
     def entails(self, premise: str, claim: str) -> bool:
-        return self._yes_against_no(_ENTAILS.format(premise, claim)) > 0
+        return self._yes_against_no(_ENTAILS.format(premise, claim)) > math.log(_SURE / (1 - _SURE))
 
     def _yes_against_no(self, prompt: str) -> float:
         judge = self.load()

@@ -17,16 +17,17 @@ _YES_OR_NO = re.compile(
 )
 _OPEN = re.compile(r"(?:^|[.,;:?] |\band )\W*(?:\w+ )?(?:who|what|which|when|where|why|how)\b", re.IGNORECASE)
 _CHOICE = re.compile(
-    r"\b(?:a|an|the|on|in) \w+ or (?:a|an|the|on|in) \w+\W*$|\w+er or \w+er\b", re.IGNORECASE
+    r"\b(?:a|an|the|on|in) \w+ or (?:a|an|the|on|in)(?: the)? \w+\W*$|\w+er or \w+er\b", re.IGNORECASE
 )
+_NUMBERED_NAME = re.compile(r"(?:(?<= )[A-Z][a-z]+|level|version|model|type|code|step|order) (\d+)\b")
 # Signs of how long an answer is wanted. Their weights are fitted.
 CUES = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "method": rf"\bhow\b(?! (?:{_QUANTITY})\b)|\b(?:steps|procedure|way to|i want to)\b",
+        "method": rf"\bhow\b(?! (?:{_QUANTITY}|did)\b)|\b(?:steps|procedure|way to|i want to|i do)\b",
         "reason": r"\bwhy\b|\bwhat (?:happen|cause)|\b(?:purpose|reason|difference|role|mean(?:s|ing)?)\b",
-        "request": r"\b(?:explain|describe|list|summari[sz]e|compare|tell me|vs)\b|\bwhat do(?:es)? .* do\W*$",
-        "several": r"\b(?:what|which) (?:are|were)\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do)\b",
+        "request": r"^(?:describe|list|compare)\b|\b(?:explain|summari[sz]e|tell me|vs)\b|\bwhat do(?:es)? .* do\W*$",
+        "several": r"\b(?:what|which) are\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do)\b",
         "quantity": rf"\bhow (?:{_QUANTITY})\b|\b(?:default|max(?:imum)?|min(?:imum)?|number|limit)\b",
         "name": r"\b(?:who|whom|whose|when|year|name|called)\b",
     }.items()
@@ -63,6 +64,12 @@ class Question:
         text = " ".join(self.text.split())
         return text if text.endswith(("?", ".")) else f"{text}?"
 
+    def is_named_in(self, text: str) -> bool:
+        """Whether `text` has each of the question's identifiers, and each number that follows a name."""
+        return all(name.match(text) for name in self.identifiers) and {
+            *_NUMBERED_NAME.findall(self.text)
+        } <= {*re.findall(r"\d+", text)}
+
     def coverage(self, text: str) -> float:
         """How much of the question `text` has, from 0 to 1. A rare word counts for more."""
         return sum(self.weights.get(stem, 0) for stem in sorted(stems(text)))
@@ -76,8 +83,5 @@ def is_foreign(text: str) -> bool:
         plain = unicodedata.normalize("NFD", word.lower()).encode("ascii", "ignore").decode()
         english += len(word) > 1 and word.lower() in STOP_WORDS
         foreign += plain in _FOREIGN_WORDS or (not word.isascii() and (word.islower() or not plain))
-    is_accented = not text.isascii() and len(words) not in (
-        2,
-        3,
-    )  # among a few keywords, it may be a loanword
+    is_accented = not text.isascii() and len(words) not in (2, 3)  # among keywords, it may be a loanword
     return foreign > english and (foreign > 1 or is_accented or all_words(text)[0] in _FOREIGN_WORDS)

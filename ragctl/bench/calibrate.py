@@ -1,6 +1,7 @@
-"""Fits the coefficients that decide what is answered, and scores them on sets that they were not fitted on."""
+"""Fits the coefficients that decide what is answered, and scores them on documents that they were not fitted on."""
 
 import json
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -13,7 +14,7 @@ import numpy as np
 from ragctl.answer import calibration as stored
 from ragctl.answer.calibration import BIAS, Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE, choose, decide, draft_from
-from ragctl.answer.evidence.gather import MAX_JUDGED, Candidate, Gatherer, by_probability, weighed
+from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
 from ragctl.answer.strategies.fact import brevity_features
 from ragctl.bench import corpus, verdicts
 from ragctl.bench.datasets import Dataset, Question
@@ -30,6 +31,8 @@ from ragctl.service.asking import find_judge
 from ragctl.store.scope import Scope
 
 _PENALTY = 4.0  # on the squares of the weights, with each feature scaled to a deviation of 1
+_JUDGED_FOR_FITTING = 3
+_FOLDS = 5
 _NEWTON_STEPS = 12
 _LEAST_EXAMPLES = 20
 
@@ -53,6 +56,12 @@ class Case:
         ]
         return gatherer, by_probability(rated)
 
+    @property
+    def fold(self) -> int:
+        """By the document that answers it, or else by the one that comes nearest."""
+        nearest = self.candidates[0].passage.path if self.candidates else ""
+        return zlib.crc32(Path(self.labels.source or nearest).name.encode(errors="replace")) % _FOLDS
+
     @cached_property
     def answering(self) -> set[int]:
         """The candidates that hold the answer."""
@@ -68,17 +77,17 @@ class Case:
 def run(
     service: Service, datasets: Sequence[Dataset], *, save: bool, leave_out: str | None
 ) -> Stream[Report]:
-    """Each set is scored by a fit on the others. With `save`, a fit on all but `leave_out` is stored."""
+    """Cross-validate by document. With `save`, a fit on all but `leave_out` is stored."""
     if len(datasets) < 2:
         raise InputError("bad_option", "One set cannot be both fitted and scored.", "Give two or more.")
     key, cases = yield from gather_cases(service, datasets)
-    rows: list[dict[str, Value]] = []
-    for number, dataset in enumerate(datasets):
-        yield Progress("cross-validating", number, len(datasets), "sets")
-        calibration = fit([case for case in cases if case.dataset != dataset.name])
-        rows.append(
-            {"set": dataset.name, **score([c for c in cases if c.dataset == dataset.name], calibration)}
-        )
+    folds = []
+    for fold in range(_FOLDS):
+        yield Progress("cross-validating", fold, _FOLDS, "folds")
+        folds.append(fit([case for case in cases if case.fold != fold]))
+    rows = [
+        {"set": d.name, **score([case for case in cases if case.dataset == d.name], folds)} for d in datasets
+    ]
     if save:
         folder = service.settings.models
         fits = stored.stored_in(folder) | {
@@ -86,7 +95,10 @@ def run(
         }
         (folder / stored.FILE_NAME).write_text(json.dumps(fits, indent=1) + "\n")
     return Report(
-        "calibrate", rows, {"models": key}, ["Each set is scored, as quotes, by a fit on the others."]
+        "calibrate",
+        rows,
+        {"models": key},
+        ["Answers are scored as quotes, by a fit that saw no question about their document."],
     )
 
 
@@ -127,7 +139,12 @@ def fit(cases: Sequence[Case]) -> Calibration:
         Example(gatherer.judged(candidate).features, candidate.passage.id in case.answering)
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
-        for candidate in candidates[:MAX_JUDGED]
+        for candidate in candidates[:_JUDGED_FOR_FITTING]
+    )
+    calibration.fits["answerable"] = regress(
+        Example(candidates[0].summary, not case.labels.unanswerable)
+        for case, gatherer, candidates in ranked
+        if not gatherer.question.is_yes_or_no
     )
     chosen = [(case, gatherer, choose(gatherer, candidates, hops=1)) for case, gatherer, candidates in ranked]
     calibration.fits["brevity"] = regress(
@@ -135,20 +152,25 @@ def fit(cases: Sequence[Case]) -> Calibration:
         for case, gatherer, best in chosen
         if best.assessment and not case.labels.unanswerable
     )
+    calibration.fits["yes"] = regress(
+        Example({"odds": draft_from(gatherer, best).features["odds"]}, verdicts.says_it(case.labels, "Yes"))
+        for case, gatherer, best in chosen
+        if gatherer.question.is_yes_or_no and case.labels.kind == "yesno"
+    )
     drafts = [(case, draft_from(gatherer, best)) for case, gatherer, best in chosen]
     for kind in sorted({draft.kind for _, draft in drafts}):
         calibration.fits[kind] = regress(
             Example(draft.features, verdicts.says_it(case.labels, draft.text))
             for case, draft in drafts
-            if draft.kind == kind
+            if draft.kind == kind and not (draft.verdict and case.labels.unanswerable)
         )
     return calibration
 
 
-def score(cases: Sequence[Case], calibration: Calibration) -> dict[str, Value]:
+def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Value]:
     judged, errors = [], []
     for case in cases:
-        decision = decide(*case.under(calibration), AskRequest.hops)
+        decision = decide(*case.under(folds[case.fold]), AskRequest.hops)
         text = decision.draft.text if decision.draft else ""
         judged.append(
             (case.labels, verdicts.verdict(case.labels, text * (decision.confidence >= MIN_CONFIDENCE)))

@@ -1,4 +1,7 @@
-"""Keeps on disk what the reranker and the judge said, so that fitting again takes seconds."""
+"""Keeps on disk what the reranker and the judge said, so that fitting again takes seconds.
+
+Delete `bench/said-*` in the home after changing one of the judge's prompts.
+"""
 
 import hashlib
 import json
@@ -58,9 +61,7 @@ class RememberedJudging:
         )
 
     def yes_odds(self, question: str, text: str) -> float:
-        return float(
-            self.memo.get(["yes_odds", question, text], lambda: self.judging.yes_odds(question, text))
-        )
+        return float(self.memo.get(["yes", question, text], lambda: self.judging.yes_odds(question, text)))
 
     def entails(self, premise: str, claim: str) -> bool:
         return self.judging.entails(premise, claim)

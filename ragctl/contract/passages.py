@@ -71,7 +71,7 @@ class Passage:
     def label(self) -> str:
         """Where it stands: its file's name, then its title, headings and term."""
         chunk = self.chunk
-        titles = (" ".join(chunk.text[part.start : part.end].split()).strip("#= ") for part in chunk.titles)
+        titles = (" ".join(chunk.text[part.start : part.end].split()).strip("#=: ") for part in chunk.titles)
         place = " > ".join(filter(None, [chunk.context, *titles]))
         name = os.path.splitext(os.path.basename(self.path))[0].encode(errors="replace").decode()
         said = set(_NAME_WORD.findall(place.lower()))

@@ -1,6 +1,7 @@
 """Finds the entries that may answer a question, and has the judge read the likeliest."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,11 @@ from ragctl.contract.timeline import Timeline
 from ragctl.text.words import content_words, stems
 
 EFFORT = Effort(depth=12)
-MAX_JUDGED = 3
+MAX_JUDGED = 4
+_A_GOOD_READING = {"judge": 2.0, "span": -1.0}
+_RANKING = ("score_behind", "label_coverage", "length", "coverage", "is_row")
+_ENVELOPE = re.compile(r"From: .*; (?:To|Date): ")
+_ABOUT_THE_ENVELOPE = re.compile(r"\b(?:sen[dt]|sender|wr[io]te|e?-?mail(?:ed)?|copied|cc)\b", re.IGNORECASE)
 _LOGIT_RANGE = 6.0  # past this a model is no more often right
 
 
@@ -29,6 +34,15 @@ class Candidate:
     @property
     def span(self) -> str:
         return self.assessment.span if self.assessment else ""
+
+    @property
+    def summary(self) -> dict[str, float]:
+        """The features that still matter once it has been chosen."""
+        odds = math.log(max(self.probability, 1e-3) / max(1 - self.probability, 1e-3))
+        return {
+            "entry": odds,
+            **{name: value for name, value in self.features.items() if name not in _RANKING},
+        }
 
     @property
     def reading(self) -> str:
@@ -57,6 +71,8 @@ class Gatherer:
     def candidates(self) -> list[Candidate]:
         """The likeliest first."""
         passages = self.documents.search(self.question.text, EFFORT.depth, EFFORT, self.timeline)
+        if not _ABOUT_THE_ENVELOPE.search(self.question.text):
+            passages = list(map(_without_envelope, passages))
         return by_probability([self.candidate(passage, passages) for passage in passages])
 
     def candidate(
@@ -72,7 +88,8 @@ class Gatherer:
             "coverage": question.coverage(text),
             "label_coverage": question.coverage(passage.label),
             "absent_words": question.absent,
-            "lacks_identifier": float(not all(name.match(text) for name in question.identifiers)),
+            "any_absent": float(question.absent > 0),
+            "lacks_identifier": float(not question.is_named_in(text)),
             "length": math.log1p(len(passage.body.split())),
             "is_row": float(passage.chunk.record is not None),
         }
@@ -86,6 +103,8 @@ class Gatherer:
         features = candidate.features | {
             "judge": bounded(assessment.odds),
             "span": bounded(assessment.span_log_prob),
+            "refused": float(assessment.odds < 0),
+            "span_echoes": float(stems(assessment.span) <= self.question.weights.keys()),
         }
         probability = self.calibration.probability("entry", features)
         return replace(candidate, features=features, probability=probability, assessment=assessment)
@@ -94,11 +113,19 @@ class Gatherer:
         """The judged ones, best first. Reading stops once the next is less likely than one that has been read."""
         judged: list[Candidate] = []
         for candidate in candidates[:MAX_JUDGED]:
-            hope = self.calibration.probability("entry", candidate.features | {"judge": 2, "span": -1})
+            hope = self.calibration.probability("entry", candidate.features | _A_GOOD_READING)
             if judged and hope <= judged[0].probability:
                 break
             judged = by_probability([*judged, self.judged(candidate)])
         return judged
+
+
+def _without_envelope(passage: Passage) -> Passage:
+    """A mail's From, To and Date line, which would answer every question about who or when."""
+    chunk, at = passage.chunk, len(passage.chunk.titles)
+    if at + 1 == len(chunk.parts) or not _ENVELOPE.match(passage.body):
+        return passage
+    return replace(passage, chunk=chunk._replace(parts=chunk.parts[:at] + chunk.parts[at + 1 :]))
 
 
 def by_probability(candidates: Sequence[Candidate]) -> list[Candidate]:

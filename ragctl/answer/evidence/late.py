@@ -28,8 +28,7 @@ class LateSearch:
         excerpts = [
             trimmed(question, passage, "", _WORDS, fill=False)
             for passage in found
-            if passage.id not in known | self.passed_over
-            and all(name.match(passage.labelled) for name in question.identifiers)
+            if passage.id not in known | self.passed_over and question.is_named_in(passage.labelled)
         ]
         with timeline.stage("select", size=len(excerpts)):
             scores = (

@@ -9,6 +9,7 @@ from ragctl.contract.passages import Passage
 from ragctl.text import spans
 from ragctl.text.words import all_words
 
+_WHOLE_ENTRY_WORDS = 100
 _CLAUSE_END = re.compile(r"[,;:)]$")
 
 
@@ -37,6 +38,8 @@ def trimmed(question: Question, passage: Passage, span: str, words: int, *, fill
     at = pieces.index(best)
     # Of equally relevant pieces, the nearest, and rather one that follows than one that precedes.
     nearby = sorted(pieces, key=lambda p: abs(pieces.index(p) - at - 0.25) - 4 * question.coverage(p.text))
+    if fill and words < _WHOLE_ENTRY_WORDS:  # a brief answer does not wander into other paragraphs
+        nearby = [piece for piece in nearby if piece.part == best.part or question.coverage(piece.text)]
     for piece in with_what_it_needs(best, pieces) + nearby * fill:
         if (longer := Excerpt.of(passage, [*chosen.pieces, piece])).words <= words:
             chosen = longer

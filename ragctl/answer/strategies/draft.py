@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ragctl.answer.calibration import Features
+from ragctl.answer.calibration import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 
@@ -15,6 +15,10 @@ class Draft:
     features: Features
     verdict: str = ""  # Yes or No
     span: str = ""  # the few words that are the answer, if the judge is sure of them
+    premise: float = 1.0  # the probability of what its fit takes for granted
+
+    def confidence(self, calibration: Calibration) -> float:
+        return self.premise * calibration.probability(self.kind, self.features)
 
     @property
     def text(self) -> str:

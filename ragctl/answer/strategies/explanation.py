@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.evidence.trimming import trimmed
+from ragctl.answer.question import Question
 from ragctl.answer.strategies.draft import Draft
 from ragctl.answer.tools import Documents
 from ragctl.contract.blocks import Kind
@@ -13,6 +15,8 @@ from ragctl.contract.passages import Passage
 
 WORDS = 120
 _MAX_CHUNKS = 12  # either way; a procedure that is longer still is cut
+_LEAST_ITEM_WORDS = 6
+_ANY = Question("", {})  # favours no sentence, so an entry is trimmed to its opening
 _STEP = re.compile(r"\s*\d+[.)]\s")
 
 
@@ -22,13 +26,9 @@ def draft(gatherer: Gatherer, best: Candidate) -> Draft:
     if any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in excerpts[0].pieces):
         excerpts = _with_every_step(excerpts[0], documents)
     elif excerpts[0].pieces[-1].end == len(passage.chunk.text):
-        for following in _continuation(passage, documents):
-            excerpt = Excerpt.of(following, pieces_of(following), named=bool(following.chunk.titles))
-            if sum(shown.words for shown in [*excerpts, excerpt]) > WORDS:
-                break
-            excerpts.append(excerpt)
+        excerpts += _what_follows(gatherer, passage, WORDS - excerpts[0].words)
     shown = " ".join(excerpt.text for excerpt in excerpts)
-    features = best.features | {"excerpt_coverage": gatherer.question.coverage(f"{passage.label} {shown}")}
+    features = best.summary | {"excerpt_coverage": gatherer.question.coverage(f"{passage.label} {shown}")}
     return Draft("explanation", tuple(excerpts), features)
 
 
@@ -58,13 +58,21 @@ def _with_every_step(excerpt: Excerpt, documents: Documents) -> list[Excerpt]:
     return whole
 
 
-def _continuation(passage: Passage, documents: Documents) -> Iterator[Passage]:
-    """What follows under the same heading or term, and the terms or rows that a lead-in introduces."""
-    introduces = passage.chunk.text.endswith(":")
-    for following in _neighbours(passage, 1, documents):
-        if not (introduces or (following.label == passage.label and not following.chunk.record)):
+def _what_follows(gatherer: Gatherer, passage: Passage, room: int) -> Iterator[Excerpt]:
+    """More under the same heading or term; or all the terms or rows that a lead-in introduces, each in brief."""
+    following = list(_neighbours(passage, 1, gatherer.documents))
+    if passage.chunk.text.endswith(":"):
+        items = list(takewhile(lambda other: other.label != passage.label or other.chunk.record, following))
+        if items and (share := room // len(items)) >= _LEAST_ITEM_WORDS:
+            yield from (trimmed(_ANY, item, "", share, fill=True) for item in items)
             return
-        yield following
+    for other in takewhile(lambda other: other.label == passage.label, following):
+        excerpt = Excerpt.of(other, pieces_of(other), named=False)
+        if (room := room - excerpt.words) < 0 or (
+            other.chunk.record and not passage.chunk.text.endswith(":")
+        ):
+            return
+        yield excerpt
 
 
 def _neighbours(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:

@@ -8,7 +8,7 @@ from ragctl.answer.question import CUES
 from ragctl.answer.strategies.draft import Draft
 
 _WORDS = 40
-_SURE = 0.75  # below this probability the span alone is not offered, and the sentence is quoted
+_SURE = 0.6  # below this probability the span alone is not offered, and the sentence is quoted
 
 
 def brevity_features(gatherer: Gatherer, best: Candidate) -> dict[str, float]:
@@ -27,9 +27,9 @@ def draft(gatherer: Gatherer, best: Candidate) -> Draft | None:
     is_sure = (
         excerpt.is_prose
         and share_of(best.span, excerpt.text) == 1
-        and brief * math.exp(best.features["span"]) >= _SURE
+        and min(brief, math.exp(best.features["span"])) >= _SURE
     )
     if not is_sure:
         excerpt = trimmed(question, best.passage, best.span, _WORDS, fill=True)
-    features = best.features | {"excerpt_coverage": question.coverage(f"{best.passage.label} {excerpt.text}")}
+    features = best.summary | {"excerpt_coverage": question.coverage(f"{best.passage.label} {excerpt.text}")}
     return Draft("fact", (excerpt,), features, span=best.span if is_sure else "")

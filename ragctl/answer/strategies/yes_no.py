@@ -14,5 +14,9 @@ def draft(gatherer: Gatherer, best: Candidate) -> Draft | None:
     with gatherer.timeline.stage("judge", size=len(best.reading)):
         odds = gatherer.judging.yes_odds(question.punctuated, best.reading)
     excerpt = trimmed(question, best.passage, "", _WORDS, fill=True)
-    features = best.features | {"margin": abs(bounded(odds)), "says_yes": float(odds > 0)}
-    return Draft("yes_no", (excerpt,), features, verdict="Yes" if odds > 0 else "No")
+    # The judge leans to yes, and says no of what a text is silent on. Two fits make up for that.
+    yes = gatherer.calibration.probability("yes", {"odds": bounded(odds)})
+    on_topic = gatherer.calibration.probability("answerable", best.summary)
+    features = {"odds": bounded(odds), "margin": abs(2 * yes - 1) if odds else 0.0, **best.features}
+    kept = {name: features[name] for name in ("odds", "margin", "relevance", "score_ahead")}
+    return Draft("yes_no", (excerpt,), kept, verdict="Yes" if yes > 0.5 else "No", premise=on_topic)
