@@ -13,6 +13,7 @@ from ragctl.contract.events import Notice, Progress, Stream
 
 _CHECKPOINT_FILES = ("*.json", "*.jinja", "README.md", "tokenizer.model", "merges.txt", "model*.safetensors")
 _POLL_SECONDS = 0.2
+_CONNECT_SECONDS = 60  # a closed network may drop packets rather than refuse them
 _MEGABYTE = 1_000_000
 
 
@@ -24,7 +25,9 @@ def download(source: Source, target: Path) -> Stream[tuple[Path, str]]:
 
     hub.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     try:
-        info = hub.model_info(source.repository, revision=source.revision, files_metadata=True)
+        info = hub.model_info(
+            source.repository, revision=source.revision, files_metadata=True, timeout=_CONNECT_SECONDS
+        )
     except Exception as error:  # the HTTP library behind the client, and so its errors, vary by release
         raise _unreachable(source, error) from error
     sizes = {file.rfilename: file.size or 0 for file in info.siblings or []}

@@ -63,8 +63,9 @@ def searchable(text: str, *, run_ends: bool = True) -> str:
 
 def other_spellings(text: str) -> list[str]:
     """How else people type the words of `text`: KT-4471 as kt4471, MaxTries as max tries, Straße as strasse."""
-    found = [_SEPARATOR.sub("", code) for code in _SEPARATED_CODE.findall(text)]
-    for compound in _COMPOUND.findall(text):
+    unusual = " ".join(token for token in text.split() if not (token.isalpha() and token[1:].islower()))
+    found = [_SEPARATOR.sub("", code) for code in _SEPARATED_CODE.findall(unusual)]
+    for compound in _COMPOUND.findall(unusual):
         found += _COMPOUND_PART.findall(compound)
     if not text.isascii():
         composed = unicodedata.normalize("NFC", text).lower()
