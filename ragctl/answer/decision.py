@@ -46,7 +46,11 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> De
     surest = draft if meant is best else draft_from(gatherer, best)
     confidence = max(d.confidence(gatherer.calibration) for d in (draft, surest))
     rivals = ((other, draft_from(gatherer, other)) for other in others)
-    conflicts = tuple(rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other))
+    # A mail may be quoted in each reply, and is listed once.
+    disagreeing = {
+        rival.text: rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other)
+    }
+    conflicts = tuple(disagreeing.values())
     return Decision(candidates, confidence, draft, meant.bridge, conflicts)
 
 

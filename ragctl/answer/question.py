@@ -20,6 +20,8 @@ _CHOICE = re.compile(
     r"\b(?:a|an|the|on|in) \w+ or (?:a|an|the|on|in)(?: the)? \w+\W*$|\w+er or \w+er\b", re.IGNORECASE
 )
 _NUMBERED_NAME = re.compile(r"(?:(?<= )[A-Z][a-z]+|level|version|model|type|code|step|order) (\d+)\b")
+_ASKING = re.compile(rf"who|whom|whose|what|which|when|where|why|how|{_AUXILIARY}")
+_MOST_KEYWORDS = 6
 # Signs of how long an answer is wanted. Their weights are fitted.
 CUES = {
     name: re.compile(pattern, re.IGNORECASE)
@@ -57,6 +59,12 @@ class Question:
         return bool(_YES_OR_NO.search(self.text)) and not (
             _OPEN.search(self.text) or _CHOICE.search(self.text)
         )
+
+    @property
+    def is_keywords(self) -> bool:
+        """A few words with no question among them, such as "pump shows E04"."""
+        words = all_words(self.text)
+        return len(words) <= _MOST_KEYWORDS and not any(map(_ASKING.fullmatch, words))
 
     @property
     def punctuated(self) -> str:

@@ -90,6 +90,11 @@ class Gatherer:
             "absent_words": question.absent,
             "any_absent": float(question.absent > 0),
             "lacks_identifier": float(not question.is_named_in(text)),
+            # The judge refuses what is not a question, so for keywords the search must count for more.
+            "keywords": float(question.is_keywords),
+            "looks_up": float(
+                question.is_keywords and bool(question.identifiers) and question.is_named_in(text)
+            ),
             "length": math.log1p(len(passage.body.split())),
             "is_row": float(passage.chunk.record is not None),
         }

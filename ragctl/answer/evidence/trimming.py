@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of, with_what_it_needs
 from ragctl.answer.question import Question
+from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
 from ragctl.text import spans
 from ragctl.text.words import all_words
@@ -40,6 +41,10 @@ def trimmed(question: Question, passage: Passage, span: str, words: int, *, fill
     nearby = sorted(pieces, key=lambda p: abs(pieces.index(p) - at - 0.25) - 4 * question.coverage(p.text))
     if fill and words < _WHOLE_ENTRY_WORDS:  # a brief answer does not wander into other paragraphs
         nearby = [piece for piece in nearby if piece.part == best.part or question.coverage(piece.text)]
+        if best.kind is Kind.LIST:  # nor into the other items of a list, which are other answers
+            nearby = [
+                piece for piece in nearby if question.coverage(piece.text) >= question.coverage(best.text)
+            ]
     for piece in with_what_it_needs(best, pieces) + nearby * fill:
         if (longer := Excerpt.of(passage, [*chosen.pieces, piece])).words <= words:
             chosen = longer

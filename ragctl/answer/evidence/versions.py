@@ -9,7 +9,7 @@ from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.contract.passages import Passage
 from ragctl.text.dates import MONTH_NAMES, date_in, month_named
 
-_MAX_RIVALS = 2
+_MAX_RIVALS = 3
 _RIVAL_SHARE = 0.25  # of the best entry's probability; a correction seldom repeats the words of the question
 _NUMBERED = r"(?:v|ver|version|rev|revision|issue|edition)[ ._-]?(\d+(?:\.\d+)*)"
 _SUPERSEDED = "old|archived?|previous|superseded|obsolete|backup|draft"
@@ -42,12 +42,15 @@ def settle(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate])
     def precedence(candidate: Candidate) -> tuple[object, ...]:
         return _is_named(gatherer.question.text, candidate.passage), *_age(candidate.passage)
 
-    likeliest = sorted(rivals.values(), key=precedence, reverse=True)[:_MAX_RIVALS]
-    answering = [
-        rival
-        for rival in map(gatherer.judged, likeliest)
-        if rival.probability >= _RIVAL_SHARE * best.probability
-    ]
+    def answers_too(rival: Candidate) -> bool:
+        same_section = (
+            rival.passage.chunk.heading == best.passage.chunk.heading and not rival.features["refused"]
+        )
+        return same_section or rival.probability >= _RIVAL_SHARE * best.probability
+
+    foremost = sorted(rivals.values(), key=precedence, reverse=True)[:1]
+    read = [*foremost, *(rival for rival in rivals.values() if rival not in foremost)][:_MAX_RIVALS]
+    answering = filter(answers_too, map(gatherer.judged, read))
     winner, *others = sorted([best, *answering], key=precedence, reverse=True)
     return Settled(winner, others)
 
