@@ -75,7 +75,8 @@ class Passage:
         place = " > ".join(filter(None, [chunk.context, *titles]))
         name = os.path.splitext(os.path.basename(self.path))[0].encode(errors="replace").decode()
         said = set(_NAME_WORD.findall(place.lower()))
-        adds = any(word not in said and not word.isdigit() for word in _NAME_WORD.findall(name.lower()))
+        words = _NAME_WORD.findall(name.lower())
+        adds = not said.issuperset(words) and not all(map(str.isdigit, words))
         return " > ".join(filter(None, [name * adds, place]))
 
     @property
