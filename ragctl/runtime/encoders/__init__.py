@@ -1,1 +1,1 @@
-"""Models that read a text in one pass: the embedder, the reranker and the span reader."""
+"""Models that read a text in one pass: the embedder, the reranker, the judge and the span reader."""
