@@ -13,7 +13,7 @@ from ragctl.runtime.providers.catalogue import AUTO, CPU, PROVIDERS
 from ragctl.runtime.providers.hardware import runtime_wheels, vector_features
 from ragctl.runtime.providers.placement import best_provider
 
-_ASK_BYTES = 1_000_000_000  # what an answer with the default models needs
+_ASK_BYTES = 1_200_000_000  # what an answer with the default models needs
 
 
 def check_machine(settings: Settings) -> Iterator[Check]:
@@ -23,7 +23,7 @@ def check_machine(settings: Settings) -> Iterator[Check]:
     yield _machine_check("cpu", cpu, remedy, warn="SSE42" in features and "AVX2" not in features)
     memory = psutil.virtual_memory()
     detail = f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB"
-    remedy = "An answer needs about 1 GB; `ask --extractive` less."
+    remedy = "An answer needs about 1.2 GB; `ask --extractive` less."
     yield _machine_check("memory", detail, remedy, warn=memory.available < _ASK_BYTES)
 
 

@@ -47,8 +47,8 @@ def identifiers_in(text: str) -> list[str]:
 
 
 def is_exact_name(identifier: str) -> bool:
-    """Whether its author had it from somewhere. One such as ww2 or node.js may be just a way of speaking."""
-    return not re.fullmatch(r"[a-z\d.+#]+", identifier)
+    """Whether its author had it from somewhere. One such as ww2, node.js or $20 is a way of speaking."""
+    return not re.fullmatch(r"[a-z\d.+#]+|[$~]\d.*", identifier)
 
 
 def _is_identifier(token: str) -> bool:

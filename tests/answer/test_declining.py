@@ -50,3 +50,7 @@ def test_a_confidence_outside_0_to_1_is_refused(value, cli, rag):
     assert cli("ask", PRESSURE, "--min-confidence", value, "--json").json["error"]["code"] == "bad_option"
     with pytest.raises(InputError, match="from 0 to 1"):
         rag.ask(PRESSURE, min_confidence=float(value))
+
+
+def test_an_amount_is_no_identifier(pump, script, rag):
+    assert "is in no document" not in (rag.ask("At what pressure does the $20 Aquila pump run?").reason or "")
