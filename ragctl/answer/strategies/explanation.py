@@ -1,7 +1,7 @@
 """How to, why, or a list: the one best entry, trimmed to the point. A procedure is never cut."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
@@ -60,8 +60,9 @@ def _with_every_step(excerpt: Excerpt, documents: Documents) -> list[Excerpt]:
 
 def _what_follows(gatherer: Gatherer, passage: Passage, room: int) -> Iterator[Excerpt]:
     """More under the same heading or term; or all the terms or rows that a lead-in introduces, each in brief."""
-    following = list(_neighbours(passage, 1, gatherer.documents))
+    following: Iterable[Passage] = _neighbours(passage, 1, gatherer.documents)
     if passage.chunk.text.endswith(":"):
+        following = list(following)  # only a lead-in needs them all, and each one costs a query
         items = list(takewhile(lambda other: other.label != passage.label or other.chunk.record, following))
         if items and (share := room // len(items)) >= _LEAST_ITEM_WORDS:
             yield from (trimmed(_ANY, item, "", share, fill=True) for item in items)
