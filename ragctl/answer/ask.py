@@ -4,7 +4,7 @@ from concurrent.futures import Future
 from contextlib import closing
 
 from ragctl.answer.composer import Composer
-from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Decision, decide
+from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Decision
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Gatherer, weighed
 from ragctl.answer.evidence.late import LateSearch
@@ -15,6 +15,7 @@ from ragctl.answer.prefetch.planning import Plan, plan
 from ragctl.answer.prompt import Prompt, prime
 from ragctl.answer.question import Question
 from ragctl.answer.steering import Steering
+from ragctl.answer.strategies import decide
 from ragctl.answer.tools import Generator, Tools
 from ragctl.answer.verify.support import Verifier
 from ragctl.answer.wording import Wording
@@ -54,8 +55,10 @@ class Asking:
         text, corrections = tools.documents.corrected(request.question)
         yield from (Notice(f"Read {typed} as {meant}.") for typed, meant in corrections.items())
         question = weighed(text, tools.documents)
-        gatherer = Gatherer(question, tools.documents, tools.judging, tools.calibration, timeline)
-        decision = decide(gatherer, gatherer.candidates(), request.hops)
+        gatherer = Gatherer(
+            question, tools.documents, tools.judging, tools.calibration, timeline, request.hops
+        )
+        decision = decide(gatherer, gatherer.candidates())
         draft = decision.draft if decision.confidence >= self._threshold else None
         self._evidence = [*draft.excerpts, *filter(None, [decision.bridge])] if draft else []
         seconds = round(timeline.now() - started, 4)

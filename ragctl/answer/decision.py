@@ -1,19 +1,42 @@
-"""Decides whether the documents answer a question, and with what. No generator has a say in it."""
+"""What a strategy makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ragctl.answer.evidence import hop, versions
+from ragctl.answer.calibration import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
-from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
-from ragctl.answer.question import is_foreign
-from ragctl.answer.strategies import STRATEGIES, Draft
-from ragctl.answer.verify.exact import figures
-from ragctl.text.identifiers import is_exact_name
-from ragctl.text.words import all_words
+from ragctl.answer.evidence.gather import Candidate
 
 MIN_CONFIDENCE = 0.5
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
+
+
+class Claim(NamedTuple):
+    """Words that a strategy put together itself, such as a count, and what they rest on."""
+
+    text: str
+    sources: tuple[Excerpt, ...]
+    quoted: bool = False  # they are the source's own
+
+
+@dataclass(frozen=True)
+class Draft:
+    kind: str  # also the name of the fit that gives its confidence
+    excerpts: tuple[Excerpt, ...]
+    features: Features = field(default_factory=dict)
+    verdict: str = ""  # Yes or No
+    span: str = ""  # the few words that are the answer, if the judge is sure of them
+    premise: float = 1.0  # the probability of what its fit takes for granted
+    claims: tuple[Claim, ...] = ()  # if there are any, they are the answer as they stand
+
+    def confidence(self, calibration: Calibration) -> float:
+        return self.premise * calibration.probability(self.kind, self.features)
+
+    @property
+    def text(self) -> str:
+        said = self.claims or self.excerpts
+        return " ".join([f"{self.verdict}."] * bool(self.verdict) + [part.text for part in said])
 
 
 @dataclass(frozen=True)
@@ -24,52 +47,3 @@ class Decision:
     bridge: Excerpt | None = None
     conflicts: tuple[Excerpt, ...] = ()
     reason: str = ""  # why there is no draft
-
-
-def decide(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> Decision:
-    question = gatherer.question
-    if is_foreign(question.text):
-        return Decision(candidates, reason="The models read only English, and the question seems not to be.")
-    names = [name.text for name in question.identifiers if is_exact_name(name.text)]
-    if unknown := [name for name in names if not gatherer.documents.has(name)]:
-        return Decision(
-            candidates, reason=f"{' and '.join(unknown)} {'are' if unknown[1:] else 'is'} in no document."
-        )
-    if not candidates:
-        return Decision(candidates, reason="Nothing in the index matches.")
-    best = choose(gatherer, candidates, hops)
-    meant, others = versions.settle(gatherer, best, candidates)
-    draft = draft_from(gatherer, meant)
-    if draft.verdict and not draft.features["margin"]:  # as with a span reader, which has no opinion
-        return Decision(candidates, reason="The models cannot tell yes from no here.")
-    # A newer version may be worded less like the question, though it is no less an answer for that.
-    surest = draft if meant is best else draft_from(gatherer, best)
-    confidence = max(d.confidence(gatherer.calibration) for d in (draft, surest))
-    rivals = ((other, draft_from(gatherer, other)) for other in others)
-    # A mail may be quoted in each reply, and is listed once.
-    disagreeing = {
-        rival.text: rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other)
-    }
-    conflicts = tuple(disagreeing.values())
-    return Decision(candidates, confidence, draft, meant.bridge, conflicts)
-
-
-def choose(gatherer: Gatherer, candidates: Sequence[Candidate], hops: int) -> Candidate:
-    if gatherer.question.is_yes_or_no:
-        return candidates[0]  # asked whether a text answers such a question, the judge can only guess
-    judged = gatherer.judge_the_likeliest(candidates)
-    if hops > 1 and (linked := hop.follow(gatherer, candidates)):
-        judged = by_probability([*judged, gatherer.judged(linked)])
-    return judged[0]
-
-
-def draft_from(gatherer: Gatherer, candidate: Candidate) -> Draft:
-    return next(draft for strategy in STRATEGIES if (draft := strategy(gatherer, candidate)))
-
-
-def _disagree(draft: Draft, rival: Draft, meant: Candidate, other: Candidate) -> bool:
-    if draft.verdict:
-        return draft.verdict != rival.verdict
-    if meant.span and other.span:
-        return all_words(meant.span) != all_words(other.span)
-    return figures(draft.text) != figures(rival.text)

@@ -8,7 +8,9 @@ from typing import NamedTuple, Protocol
 
 from ragctl.answer.calibration import Calibration
 from ragctl.answer.judging import Judging
+from ragctl.contract.library import Library
 from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.tables import Tables
 from ragctl.contract.timeline import Timeline
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
@@ -25,6 +27,10 @@ class Documents(Search, Protocol):
 
     @property
     def vectors(self) -> int: ...
+    @property
+    def tables(self) -> Tables: ...
+    @property
+    def library(self) -> Library: ...
     def load(self, timeline: Timeline) -> None: ...
     def corrected(self, text: str) -> tuple[str, dict[str, str]]: ...
     def frequencies(self, words: Sequence[str]) -> dict[str, float]: ...

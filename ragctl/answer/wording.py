@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ragctl.answer.composer import Composer
+from ragctl.answer.decision import Draft
 from ragctl.answer.evidence.excerpt import Excerpt, Piece, leans_back, term_of
 from ragctl.answer.evidence.trimming import share_of
 from ragctl.answer.prefetch.sentences import Sentence
-from ragctl.answer.strategies import Draft
 from ragctl.answer.verify.exact import figures
 from ragctl.answer.verify.support import Verifier
 from ragctl.contract.results import Statement
@@ -28,6 +28,9 @@ class Wording:
 
     def quoted(self) -> Iterator[Statement]:
         """The draft as it is."""
+        if self.draft.claims:
+            yield from (self.composer.say(c.text, c.sources, quoted=c.quoted) for c in self.draft.claims)
+            return
         first, *rest = self.draft.excerpts
         if self.draft.verdict:
             yield self.composer.say(f"{self.draft.verdict}. {first.text}", self._sources(first), quoted=True)

@@ -13,8 +13,10 @@ import numpy as np
 
 from ragctl.answer import calibration as stored
 from ragctl.answer.calibration import BIAS, Calibration, Features
-from ragctl.answer.decision import MIN_CONFIDENCE, choose, decide, draft_from
+from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
+from ragctl.answer.strategies import decide
+from ragctl.answer.strategies.entry import choose, draft_from
 from ragctl.answer.strategies.fact import brevity_features
 from ragctl.bench import corpus, verdicts
 from ragctl.bench.datasets import Dataset, Question
@@ -146,7 +148,7 @@ def fit(cases: Sequence[Case]) -> Calibration:
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
     )
-    chosen = [(case, gatherer, choose(gatherer, candidates, hops=1)) for case, gatherer, candidates in ranked]
+    chosen = [(case, gatherer, choose(gatherer, candidates)) for case, gatherer, candidates in ranked]
     calibration.fits["brevity"] = regress(
         Example(brevity_features(gatherer, best), case.labels.kind in verdicts.SHORT_KINDS)
         for case, gatherer, best in chosen
@@ -170,7 +172,8 @@ def fit(cases: Sequence[Case]) -> Calibration:
 def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Value]:
     judged, errors = [], []
     for case in cases:
-        decision = decide(*case.under(folds[case.fold]), AskRequest.hops)
+        gatherer, candidates = case.under(folds[case.fold])
+        decision = decide(replace(gatherer, hops=AskRequest.hops), candidates)
         text = decision.draft.text if decision.draft else ""
         judged.append(
             (case.labels, verdicts.verdict(case.labels, text * (decision.confidence >= MIN_CONFIDENCE)))

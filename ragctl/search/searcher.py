@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING
 from ragctl.contract.events import Notice
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
+from ragctl.search.library import IndexedLibrary
 from ragctl.search.retriever import Retriever
 from ragctl.search.spelling import correct
+from ragctl.search.tables import IndexedTables
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
@@ -33,6 +35,14 @@ class Searcher:
     vectors: int  # about how many the index has
     borrow_core: Callable[[], AbstractContextManager[object]] | None = None  # from a decoding generator
     _warnings: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> IndexedTables:
+        return IndexedTables(self.index, self.scope, self.guard)
+
+    @property
+    def library(self) -> IndexedLibrary:
+        return IndexedLibrary(self.index, self.scope, self.guard, self.embedder)
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):

@@ -67,6 +67,11 @@ class Gatherer:
     judging: Judging
     calibration: Calibration
     timeline: Timeline
+    hops: int = 1
+
+    def about(self, text: str) -> "Gatherer":
+        """For another question, such as a part of this one."""
+        return replace(self, question=weighed(text, self.documents))
 
     def candidates(self) -> list[Candidate]:
         """The likeliest first."""

@@ -1,8 +1,19 @@
-"""The kinds of answer. Each strategy is one file, and the first that takes a question answers it."""
+"""The kinds of answer. The first strategy that takes a question decides it, and no generator has a say."""
 
-from ragctl.answer.strategies import explanation, fact, yes_no
-from ragctl.answer.strategies.draft import Draft, Strategy
+from collections.abc import Callable, Sequence
 
-STRATEGIES: tuple[Strategy, ...] = (yes_no.draft, fact.draft, explanation.draft)
+from ragctl.answer.decision import Decision
+from ragctl.answer.evidence.gather import Candidate, Gatherer
+from ragctl.answer.question import is_foreign
+from ragctl.answer.strategies import compare, entry, parts, summary, table
 
-__all__ = ["STRATEGIES", "Draft"]
+# None leaves the question to the next strategy.
+Strategy = Callable[[Gatherer, Sequence[Candidate]], Decision | None]
+
+STRATEGIES: tuple[Strategy, ...] = (summary.decide, table.decide, compare.decide, parts.decide, entry.decide)
+
+
+def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
+    if is_foreign(gatherer.question.text):
+        return Decision(candidates, reason="The models read only English, and the question seems not to be.")
+    return next(decision for strategy in STRATEGIES if (decision := strategy(gatherer, candidates)))

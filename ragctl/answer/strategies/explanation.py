@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+from ragctl.answer.decision import Draft
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.evidence.trimming import trimmed
 from ragctl.answer.question import Question
-from ragctl.answer.strategies.draft import Draft
 from ragctl.answer.tools import Documents
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage

@@ -2,10 +2,10 @@
 
 import math
 
+from ragctl.answer.decision import Draft
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.evidence.trimming import share_of, trimmed
 from ragctl.answer.question import CUES
-from ragctl.answer.strategies.draft import Draft
 
 _WORDS = 40
 _SURE = 0.6  # below this probability the span alone is not offered, and the sentence is quoted

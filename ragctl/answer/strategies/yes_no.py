@@ -2,9 +2,9 @@
 
 import re
 
+from ragctl.answer.decision import Draft
 from ragctl.answer.evidence.gather import Candidate, Gatherer, bounded
 from ragctl.answer.evidence.trimming import trimmed
-from ragctl.answer.strategies.draft import Draft
 
 _WORDS = 58
 _CAN_I = re.compile(r"\b(?:can|could) (?:i|we)\b|\bway to\b|\bpossible to\b", re.IGNORECASE)  # asks how, too

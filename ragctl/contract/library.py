@@ -1,0 +1,6 @@
+"""What an answer may ask about whole documents."""
+
+from typing import Protocol
+
+
+class Library(Protocol): ...

@@ -1,0 +1,6 @@
+"""What an answer may ask of the indexed tables."""
+
+from typing import Protocol
+
+
+class Tables(Protocol): ...
