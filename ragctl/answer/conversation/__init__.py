@@ -9,7 +9,11 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from ragctl.answer.judging import Judging
+from ragctl.answer.tools import Documents
+from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import MAX_QUERY_CHARS, Turn
+from ragctl.contract.timeline import Timeline
 from ragctl.text.words import STOP_WORDS, content_words
 
 # What a chat says on abstention. It comes back as history, where it is not something to ask about.
@@ -56,6 +60,16 @@ class _Phrase(NamedTuple):
     @property
     def may_be_person(self) -> bool:
         return self.is_named and self.text.split()[0].lower() not in _ARTICLES and self.text[-1].isalpha()
+
+
+def resolved(
+    question: str, history: Sequence[Turn], documents: Documents, judging: Judging, timeline: Timeline
+) -> Stream[str]:
+    with timeline.stage("resolve"):
+        reading = standalone([*history, Turn("user", question)])
+    if reading != question:
+        yield Notice(f"Read as: {reading}")
+    return reading
 
 
 def standalone(turns: Sequence[Turn]) -> str:
