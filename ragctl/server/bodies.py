@@ -1,8 +1,8 @@
 """What the HTTP routes accept, and the requests that it becomes. Unknown fields are ignored."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, FailFast, Field
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
@@ -10,8 +10,11 @@ from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryReques
 # Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
 _MAX_ANSWER_TOKENS = 512
 _MAX_EMBEDDING_INPUTS = 2048  # OpenAI's own limit, which clients split their batches by
+_MAX_EMBEDDING_CHARS = 1 << 20  # a text is tokenized whole before it is cut off, at some 200 bytes a token
 
 _Patterns = str | tuple[str, ...]
+_Item = TypeVar("_Item")
+_List = Annotated[list[_Item], FailFast()]  # or each item of the wrong type would cost an error of its own
 
 
 class _Part(BaseModel):
@@ -59,7 +62,7 @@ class ChatBody(BaseModel):
 
 
 class EmbeddingsBody(BaseModel):
-    input: list[str] | list[int] | list[list[int]] | str
+    input: _List[str] | _List[int] | _List[_List[int]] | str
     encoding_format: Literal["float", "base64"] | None = None
     dimensions: int | None = None
     input_type: Literal["document", "query"] = "document"
@@ -71,11 +74,13 @@ class EmbeddingsBody(BaseModel):
             raise InputError(
                 "bad_request", "The input is token ids, which belong to another tokenizer.", "Send the text."
             )
-        if not (0 < len(texts) <= _MAX_EMBEDDING_INPUTS and all(texts)):
+        if not (
+            0 < len(texts) <= _MAX_EMBEDDING_INPUTS and all(0 < len(t) <= _MAX_EMBEDDING_CHARS for t in texts)
+        ):
             raise InputError(
                 "bad_request",
                 "The input is empty or too long.",
-                f"Send 1 to {_MAX_EMBEDDING_INPUTS} texts, none of them empty.",
+                f"Send 1 to {_MAX_EMBEDDING_INPUTS} texts, each of 1 to {_MAX_EMBEDDING_CHARS:,} characters.",
             )
         return EmbedRequest(tuple(texts), as_queries=self.input_type == "query")
 

@@ -24,6 +24,7 @@ from ragctl.server.metrics import Metrics
 from ragctl.server.relay import Relay
 
 MAX_BODY_BYTES = 1 << 20
+MAX_EMBEDDINGS_BODY_BYTES = 16 << 20  # 8 KiB for each input of a full batch
 _UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -65,7 +66,7 @@ class Routes:
         return StreamingResponse(_as_events(chunks), headers=_UNBUFFERED, media_type="text/event-stream")
 
     async def embeddings(self, request: Request) -> Response:
-        body = await _read(request, EmbeddingsBody)
+        body = await _read(request, EmbeddingsBody, MAX_EMBEDDINGS_BODY_BYTES)
         result = await self._start(request, body.request()).result()
         if body.dimensions not in (None, width := len(result.vectors[0])):
             raise InputError(
@@ -109,14 +110,12 @@ def json_response(body: replies.Json, status: int = 200, headers: dict[str, str]
     return Response(json.dumps(body), status, headers, media_type="application/json")
 
 
-async def _read(request: Request, shape: type[_Body]) -> _Body:
+async def _read(request: Request, shape: type[_Body], limit: int = MAX_BODY_BYTES) -> _Body:
     data = bytearray()
     async for piece in request.stream():
         data += piece
-        if len(data) > MAX_BODY_BYTES:
-            raise InputError(
-                "body_too_large", f"The body is over {MAX_BODY_BYTES:,} bytes.", "Send less at once."
-            )
+        if len(data) > limit:
+            raise InputError("body_too_large", f"The body is over {limit:,} bytes.", "Send less at once.")
     try:
         return shape.model_validate_json(data)
     except ValidationError as error:

@@ -11,7 +11,7 @@ from ragctl import RefusedError
 from ragctl.answer.conversation import NO_ANSWER
 from ragctl.models import DEFAULTS, Role
 from ragctl.server import access
-from ragctl.server.routes import MAX_BODY_BYTES
+from ragctl.server.routes import MAX_BODY_BYTES, MAX_EMBEDDINGS_BODY_BYTES
 from tests.server.conftest import QUESTION, says
 
 CHAT = "/v1/chat/completions"
@@ -79,6 +79,13 @@ def test_embeddings_agree_in_both_encodings_and_need_no_index(serve):
     assert (packed.model, packed.usage.prompt_tokens >= 40) == (DEFAULTS[Role.EMBEDDER], True)
 
 
+def test_a_full_batch_of_embeddings_is_taken(serve):
+    texts = [
+        f"pump {n}".ljust(4000) for n in range(2048)
+    ]  # LangChain's default chunk; spaces are quick to embed
+    assert len(serve().openai.embeddings.create(model="any", input=texts).data) == 2048
+
+
 def test_models_health_and_search(web, cli):
     names = [model.id for model in web.openai.models.list()]
     assert names == [DEFAULTS[Role.GENERATOR], DEFAULTS[Role.EMBEDDER]]
@@ -107,6 +114,8 @@ def test_bad_requests_get_errors_in_openai_s_shape(web):
         (CHAT, {"content": big}, 413, "body_too_large"),
         (CHAT, {"content": iter([big])}, 413, "body_too_large"),  # chunked, so with no declared length
         ("/v1/embeddings", {"json": {"input": [[1, 2]]}}, 400, "bad_request"),
+        ("/v1/embeddings", {"content": b" " * (MAX_EMBEDDINGS_BODY_BYTES + 1)}, 413, "body_too_large"),
+        ("/v1/embeddings", {"json": {"input": "a" * (2 << 20)}}, 400, "bad_request"),
         ("/v1/embeddings", {"json": {"input": []}}, 400, "bad_request"),
         ("/v1/embeddings", {"json": {"input": "a", "dimensions": 3}}, 400, "bad_request"),
         ("/search", {"json": {"query": "a", "k": 0}}, 400, "bad_option"),
