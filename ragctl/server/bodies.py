@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, FailFast, Field
+from pydantic import BaseModel, Field
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
@@ -14,7 +14,8 @@ _MAX_EMBEDDING_CHARS = 1 << 20  # a text is tokenized whole before it is cut off
 
 _Patterns = str | tuple[str, ...]
 _Item = TypeVar("_Item")
-_List = Annotated[list[_Item], FailFast()]  # or each item of the wrong type would cost an error of its own
+# Otherwise each item of the wrong type would cost an error of its own.
+_List = Annotated[list[_Item], Field(fail_fast=True)]
 
 
 class _Part(BaseModel):
