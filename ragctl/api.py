@@ -15,6 +15,7 @@ from ragctl.contract.requests import (
     QueryRequest,
     Request,
     StatusRequest,
+    Turn,
 )
 from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, ModelsResult, QueryResult
 
@@ -100,6 +101,7 @@ class Ragctl:
         extractive: bool = AskRequest.extractive,
         on_event: OnEvent = None,
         min_confidence: float | None = AskRequest.min_confidence,
+        history: Sequence[Turn] = AskRequest.history,
     ) -> AskResult:
         """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked."""
         request = AskRequest(
@@ -109,6 +111,7 @@ class Ragctl:
             path=_patterns(path),
             extractive=extractive,
             min_confidence=min_confidence,
+            history=tuple(history),
         )
         return drain(self.stream(request), on_event)
 

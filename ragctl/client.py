@@ -11,13 +11,15 @@ from ragctl.config import Settings
 from ragctl.contract import VERSION
 from ragctl.contract.errors import PartialError, RagctlError
 from ragctl.contract.events import Event, Stream
-from ragctl.contract.requests import AskRequest, QueryRequest
+from ragctl.contract.requests import AskRequest, QueryRequest, SummarizeRequest
 from ragctl.contract.results import Statement
 
 if TYPE_CHECKING:
     from multiprocessing.connection import _ConnectionBase
 
     Channel = _ConnectionBase[Any, Any]
+
+Warm = QueryRequest | AskRequest | SummarizeRequest  # the requests that gain from loaded models
 
 # Sent before anything else and compared as bytes, so that any two versions can tell that they differ.
 GREETING = f"ragctl {VERSION}".encode()
@@ -28,9 +30,7 @@ def address_file(home: Path) -> Path:
     return home / "server" / "address"
 
 
-def run(
-    settings: Settings, request: QueryRequest | AskRequest, alone: Callable[[], Stream[Any]]
-) -> Stream[Any]:
+def run(settings: Settings, request: Warm, alone: Callable[[], Stream[Any]]) -> Stream[Any]:
     """The server's stream, or that of `alone` when there is no server, or it declines, or it dies in time."""
     channel = connect(settings.home)
     if channel is not None:
@@ -59,7 +59,7 @@ def connect(home: Path) -> "Channel | None":
     return None
 
 
-def _exchange(channel: "Channel", settings: Settings, request: QueryRequest | AskRequest) -> Stream[Any]:
+def _exchange(channel: "Channel", settings: Settings, request: Warm) -> Stream[Any]:
     from ragctl.contract import wire
 
     answer_started = False

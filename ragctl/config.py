@@ -2,7 +2,8 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,26 @@ class Settings:
     extract_memory_mb: int | None = None
     key: str | None = field(default=None, repr=False)  # the passphrase of an encrypted index
     judge: str | None = None
+    collections: tuple[str, ...] = ()  # the indexes to read, if they were named; `index` is then the first
+
+    @property
+    def collections_folder(self) -> Path:
+        return self.home / "indexes"
+
+    def in_collections(self, names: Sequence[str]) -> "Settings":
+        """These settings, turned to the named indexes. With no name they stay as they are."""
+        for name in names:
+            if not is_collection_name(name):
+                raise InputError(
+                    "bad_collection",
+                    f"{name[:80]!r} cannot name a collection.",
+                    "A name has up to 64 letters, digits, dots, dashes and underscores. --index takes a folder.",
+                )
+        if not names:
+            return self
+        return replace(
+            self, index=self.collections_folder / names[0], collections=tuple(dict.fromkeys(names))
+        )
 
 
 _FILE_KEYS: dict[str, type] = {
@@ -60,8 +81,11 @@ def load_settings(
     provider: str | None = None,
     offline: bool | None = None,
     key: str | None = None,
+    collections: Sequence[str] = (),
 ) -> Settings:
     """Resolve the settings. The arguments are the flags; None leaves the choice to the next source."""
+    if index and collections:
+        raise InputError("usage", "--index and --collection both choose the index.", "Leave out one.")
     home = absolute(home or os.environ.get("RAGCTL_HOME") or _platform_home())
     values = _read_file(home / "config.toml")
 
@@ -81,7 +105,13 @@ def load_settings(
         "offline": offline,
         "key": passphrase_from("RAGCTL_KEY") if key is None else key,
     }
-    return Settings(home=home, **values | {key: value for key, value in chosen.items() if value is not None})
+    values |= {key: value for key, value in chosen.items() if value is not None}
+    return Settings(home=home, **values).in_collections(collections)
+
+
+def is_collection_name(name: str) -> bool:
+    """One folder's name, on every system."""
+    return re.fullmatch(r"\w[\w.-]{0,63}", name) is not None and not name.endswith(".")
 
 
 def passphrase_from(variable: str) -> str | None:

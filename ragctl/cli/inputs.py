@@ -1,8 +1,9 @@
-"""Where queries come from: an argument, stdin, or a batch of lines."""
+"""Where queries come from: the command's words, stdin, or a batch of lines."""
 
 import io
+import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
@@ -12,36 +13,87 @@ from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
 from ragctl.contract.errors import InputError, RagctlError
-from ragctl.contract.requests import MAX_QUERY_CHARS, Request
+from ragctl.contract.requests import MAX_QUERY_CHARS, Request, Turn
+
+MAX_JSON_LINE_CHARS = 1_000_000
+_SLACK = 64  # for a byte order mark, a line's end and stray spaces, which are not part of the query
+_JSON_LINE = '{"question": "...", "history": [{"question": "...", "answer": "..."}]}'
 
 
-def single(argument: str | None) -> str:
-    if argument != "-":
-        return argument or ""
+def single(words: Sequence[str] | None) -> str:
+    if list(words or ()) != ["-"]:
+        return " ".join(words or ())
     with _opened("-") as stdin:
-        return _trimmed(stdin.read(MAX_QUERY_CHARS + 4))
+        return _trimmed(stdin.read(MAX_QUERY_CHARS + _SLACK), MAX_QUERY_CHARS)
 
 
 def run_batch(
-    session: Session, file: str, argument: str | None, request_for: Callable[[str], Request]
+    session: Session, file: str, request_for: Callable[[str], Request], limit: int = MAX_QUERY_CHARS
 ) -> ExitCode:
     """Answer each line as it arrives, so that a script can keep the pipe open and converse."""
-    if argument is not None:
-        raise InputError("usage", "--batch takes its lines from FILE.", "Leave out the argument.")
-    request_for("check the options")
     code = ExitCode.DONE
-    with _opened(file) as lines:
-        # Editors leave blank lines at the end of a file.
-        for line in lines if file == "-" else io.StringIO(lines.read().removeprefix("\ufeff").rstrip()):
+    with _opened(file) as text:
+        lines = _lines(text, limit + _SLACK)
+        for line in lines if file == "-" else _without_last_blanks(lines):
             try:
-                terminal.say_json(session.run(request_for(_trimmed(line))))
+                outcome = session.run(request_for(_trimmed(line, limit)))
             except RagctlError as error:
-                terminal.say_json(error)
-                code = ExitCode.PARTLY_DONE
+                outcome, code = error, ExitCode.PARTLY_DONE
+            terminal.say_json(outcome)
     return code
 
 
-def _trimmed(text: str) -> str:
+def require_no_words(words: Sequence[str] | None) -> None:
+    if words:
+        raise InputError("usage", "--batch takes its lines from FILE.", "Leave out the argument.")
+
+
+def conversation_in(line: str) -> tuple[str, tuple[Turn, ...]]:
+    """The question of a --jsonl line, and the turns before it. Other fields are the caller's own."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise _bad_line(f"The line is not JSON: {error}.") from None
+    if not isinstance(record, dict) or not isinstance(question := record.get("question"), str):
+        raise _bad_line('The line has no string under "question".')
+    history, turns = record.get("history") or [], []
+    for exchange in history if isinstance(history, list) else [history]:
+        match exchange:
+            # An abstention's answer is null, and a script hands it back as it came.
+            case {"question": str(asked)} if isinstance(answer := exchange.get("answer") or "", str):
+                turns += [Turn("user", asked), Turn("assistant", answer)]
+            case _:
+                raise _bad_line('The line\'s "history" is not a list of questions and answers.')
+    return question.strip(), tuple(turns)
+
+
+def _bad_line(message: str) -> InputError:
+    return InputError("bad_line", message, f"Write each line as {_JSON_LINE}")
+
+
+def _lines(text: TextIO, most: int) -> Iterator[str]:
+    """Each line, cut at `most` characters. The rest of a longer one is passed over, and never held."""
+    while line := text.readline(most):
+        yield line
+        while line and not line.endswith("\n"):
+            line = text.readline(1 << 16)
+
+
+def _without_last_blanks(lines: Iterator[str]) -> Iterator[str]:
+    """Editors leave blank lines at the end of a file."""
+    blanks = 0
+    for line in lines:
+        if line.removeprefix("\ufeff").strip():
+            yield from ("" for _ in range(blanks))
+            yield line
+            blanks = 0
+        else:
+            blanks += 1
+
+
+def _trimmed(text: str, limit: int) -> str:
+    if len(text) >= limit + _SLACK:
+        raise InputError("query_too_long", f"The input has over {limit:,} characters.", "Shorten it.")
     return text.removeprefix("\ufeff").strip()
 
 

@@ -9,6 +9,9 @@ from typer import Option
 Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
 Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
+Collection = Annotated[
+    list[str] | None, Option("--collection", metavar="NAME", help="A named index in the home.")
+]
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", help="Cores to use; all physical ones by default.")
 ]
@@ -22,6 +25,15 @@ PathFilter = Annotated[
     Option(
         "--path", metavar="GLOB", help="Only files in this folder, or matching this .gitignore-style pattern."
     ),
+]
+Since = Annotated[
+    str | None,
+    Option(
+        "--since", metavar="DATE", help="Only documents of this date or later: 2026, 2026-05 or 2026-05-12."
+    ),
+]
+Until = Annotated[
+    str | None, Option("--until", metavar="DATE", help="Only documents of this date or earlier.")
 ]
 Batch = Annotated[
     str | None,

@@ -11,9 +11,9 @@ from ragctl import client
 from ragctl.cli import options, terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.config import Settings, load_settings
-from ragctl.contract.errors import RefusedError
+from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
-from ragctl.contract.requests import AskRequest, IndexRequest, QueryRequest, Request
+from ragctl.contract.requests import IndexRequest, Request
 from ragctl.contract.results import Statement
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Session:
 
     def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
         def start() -> Stream[Any]:
-            if isinstance(request, QueryRequest | AskRequest):
+            if isinstance(request, client.Warm):
                 return client.run(self.settings, request, lambda: self.service.run(request))
             return self.service.run(request)
 
@@ -99,8 +99,12 @@ class Session:
             self._bar.hide()
 
 
-def with_session(without: Sequence[str] = ()) -> Callable[[Command], Command]:
-    """Give a command the shared flags, but those named, and pass it the session that they describe."""
+def with_session(without: Sequence[str] = (), *, several: bool = False) -> Callable[[Command], Command]:
+    """Give a command the shared flags, but those named, and pass it the session that they describe.
+
+    With `several`, it reads more than one collection at once.
+    """
+    without = [*without, *["collection"] * ("index" in without)]
     shared = [
         parameter for parameter in signature(_open).parameters.values() if parameter.name not in without
     ]
@@ -108,7 +112,10 @@ def with_session(without: Sequence[str] = ()) -> Callable[[Command], Command]:
     def decorate(function: Command) -> Command:
         @wraps(function)
         def command(**values: Any) -> ExitCode:
-            return function(_open(**{flag.name: values.pop(flag.name) for flag in shared}), **values)
+            session = _open(**{flag.name: values.pop(flag.name) for flag in shared})
+            if session.settings.collections[1:] and not several:
+                raise InputError("usage", "This command takes one --collection.", "Run it once for each.")
+            return function(session, **values)
 
         # typer reads a command's flags from these two.
         parameters = [*list(signature(function).parameters.values())[1:], *shared]
@@ -123,9 +130,12 @@ def _open(
     as_json: options.Json = False,
     quiet: options.Quiet = False,
     index: options.Index = None,
+    collection: options.Collection = None,
     threads: options.Threads = None,
     provider: options.Provider = None,
     offline: options.Offline = None,
 ) -> Session:
-    settings = load_settings(index=index, threads=threads, provider=provider, offline=offline)
+    settings = load_settings(
+        index=index, collections=collection or (), threads=threads, provider=provider, offline=offline
+    )
     return Session(settings, as_json=as_json, quiet=quiet)

@@ -1,12 +1,15 @@
 """What can be asked of ragctl. The defaults here are the only ones: front ends read them from these classes."""
 
+import re
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 
 from ragctl.contract.errors import InputError
 
 MAX_QUERY_CHARS = 10_000
 MAX_HITS = 1_000
+MAX_AROUND = 20
 
 
 class Mode(StrEnum):
@@ -55,16 +58,24 @@ class IndexRequest:
 
 @dataclass(frozen=True)
 class QueryRequest:
-    """Find passages. `path` holds gitignore-style patterns and absolute folders; any one may match."""
+    """Find passages. `path` holds gitignore-style patterns and absolute folders; any one may match.
+
+    `collections` names the indexes to search in place of the settings'. `since` and `until` are a year, a month
+    or a day in ISO 8601, and both are inclusive.
+    """
 
     text: str
     k: int = 5
     mode: Mode = Mode.HYBRID
     rerank: bool = True
     path: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
 
     def __post_init__(self) -> None:
         _require_text("query", self.text)
+        _require_period(self.since, self.until)
         _require_at_least("-k", self.k, 1)
         if self.k > MAX_HITS:
             raise InputError("bad_option", f"-k is {self.k}.", f"The limit is {MAX_HITS}.")
@@ -94,9 +105,13 @@ class AskRequest:
     hops: int = 2
     history: tuple[Turn, ...] = ()  # the conversation so far, which the question may lean on
     min_confidence: float | None = None  # None is the threshold that suits the models
+    collections: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
+        _require_period(self.since, self.until)
         _require_at_least("--max-tokens", self.max_tokens, 1)
         _require_at_least("--context-tokens", self.context_tokens, 1)
         _require_at_least("--interval", self.interval, 1)
@@ -111,8 +126,59 @@ class AskRequest:
 
 
 @dataclass(frozen=True)
+class SummarizeRequest:
+    """Bring the files or folders at `paths` up to date, and summarise them in at most `words` words."""
+
+    paths: tuple[str, ...]
+    words: int = 100
+
+    def __post_init__(self) -> None:
+        if not self.paths or "" in self.paths:
+            raise InputError("bad_path", "There is nothing to summarise.", "Name a file or a folder.")
+        _require_at_least("--words", self.words, 1)
+
+
+@dataclass(frozen=True)
 class StatusRequest:
     file: str | None = None
+
+
+@dataclass(frozen=True)
+class FilesRequest:
+    """List the indexed files. The fields select as a query's do."""
+
+    path: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+
+    def __post_init__(self) -> None:
+        _require_period(self.since, self.until)
+
+
+class CollectionsRequest:
+    """List the named indexes of the home."""
+
+
+@dataclass(frozen=True)
+class PassageRequest:
+    """Read the passage that a citation's or a hit's `id` names, with `around` entries on either side."""
+
+    id: str
+    collection: str | None = None
+    around: int = 2
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.around <= MAX_AROUND:
+            raise InputError("bad_option", f"around is {self.around}.", f"It must be from 0 to {MAX_AROUND}.")
+
+
+@dataclass(frozen=True)
+class OriginalRequest:
+    """Find the indexed file that has this `id`, provided that it may be shown as it is."""
+
+    id: str
+    collection: str | None = None
 
 
 @dataclass(frozen=True)
@@ -149,7 +215,12 @@ Request = (
     IndexRequest
     | QueryRequest
     | AskRequest
+    | SummarizeRequest
     | StatusRequest
+    | FilesRequest
+    | CollectionsRequest
+    | PassageRequest
+    | OriginalRequest
     | BuildRequest
     | EmbedRequest
     | ChatRequest
@@ -168,6 +239,24 @@ def _require_text(what: str, text: str) -> None:
         )
     if any("\ud800" <= char <= "\udfff" for char in text):
         raise InputError("bad_encoding", f"The {what} is not valid UTF-8.", "Pass it as UTF-8.")
+
+
+def _require_period(since: str | None, until: str | None) -> None:
+    for flag, value in (("--since", since), ("--until", until)):
+        if value is not None and not _is_date(value):
+            raise InputError(
+                "bad_date", f"{flag} is {value!r}, which is no date.", "Write 2026, 2026-05 or 2026-05-12."
+            )
+    if since and until and since[: len(until)] > until:
+        raise InputError("bad_date", f"--since {since} is after --until {until}.", "Swap them.")
+
+
+def _is_date(text: str) -> bool:
+    try:
+        date.fromisoformat(f"{text}-01-01"[:10])
+    except ValueError:
+        return False
+    return re.fullmatch(r"[0-9]{4}(-[0-9]{2}){0,2}", text) is not None
 
 
 def _require_at_least(flag: str, value: float | None, least: int) -> None:

@@ -41,6 +41,9 @@ class Hit:
     sheet: str | None = None
     rows: tuple[int, int] | None = None  # of a table, the first and last
     copies: tuple[str, ...] = ()  # the other files that have the very same passage
+    id: str = ""  # opaque: a `PassageRequest` reads around it
+    file_id: str = ""  # opaque: an `OriginalRequest` finds the file
+    collection: str | None = None  # None for an index outside the home
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,10 @@ class Citation:
     date: str | None = None
     sheet: str | None = None
     rows: tuple[int, int] | None = None
+    id: str = ""
+    file_id: str = ""
+    collection: str | None = None
+    highlights: tuple[tuple[int, int], ...] = ()  # the answer's words, as offsets into `quote`
 
 
 @dataclass(frozen=True)
@@ -152,6 +159,66 @@ class FileStatus:
     chunks: int = 0
     pending: int = 0
     stale: bool = False
+
+
+@dataclass(frozen=True)
+class IndexedFile:
+    path: str
+    chunks: int
+    date: str
+    id: str
+    collection: str | None
+
+
+@dataclass(frozen=True)
+class FilesResult:
+    files: list[IndexedFile]
+
+
+@dataclass(frozen=True)
+class Collection:
+    name: str
+    path: str
+    current: bool  # it is read when none is named
+    encrypted: bool
+    files: int | None = None
+    chunks: int | None = None
+    embedder: str | None = None
+    indexed_at: float | None = None
+    problem: str | None = None  # why it cannot be opened, and so has no counts
+
+
+@dataclass(frozen=True)
+class CollectionsResult:
+    collections: list[Collection]
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    text: str
+    highlight: tuple[int, int] | None  # what was cited, in the one entry that was asked for
+    heading: str | None
+    lines: tuple[int, int] | None
+    page: int | None
+    date: str | None
+    sheet: str | None
+    rows: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class PassageResult:
+    path: str
+    file_id: str
+    collection: str | None
+    stale: bool
+    entries: list[Entry]  # in the document's order
+
+
+@dataclass(frozen=True)
+class OriginalResult:
+    path: str
+    stale: bool
 
 
 @dataclass(frozen=True)
