@@ -1,20 +1,24 @@
-"""Applies the configured patterns: questions to refuse, and text to withhold."""
+"""Applies the configured patterns to one text: questions to refuse, and words to withhold."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Passage
 from ragctl.text.spans import Span
 
-_MARK = "[redacted]"
+MARK = "[redacted]"
 
 
 class Guard:
     def __init__(self, refuse: Sequence[str] = (), redact: Sequence[str] = ()) -> None:
         self._refuse = [re.compile(pattern, re.IGNORECASE) for pattern in refuse]
         self._redact = [re.compile(pattern, re.IGNORECASE) for pattern in redact]
+
+    @property
+    def redacts(self) -> bool:
+        return bool(self._redact)
 
     def admit(self, question: str) -> None:
         if any(pattern.search(question) for pattern in self._refuse):
@@ -25,20 +29,18 @@ class Guard:
             )
 
     def redact(self, text: str) -> str:
-        for start, end in reversed(self._secrets(text)):
-            text = text[:start] + _mark_for(text[start:end]) + text[end:]
-        return text
+        return masked(text, self.secrets(text))
 
     def redact_passage(self, passage: Passage) -> Passage:
         """Redact before any model reads it. A generator could reword a secret until no pattern knew it."""
         if not self._redact:
             return passage
         chunk = passage.chunk
-        secrets = self._secrets(chunk.text)
+        secrets = self.secrets(chunk.text)
 
         def moved(offset: int) -> int:
             growth = (
-                len(_mark_for(chunk.text[start:end])) - (min(offset, end) - start)
+                len(mark_for(chunk.text[start:end])) - (min(offset, end) - start)
                 for start, end in secrets
                 if start < offset
             )
@@ -54,17 +56,28 @@ class Guard:
         )
         return replace(passage, chunk=chunk)
 
-    def _secrets(self, text: str) -> list[Span]:
-        merged: list[Span] = []
-        for start, end in sorted(
-            m.span() for pattern in self._redact for m in pattern.finditer(text) if m[0]
-        ):
-            if merged and start <= merged[-1][1]:
-                merged[-1] = merged[-1][0], max(end, merged[-1][1])
-            else:
-                merged.append((start, end))
-        return merged
+    def secrets(self, text: str) -> list[Span]:
+        return merged(
+            match.span() for pattern in self._redact for match in pattern.finditer(text) if match[0]
+        )
 
 
-def _mark_for(secret: str) -> str:
-    return _MARK + "\n" * secret.count("\n")  # line numbers further down must still hold
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that touch made one."""
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1]:
+            result[-1] = result[-1][0], max(end, result[-1][1])
+        else:
+            result.append((start, end))
+    return result
+
+
+def masked(text: str, secrets: Sequence[Span]) -> str:
+    for start, end in reversed(secrets):
+        text = text[:start] + mark_for(text[start:end]) + text[end:]
+    return text
+
+
+def mark_for(secret: str) -> str:
+    return MARK + "\n" * secret.count("\n")  # line numbers further down must still hold

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
@@ -12,28 +12,30 @@ from sqlite_utils import Database
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Passage
 from ragctl.store.location import Location
-from ragctl.store.records import GraphRecord, input_hash
+from ragctl.store.records import GraphRecord
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite import database
-from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row
 from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.passages import IN_LIST, Passages, Redactions
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph import Graph
 from ragctl.store.vectors.graph_storage import DamagedGraphError, GraphStorage, graph_storage
+from ragctl.text.guard import Guard
 from ragctl.text.words import all_words, is_unspaced
 
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
 # A scope with no more chunks than this is scanned exactly; a larger one filters what the graph finds.
 _MAX_SCANNED_SCOPE = 20_000
 _MAX_GRAPH_RESULTS = 8192
 
 
 class Index:
-    """An index folder. It keeps the graph mapped from one snapshot to the next."""
+    """An index folder. It keeps the graph mapped, and what `guard` hides, from one snapshot to the next."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, guard: Guard | None = None) -> None:
         self.location = location
         self.folder = location.folder
+        self.guard = guard or Guard()
+        self.redactions: Redactions = {}
         self._viewed: tuple[GraphRecord, Graph] | None = None
 
     @contextmanager
@@ -61,12 +63,11 @@ class Index:
         return viewed[1]
 
 
-class Snapshot(Inventory):
+class Snapshot(Passages):
     def __init__(self, db: Database, index: Index, scope: Scope) -> None:
-        super().__init__(db)
+        super().__init__(db, scope, index.guard, index.redactions)
         self.warnings: list[str] = []
         self._index = index
-        self._files_in_scope = None if scope == Scope() else json.dumps(self._file_ids(scope))
 
     def keyword(self, words: Sequence[str], count: int) -> dict[int, float]:
         """The chunks that best match any of `words`, as chunk id -> BM25."""
@@ -83,7 +84,10 @@ class Snapshot(Inventory):
         return dict(rows)
 
     def containing(self, literal: str) -> Iterator[tuple[int, str]]:
-        """The id of chunks that hold `literal`, punctuation and all, best first, with their text in context."""
+        """The id of chunks that hold `literal`, punctuation and all, best first, with their text in context.
+
+        That text is for ranking, and is not redacted.
+        """
         condition, parameters = self._in_scope("{}")
         whole = "chunks.context || char(10) || chunks.text"
         condition += f" AND instr(lower({whole}), lower(?))"
@@ -104,13 +108,14 @@ class Snapshot(Inventory):
     def sample(self, words: Sequence[str], count: int) -> list[str]:
         """The text of up to `count` chunks that have any of `words`, in no order and so at little cost."""
         condition, parameters = self._in_scope("{}")
-        rows = self._db.execute(
-            f"""SELECT chunks.context || char(10) || chunks.text
-                FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
-                WHERE chunks_fts MATCH ? AND {condition} LIMIT ?""",
-            (" OR ".join(f'"{word}"' for word in words), *parameters, count),
+        files = self._redacted(
+            f"""chunks.id IN (SELECT id FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
+                              WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)""",
+            " OR ".join(f'"{word}"' for word in words),
+            *parameters,
+            count,
         )
-        return [text for (text,) in rows]
+        return [chunk.in_context for chunks in files.values() for chunk in chunks.values()]
 
     def frequency(self, word: str | None, most: int) -> int:
         """How many chunks have `word`, or with None how many there are, counting no further than `most`."""
@@ -136,33 +141,14 @@ class Snapshot(Inventory):
         )
         return exact.scan(rows, query, count)
 
-    def fetch(self, ids: Iterable[int]) -> dict[int, Passage]:
-        rows = self._db.execute(
-            f"SELECT chunks.id, chunks.file_id, {CHUNK_COLUMNS} FROM {CHUNKS} WHERE chunks.id {_IN_LIST}",
-            (json.dumps(list(ids)),),
-        ).fetchall()
-        files = {file_id: self._files("id = ?", file_id)[0] for file_id in {row[1] for row in rows}}
-        stale = {file_id: file.is_stale() for file_id, file in files.items()}
-        passages = {}
-        for id_, file_id, *stored in rows:
-            file, chunk = files[file_id], chunk_from_row(tuple(stored))
-            passages[id_] = Passage(
-                id_,
-                file.path,
-                chunk,
-                stale[file_id],
-                date=chunk.date or file.dated,
-                dated_by_author=bool(chunk.date or file.date),
-            )
-        return passages
-
     def copies(self, passage: Passage) -> dict[int, str]:
         """The other chunks that are the same as this one, as id -> path."""
         condition, parameters = self._in_scope("+{}")
         rows = self._db.execute(
             f"""SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id
-                WHERE input_hash = ? AND chunks.id != ? AND {condition}""",
-            (input_hash(passage.chunk), passage.id, *parameters),
+                WHERE input_hash = (SELECT input_hash FROM chunks WHERE id = ?)
+                AND chunks.id != ? AND {condition}""",
+            (passage.id, passage.id, *parameters),
         )
         return {id_: os.fsdecode(path) for id_, path in rows}
 
@@ -181,7 +167,7 @@ class Snapshot(Inventory):
         wanted = count
         while wanted <= _MAX_GRAPH_RESULTS:
             ids = graph.search(query, wanted, expansion)
-            live = self._nearest_among(f"vectors.id {_IN_LIST}", json.dumps(ids), query, count)
+            live = self._nearest_among(f"vectors.id {IN_LIST}", json.dumps(ids), query, count)
             # The graph knows neither deletions nor the scope, so ask for more until enough survive both.
             if len(live) >= count or wanted >= record.entries:
                 return _best(found | live, count)
@@ -213,20 +199,8 @@ class Snapshot(Inventory):
     def _scope_is_small(self) -> bool:
         if self._files_in_scope is None:
             return False
-        in_scope = f"(SELECT 1 FROM chunks WHERE file_id {_IN_LIST} LIMIT {_MAX_SCANNED_SCOPE + 1})"
+        in_scope = f"(SELECT 1 FROM chunks WHERE file_id {IN_LIST} LIMIT {_MAX_SCANNED_SCOPE + 1})"
         return self._count(in_scope, self._files_in_scope) <= _MAX_SCANNED_SCOPE
-
-    def _in_scope(self, template: str) -> tuple[str, tuple[str, ...]]:
-        """An SQL condition that holds within the scope, and its parameters."""
-        if self._files_in_scope is None:
-            return "1", ()
-        return template.format(f"file_id {_IN_LIST}"), (self._files_in_scope,)
-
-    def _file_ids(self, scope: Scope) -> list[int]:
-        matches = scope.matcher([root.path for root in self.roots()])
-        return [
-            id_ for id_, path in self._db.execute("SELECT id, path FROM files") if matches(os.fsdecode(path))
-        ]
 
 
 def _best(scores: dict[int, float], count: int) -> dict[int, float]:
