@@ -11,7 +11,7 @@ def say_statement(statement: Statement) -> None:
     marks = "".join(f"[{n}]" for n in statement.citations)
     # After a block the mark gets its own line, where it cannot be copied as part of a command.
     gap = "\n" if "\n" in statement.text.strip() else " "
-    say(safe(statement.text) + gap + paint(marks, fg="cyan"), end="")
+    say(safe(statement.text) + gap * bool(marks) + paint(marks, fg="cyan"), end="")
 
 
 def say_answer(result: AskResult) -> None:

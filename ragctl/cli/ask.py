@@ -35,10 +35,10 @@ def ask(
     since: options.Since = None,
     until: options.Until = None,
     retrieval: Annotated[
-        Retrieval, Option(help="Whether and how to retrieve during the answer.")
+        Retrieval, Option(help="When to search for the later parts of a question.")
     ] = AskRequest.retrieval,
     interval: Annotated[
-        int | None, Option(metavar="N", help="Tokens between retrievals; otherwise measured.")
+        int | None, Option(metavar="N", help="Also search every N tokens, with the answer's latest words.")
     ] = None,
     staleness: Annotated[
         int | None,

@@ -24,7 +24,7 @@ def single(words: Sequence[str] | None) -> str:
     if list(words or ()) != ["-"]:
         return " ".join(words or ())
     with _opened("-") as stdin:
-        return _trimmed(stdin.read(MAX_QUERY_CHARS + _SLACK), MAX_QUERY_CHARS)
+        return trimmed(stdin.read(MAX_QUERY_CHARS + _SLACK))
 
 
 def run_batch(
@@ -32,15 +32,26 @@ def run_batch(
 ) -> ExitCode:
     """Answer each line as it arrives, so that a script can keep the pipe open and converse."""
     code = ExitCode.DONE
-    with _opened(file) as text:
-        lines = _lines(text, limit + _SLACK)
-        for line in lines if file == "-" else _without_last_blanks(lines):
-            try:
-                outcome = session.run(request_for(_trimmed(line, limit)))
-            except RagctlError as error:
-                outcome, code = error, ExitCode.PARTLY_DONE
-            terminal.say_json(outcome)
+    for line in lines(file, limit):
+        try:
+            outcome = session.run(request_for(trimmed(line, limit)))
+        except RagctlError as error:
+            outcome, code = error, ExitCode.PARTLY_DONE
+        terminal.say_json(outcome)
     return code
+
+
+def lines(file: str, limit: int = MAX_QUERY_CHARS) -> Iterator[str]:
+    """Each line, for `trimmed`. Of one past the limit only the start is ever held."""
+    with _opened(file) as text:
+        found = _cut_lines(text, limit + _SLACK)
+        yield from found if file == "-" else _without_last_blanks(found)
+
+
+def trimmed(text: str, limit: int = MAX_QUERY_CHARS) -> str:
+    if len(text) >= limit + _SLACK:
+        raise InputError("query_too_long", f"The input has over {limit:,} characters.", "Shorten it.")
+    return text.removeprefix("\ufeff").strip()
 
 
 def require_no_words(words: Sequence[str] | None) -> None:
@@ -61,7 +72,7 @@ def conversation_in(line: str) -> tuple[str, tuple[Turn, ...]]:
         match exchange:
             # An abstention's answer is null, and a script hands it back as it came.
             case {"question": str(asked)} if isinstance(answer := exchange.get("answer") or "", str):
-                turns += [Turn("user", asked), Turn("assistant", answer)]
+                turns += [Turn("user", asked), *[Turn("assistant", answer)] * bool(answer)]
             case _:
                 raise _bad_line('The line\'s "history" is not a list of questions and answers.')
     return question.strip(), tuple(turns)
@@ -71,30 +82,23 @@ def _bad_line(message: str) -> InputError:
     return InputError("bad_line", message, f"Write each line as {_JSON_LINE}")
 
 
-def _lines(text: TextIO, most: int) -> Iterator[str]:
-    """Each line, cut at `most` characters. The rest of a longer one is passed over, and never held."""
+def _cut_lines(text: TextIO, most: int) -> Iterator[str]:
     while line := text.readline(most):
         yield line
         while line and not line.endswith("\n"):
             line = text.readline(1 << 16)
 
 
-def _without_last_blanks(lines: Iterator[str]) -> Iterator[str]:
+def _without_last_blanks(found: Iterator[str]) -> Iterator[str]:
     """Editors leave blank lines at the end of a file."""
     blanks = 0
-    for line in lines:
+    for line in found:
         if line.removeprefix("\ufeff").strip():
             yield from ("" for _ in range(blanks))
             yield line
             blanks = 0
         else:
             blanks += 1
-
-
-def _trimmed(text: str, limit: int) -> str:
-    if len(text) >= limit + _SLACK:
-        raise InputError("query_too_long", f"The input has over {limit:,} characters.", "Shorten it.")
-    return text.removeprefix("\ufeff").strip()
 
 
 @contextmanager

@@ -31,7 +31,7 @@ class Session:
         self.quiet = quiet
         self._service: Service | None = None
         self._bar: ProgressBar | None = None
-        self._told: set[Notice] = set()
+        self._notices: set[Notice] = set()  # of the latest request
 
     @property
     def service(self) -> "Service":
@@ -63,13 +63,17 @@ class Session:
     def follow(
         self, stream: Stream[_Result], on_statement: Callable[[Statement], None] | None = None
     ) -> _Result:
+        told, self._notices = self._notices, set()  # a batch would repeat them for every line
+
         def show(event: Event) -> None:
             if isinstance(event, Progress):
                 self._show_progress(event)
                 return
             self._hide_progress()
             if isinstance(event, Notice):
-                self._tell(event)
+                if event not in told | self._notices:
+                    self._tell(event)
+                self._notices.add(event)
             elif on_statement and not self.as_json:
                 on_statement(event)
 
@@ -83,8 +87,7 @@ class Session:
         return exit_code(result)
 
     def _tell(self, notice: Notice) -> None:
-        if notice not in self._told and (notice.warning or not self.quiet):
-            self._told.add(notice)  # a batch would repeat it for every line
+        if notice.warning or not self.quiet:
             terminal.tell(notice.message, label="warning" if notice.warning else "")
 
     def _show_progress(self, event: Progress) -> None:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# Of a text: each block's kind (heading, prose, list, term, row or code), and its offsets.
+Blocks = tuple[tuple[str, int, int], ...]
+
 
 @dataclass(frozen=True)
 class FileProblem:
@@ -44,6 +47,7 @@ class Hit:
     id: str = ""  # opaque: a `PassageRequest` reads around it
     file_id: str = ""  # opaque: an `OriginalRequest` finds the file
     collection: str | None = None  # None for an index outside the home
+    blocks: Blocks = ()
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,7 @@ class Citation:
     file_id: str = ""
     collection: str | None = None
     highlights: tuple[tuple[int, int], ...] = ()  # the answer's words, as offsets into `quote`
+    blocks: Blocks = ()
 
 
 @dataclass(frozen=True)
@@ -124,6 +129,7 @@ class AskResult:
     conflicts: list[Citation] = field(default_factory=list)  # other versions of the source that say otherwise
     reason: str | None = None  # on abstention, why
     corrections: dict[str, str] = field(default_factory=dict)  # as typed -> as understood
+    unanswered: list[str] = field(default_factory=list)  # the parts of the question that no document answers
 
 
 @dataclass(frozen=True)
@@ -204,6 +210,8 @@ class Entry:
     date: str | None
     sheet: str | None
     rows: tuple[int, int] | None
+    blocks: Blocks
+    cells: tuple[tuple[str, str], ...]  # of a table's row: each column's name, and its text
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from ragctl import models
 from ragctl.answer.ask import Asking
 from ragctl.answer.calibration import load_calibration
 from ragctl.answer.chat import reply
-from ragctl.answer.conversation import standalone
+from ragctl.answer.conversation import resolved
 from ragctl.answer.judging import WithJudge, WithReader
 from ragctl.answer.prompt import prime
 from ragctl.answer.tools import Generator, Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
-from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest, Turn
+from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest
 from ragctl.contract.results import AskResult, ChatResult, IndexResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model, Role
@@ -36,9 +36,6 @@ def ask(
 ) -> Stream[AskResult]:
     settings, loaded, guard = service.settings, service.loaded, service.guard
     guard.admit(request.question)  # before it is rewritten, which might hide it from the patterns
-    if request.history:
-        request = replace(request, question=standalone([*request.history, Turn("user", request.question)]))
-        guard.admit(request.question)
     loaded.require_provider()
     source = None if request.source is None else os.path.realpath(request.source)
     if source is None:
@@ -61,10 +58,14 @@ def ask(
         updated = yield from index(IndexRequest((source,), wait=True))
         for problem in updated.failed:
             yield Notice(f"{problem.path}: {problem.reason}", warning=True)
-    searcher = yield from service.searcher(Scope(request.path, source))
+    searcher = yield from service.searcher(Scope(request.path, source, request.since, request.until))
 
     timeline = Timeline(cancelled)
     service.pool.submit(judging.load)
+    if request.history:
+        question = yield from resolved(request.question, request.history, searcher, judging, timeline)
+        guard.admit(question)
+        request = replace(request, question=question)
     setup = (
         generator and generator.manifest.to_json(),
         reranker.manifest.name,

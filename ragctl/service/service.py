@@ -100,8 +100,8 @@ class Service(Resources):
         return models.find(self.settings.models, name)
 
     def _query(self, request: QueryRequest, cancelled: Event | None) -> Stream[QueryResult]:
-        timeline = Timeline(cancelled)
-        searcher = yield from self.searcher(Scope(request.path), request.mode, rerank=request.rerank)
+        timeline, scope = Timeline(cancelled), Scope(request.path, None, request.since, request.until)
+        searcher = yield from self.searcher(scope, request.mode, rerank=request.rerank)
         searcher.load(timeline)
         text, corrections = searcher.corrected(request.text)
         yield from (
@@ -115,6 +115,7 @@ class Service(Resources):
     def _embed(self, request: EmbedRequest, cancelled: Event | None) -> Stream[EmbedResult]:
         model = yield from self.model(Role.EMBEDDER, self.embedder_name())
         embedder, timeline, vectors = self.loaded.embedder(model), Timeline(cancelled), []
+        counter, tokens = self.loaded.embedder_tokens(model), 0
         for start in range(0, len(request.texts), _TEXTS_A_STEP):
             step = request.texts[start : start + _TEXTS_A_STEP]
             with timeline.stage("embed"):
@@ -122,8 +123,7 @@ class Service(Resources):
                     map(embedder.embed_query, step) if request.as_queries else embedder.embed_documents(step)
                 )
                 vectors += [vector.tolist() for vector in found]
-        counter = self.loaded.embedder_tokens(model)
-        tokens = sum(min(count, counter.limit) for count in counter.count(request.texts))
+            tokens += sum(min(count, counter.limit) for count in counter.count(step))
         return EmbedResult(model.manifest.name, vectors, tokens, timeline.totals())
 
     def _status(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]:

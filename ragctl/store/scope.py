@@ -1,4 +1,4 @@
-"""Which files a search may see."""
+"""Which files a search may see: by their place, and by their date."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,6 +13,17 @@ from ragctl.contract.errors import InputError
 class Scope(NamedTuple):
     patterns: tuple[str, ...] = ()  # gitignore-style patterns, or absolute paths; any one may match
     within: str | None = None  # a file or folder that the file must also lie in
+    since: str | None = None  # a year, a month or a day, in ISO 8601; both ends are inclusive
+    until: str | None = None
+
+    @property
+    def period(self) -> tuple[str, str]:
+        """Bounds between which its dates sort as text, however exact they are."""
+        return self.since or "", f"{self.until or ''}~"
+
+    def covers(self, date: str) -> bool:
+        first, last = self.period
+        return first <= date <= last
 
     def matcher(self, roots: Sequence[str]) -> Callable[[str], bool]:
         places = [os.path.realpath(pattern) for pattern in self.patterns if os.path.isabs(pattern)]
