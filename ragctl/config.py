@@ -41,6 +41,12 @@ class Settings:
     def collections_folder(self) -> Path:
         return self.home / "indexes"
 
+    @property
+    def collection(self) -> str | None:
+        """The name of `index`, if it is one of the home's."""
+        is_named = self.index.parent == self.collections_folder and is_collection_name(self.index.name)
+        return self.index.name if is_named else None
+
     def in_collections(self, names: Sequence[str]) -> "Settings":
         """These settings, turned to the named indexes. With no name they stay as they are."""
         for name in names:
@@ -107,6 +113,12 @@ def load_settings(
     }
     values |= {key: value for key, value in chosen.items() if value is not None}
     return Settings(home=home, **values).in_collections(collections)
+
+
+def collection_names(settings: Settings) -> list[str]:
+    return sorted(
+        folder.name for folder in settings.collections_folder.glob("*/") if is_collection_name(folder.name)
+    )
 
 
 def is_collection_name(name: str) -> bool:

@@ -56,7 +56,7 @@ class Searcher:
         with self.index.snapshot(self.scope) as snapshot:
             return correct(
                 text,
-                lambda words, count: [self.guard.redact(found) for found in snapshot.sample(words, count)],
+                snapshot.sample,
                 lambda word: self.reranker is not None and self.reranker().knows(word),
             )
 
@@ -66,7 +66,7 @@ class Searcher:
             retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
-        return [self.guard.redact_passage(passage) for passage in passages]
+        return passages
 
     def frequencies(self, words: Sequence[str]) -> dict[str, float]:
         """The share of the chunks that have each word. In a large index, that of a common one is understated."""
@@ -84,7 +84,7 @@ class Searcher:
         """The chunk after `passage` in its file, or with a `step` of -1 the one before."""
         with self.index.snapshot() as snapshot:
             found = snapshot.fetch([passage.id + step]).get(passage.id + step)  # a file's ids are consecutive
-        return self.guard.redact_passage(found) if found and found.path == passage.path else None
+        return found if found and found.path == passage.path else None
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         assert self.reranker is not None

@@ -1,5 +1,6 @@
 """What requests share, and what outlives them: the settings, the thread pool, the models and the index."""
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import partial
@@ -38,6 +39,13 @@ class Resources:
         other.settings = settings
         return other
 
+    def in_collections(self, names: Sequence[str]) -> Self:
+        return self.under(self.settings.in_collections(names))
+
+    def per_collection(self) -> list[Self]:
+        """This service, once for each index that it reads."""
+        return [self.in_collections([name]) for name in self.settings.collections] or [self]
+
     def close(self) -> None:
         self.pool.shutdown(cancel_futures=True)
         self._cache.clear()
@@ -57,8 +65,11 @@ class Resources:
 
     @property
     def store(self) -> Index:
-        location = Location(self.settings.index, self.settings.key)
-        return self._cache.get(location.folder, lambda: Index(location), version=location)
+        settings = self.settings
+        location = Location(settings.index, settings.key)
+        return self._cache.get(
+            (location.folder, settings.redact), lambda: Index(location, self.guard), location
+        )
 
     def embedder_name(self) -> str:
         """The index's own unless the settings name one, so that vectors are comparable with the stored ones."""
