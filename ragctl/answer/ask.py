@@ -1,34 +1,26 @@
 """One question, from retrieval to a cited answer or an abstention."""
 
-from concurrent.futures import Future
+from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
-from ragctl.answer.composer import Composer
-from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Decision
-from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Decision, Draft
 from ragctl.answer.evidence.gather import Gatherer, weighed
-from ragctl.answer.evidence.late import LateSearch
-from ragctl.answer.generation import Generation
+from ragctl.answer.parts.deciding import Deciding
+from ragctl.answer.parts.splitting import Part, split
 from ragctl.answer.prefetch.performance import PerformanceModel
-from ragctl.answer.prefetch.pipeline import Pipeline
 from ragctl.answer.prefetch.planning import Plan, plan
-from ragctl.answer.prompt import Prompt, prime
-from ragctl.answer.question import Question
-from ragctl.answer.steering import Steering
 from ragctl.answer.strategies import decide
-from ragctl.answer.tools import Generator, Tools
-from ragctl.answer.verify.support import Verifier
-from ragctl.answer.wording import Wording
+from ragctl.answer.tools import Tools
+from ragctl.answer.writer import Writer
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, Retrieval
-from ragctl.contract.results import AskResult, RetrievalRecord, Usage
+from ragctl.contract.results import AskResult, RetrievalRecord
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.generation.engine import Engine
-from ragctl.runtime.interruptible import result_of
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
-_LATE_EVIDENCE_TOKENS = 288
+_MAX_PARTS = 8
 
 
 class Asking:
@@ -37,19 +29,11 @@ class Asking:
         self._tools = tools
         self._timeline = timeline
         self._costs = PerformanceModel.load(tools.fit_file)
-        self._composer = Composer(tools.guard)
-        self._evidence: list[Excerpt] = []
-        self._usage = Usage()
-        self._retrievals: list[RetrievalRecord] = []
+        self._writer = Writer(request, tools, timeline)
+        self._unanswered: list[str] = []
 
     def stream(self) -> Stream[AskResult]:
         request, tools, timeline = self._request, self._tools, self._timeline
-        engine = None
-        if tools.generator:
-            # The generator loads, and reads the fixed prefix, while the entries are found and judged.
-            engine = tools.pool.submit(self._warm_up, tools.generator)
-            prompt = Prompt(tools.generator.load_chat(), request.question, explaining=False)
-            prompt.room(request.context_tokens or 1, request.max_tokens)
         tools.documents.load(timeline)
         started = timeline.now()
         text, corrections = tools.documents.corrected(request.question)
@@ -58,31 +42,55 @@ class Asking:
         gatherer = Gatherer(
             question, tools.documents, tools.judging, tools.calibration, timeline, request.hops
         )
-        decision = decide(gatherer, gatherer.candidates())
-        draft = decision.draft if decision.confidence >= self._threshold else None
-        self._evidence = [*draft.excerpts, *filter(None, [decision.bridge])] if draft else []
-        seconds = round(timeline.now() - started, 4)
-        self._retrievals.append(RetrievalRecord(0, seconds, seconds, len(self._evidence)))
+        parts = split(text, tools.documents.has)
+        decision = yield from (self._in_parts(gatherer, parts) if parts else self._whole(gatherer, started))
+        return self._result(decision, corrections)
 
-        explaining = draft is not None and draft.kind == "explanation"
-        chosen = plan(request, self._costs, tools.documents.vectors, explaining=explaining)
+    def _whole(self, gatherer: Gatherer, started: float) -> Stream[Decision]:
+        request, tools, timeline, writer = self._request, self._tools, self._timeline, self._writer
+        decision = decide(gatherer, gatherer.candidates())
+        draft = decision.accepted(self._threshold)
+        seconds = round(timeline.now() - started, 4)
+        writer.retrievals.append(RetrievalRecord(0, seconds, seconds, len(decision.evidence) if draft else 0))
+        chosen = self._plan(draft)
         if draft:
-            wording = Wording(draft, decision.bridge, self._composer, Verifier(text, tools.judging, timeline))
-            is_prose = all(excerpt.is_prose for excerpt in draft.excerpts)
-            if engine and not decision.bridge and (draft.span or (explaining and is_prose)):
-                yield from self._generate(engine, question, decision, wording, chosen)
-            else:
-                yield from wording.bare() if draft.span and request.extractive else wording.quoted()
-        stages, tokens = list(timeline.stages), self._usage.completion_tokens
+            yield from writer.write(gatherer.question, decision, draft, chosen, bare=request.extractive)
+        stages, tokens = list(timeline.stages), writer.usage.completion_tokens
         if self._costs.learn(stages, tokens, chosen.effort, tools.documents.vectors):
             self._costs.save(tools.fit_file)
-        result = self._result(decision, corrections)
-        if not explaining and result.timings["total_s"] > request.budget:
+        if not (draft and draft.is_long) and (seconds := timeline.now()) > request.budget:
             yield Notice(
-                f"This took {result.timings['total_s']:.1f} s, over the budget of {request.budget:g} s; "
+                f"This took {seconds:.1f} s, over the budget of {request.budget:g} s; "
                 "evidence is never cut below what an answer needs."
             )
-        return result
+        return decision
+
+    def _in_parts(self, gatherer: Gatherer, parts: Sequence[Part]) -> Stream[Decision]:
+        """Answers each part or names it as unanswered. The whole is as sure as the least sure of its answers."""
+        if len(parts) > _MAX_PARTS:
+            return Decision([], reason=f"The question has {len(parts)} parts. Ask {_MAX_PARTS} at most.")
+        writer, answered, declined = self._writer, list[Decision](), list[Decision]()
+        deciding = Deciding(gatherer, parts, self._request.retrieval, self._threshold)
+        with closing(deciding.in_order(self._tools.pool, writer.lend_core)) as in_order:
+            for part, question, decision, seconds, waited in in_order:
+                draft = decision.accepted(self._threshold)
+                new = set(decision.evidence if draft else ()) - set(writer.evidence)
+                if self._request.retrieval is not Retrieval.ONCE or not writer.retrievals:
+                    at_token = writer.usage.completion_tokens
+                    writer.retrievals.append(RetrievalRecord(at_token, seconds, waited, len(new)))
+                (answered if draft else declined).append(decision)
+                if not draft:
+                    self._unanswered.append(part.name)
+                elif draft := draft.unsaid_in(writer.composer.text):
+                    writer.composer.break_off("\n\n", part.label)
+                    yield from writer.write(question, decision, draft, self._plan(draft), bare=False)
+        if not answered:
+            return max(declined, key=lambda decision: decision.confidence)
+        if self._unanswered:
+            writer.composer.break_off("\n\n")
+            yield writer.composer.say(f"The documents do not answer: {'; '.join(self._unanswered)}.", [])
+        conflicts = dict.fromkeys(conflict for decision in answered for conflict in decision.conflicts)
+        return replace(min(answered, key=lambda decision: decision.confidence), conflicts=tuple(conflicts))
 
     @property
     def _threshold(self) -> float:
@@ -90,78 +98,25 @@ class Asking:
             return self._request.min_confidence
         return BORROWED_MIN_CONFIDENCE if self._tools.calibration.is_borrowed else MIN_CONFIDENCE
 
-    def _warm_up(self, generator: Generator) -> Engine:
-        with self._timeline.stage("load_generator"):
-            engine = generator.load_engine()
-            prime(generator.load_chat(), engine)
-        return engine
-
-    def _generate(
-        self, loading: Future[Engine], question: Question, decision: Decision, wording: Wording, chosen: Plan
-    ) -> Stream[None]:
-        request, tools, draft = self._request, self._tools, wording.draft
-        assert tools.generator
-        prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
-        evidence_tokens = len(prompt.evidence(draft.excerpts))
-        if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
-            yield from wording.quoted()
-            return
-        room = prompt.room(evidence_tokens, request.max_tokens)
-        if chosen.schedule:
-            late_tokens = min(chosen.evidence_tokens - evidence_tokens, _LATE_EVIDENCE_TOKENS)
-            room = min(room + late_tokens, prompt.chat.context_length)
-        late = LateSearch(
-            question,
-            tools.documents if request.retrieval is Retrieval.SYNC else tools.background_search,
-            least_relevance=draft.features["relevance"],
-            passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
-        )
-        engine = result_of(loading)
-        with closing(engine.start(room, prompt.prefix)) as decoder:
-            generation = Generation(
-                decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
-            )
-            pipeline = Pipeline(generation, prompt, chosen, late, tools.pool, self._timeline)
-            steering = Steering(
-                prompt.chat, lambda: [question.text, *(e.text for e in pipeline.evidence)], draft.span
-            )
-            with closing(
-                pipeline.sentences(draft.excerpts, steering.choose, request.max_tokens)
-            ) as sentences:
-                yield from (
-                    wording.fact(sentences)
-                    if draft.span
-                    else wording.explanation(sentences, pipeline.evidence)
-                )
-        yield from pipeline.warnings()
-        cached = len(prompt.prefix) if engine.remembers_prefix else 0
-        self._usage = Usage(generation.prompt_length, cached, len(generation.answer))
-        self._evidence = pipeline.evidence
-        self._retrievals += pipeline.retrievals
+    def _plan(self, draft: Draft | None) -> Plan:
+        explaining = draft is not None and draft.kind == "explanation"
+        return plan(self._request, self._costs, self._tools.documents.vectors, explaining=explaining)
 
     def _result(self, decision: Decision, corrections: dict[str, str]) -> AskResult:
-        question, composer, timeline = self._request.question, self._composer, self._timeline
-        abstained = not composer.statements
-        timings, citations = timeline.totals(), composer.citations
-        first_token = next((stage.end_s for stage in timeline.stages if stage.name == "prefill"), None)
-        doubt = f"The best answer has a confidence of {decision.confidence:.2f}, under {self._threshold:g}."
-        nearest = [candidate.passage for candidate in decision.candidates[:_NEAREST]]
-        return AskResult(
-            question=question,
-            answer=None if abstained else composer.text,
-            abstained=abstained,
-            citations=citations,
-            usage=self._usage,
-            retrievals=self._retrievals,
-            timings={"first_token_s": first_token or timings["total_s"], **timings},
-            statements=composer.statements,
-            evidence=[excerpt.citation(n) for n, excerpt in enumerate(self._evidence, 1)],
-            nearest=to_hits(question, nearest) if abstained else [],
-            timeline=timeline.merged(),
+        question, writer = self._request.question, self._writer
+        result = replace(
+            writer.composer.result(question, writer.evidence, self._timeline),
+            usage=writer.usage,
+            retrievals=writer.retrievals,
             confidence=round(decision.confidence, 2),
-            conflicts=[]
-            if abstained
-            else [e.citation(n) for n, e in enumerate(decision.conflicts, len(citations) + 1)],
-            reason=decision.reason or doubt if abstained else None,
             corrections=corrections,
         )
+        if result.abstained:
+            doubt = (
+                f"The best answer has a confidence of {decision.confidence:.2f}, under {self._threshold:g}."
+            )
+            nearest = [candidate.passage for candidate in decision.candidates[:_NEAREST]]
+            return replace(result, reason=decision.reason or doubt, nearest=to_hits(question, nearest))
+        numbered = enumerate(decision.conflicts, len(result.citations) + 1)
+        conflicts = [conflict.citation(n) for n, conflict in numbered]
+        return replace(result, conflicts=conflicts, unanswered=self._unanswered)

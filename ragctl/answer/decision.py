@@ -1,15 +1,18 @@
 """What a strategy makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ragctl.answer.calibration import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Candidate
+from ragctl.contract.blocks import Kind
 
 MIN_CONFIDENCE = 0.5
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
+_STEP = re.compile(r"\s*\d+[.)]\s")
 
 
 class Claim(NamedTuple):
@@ -18,6 +21,7 @@ class Claim(NamedTuple):
     text: str
     sources: tuple[Excerpt, ...]
     quoted: bool = False  # they are the source's own
+    gap: str = ""  # what parts it from the claim before, if that is not left to the composer
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,28 @@ class Draft:
     def confidence(self, calibration: Calibration) -> float:
         return self.premise * calibration.probability(self.kind, self.features)
 
+    def unsaid_in(self, answer: str) -> "Draft | None":
+        """Less the sentences that `answer` already has."""
+        if self.claims or self.verdict or self.has_steps:
+            return None if self.text in answer else self
+        said = " ".join(answer.split())
+        excerpts = tuple(
+            replace(excerpt, pieces=pieces)
+            for excerpt in self.excerpts
+            if (pieces := tuple(p for p in excerpt.pieces if " ".join(p.text.split()) not in said))
+        )
+        return replace(self, excerpts=excerpts) if excerpts else None
+
+    @property
+    def is_long(self) -> bool:
+        """The time budget is for short answers."""
+        return self.kind in ("explanation", "summary", "comparison")
+
+    @property
+    def has_steps(self) -> bool:
+        pieces = (piece for excerpt in self.excerpts for piece in excerpt.pieces)
+        return any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in pieces)
+
     @property
     def text(self) -> str:
         said = self.claims or self.excerpts
@@ -47,3 +73,17 @@ class Decision:
     bridge: Excerpt | None = None
     conflicts: tuple[Excerpt, ...] = ()
     reason: str = ""  # why there is no draft
+
+    @classmethod
+    def claiming(
+        cls, kind: str, claims: Sequence[Claim], confidence: float, candidates: Sequence[Candidate]
+    ) -> "Decision":
+        sources = dict.fromkeys(source for claim in claims for source in claim.sources)
+        return cls(candidates, confidence, Draft(kind, tuple(sources), claims=tuple(claims)))
+
+    @property
+    def evidence(self) -> list[Excerpt]:
+        return [*self.draft.excerpts, *filter(None, [self.bridge])] if self.draft else []
+
+    def accepted(self, threshold: float) -> Draft | None:
+        return self.draft if self.confidence >= threshold else None

@@ -29,7 +29,7 @@ class Wording:
     def quoted(self) -> Iterator[Statement]:
         """The draft as it is."""
         if self.draft.claims:
-            yield from (self.composer.say(c.text, c.sources, quoted=c.quoted) for c in self.draft.claims)
+            yield from map(self.composer.claim, self.draft.claims)
             return
         first, *rest = self.draft.excerpts
         if self.draft.verdict:
@@ -96,7 +96,8 @@ class Wording:
         return f"{term}: {text.strip()}" if term not in self.composer.text + text else text
 
     def _sources(self, excerpt: Excerpt) -> list[Excerpt]:
-        return [excerpt, self.bridge] if self.bridge and not self.composer.statements else [excerpt]
+        is_first = excerpt is self.draft.excerpts[0]
+        return [excerpt, self.bridge] if self.bridge and is_first else [excerpt]
 
 
 def _conveys(text: str, piece: Piece) -> bool:

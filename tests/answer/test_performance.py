@@ -43,9 +43,16 @@ def planned(costs, **options):
 
 
 def test_slower_decoding_hides_more_search_and_slower_search_widens_the_interval():
-    usual = planned(machine(select=4))
-    assert planned(machine(select=4, decode=4)).effort > usual.effort > planned(machine(select=24)).effort
-    assert planned(machine(select=80)).schedule.interval > usual.schedule.interval
+    usual, slow_decoding, slow, slowest = (
+        planned(machine(select=select, decode=decode), staleness=96)
+        for select, decode in ((4, 1), (4, 4), (24, 1), (80, 1))
+    )
+    assert slow_decoding.effort > usual.effort > slow.effort
+    assert slowest.schedule.interval > usual.schedule.interval
+
+
+def test_the_latest_words_are_searched_for_only_on_request():
+    assert planned(machine()).schedule is None
 
 
 def test_the_budget_buys_evidence_but_never_cuts_below_the_floor():

@@ -26,7 +26,7 @@ class Plan(NamedTuple):
 
 def plan(request: AskRequest, costs: PerformanceModel, vectors: int, *, explaining: bool) -> Plan:
     evidence = request.context_tokens or _evidence_tokens(request, costs, vectors, explaining)
-    if request.retrieval is Retrieval.ONCE or not (explaining or request.interval):
+    if request.retrieval is Retrieval.ONCE or (request.interval is None and request.staleness is None):
         return Plan(evidence, None, _EFFORTS[0])
     if request.interval:
         costs = PerformanceModel()  # with the interval fixed, nothing measured may change the text

@@ -1,0 +1,122 @@
+"""Puts accepted drafts into words: the generator's where it can be checked, and otherwise the source's."""
+
+from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
+
+from ragctl.answer.composer import Composer
+from ragctl.answer.decision import Decision, Draft
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.late import LateSearch
+from ragctl.answer.generation import Generation
+from ragctl.answer.prefetch.pipeline import Pipeline
+from ragctl.answer.prefetch.planning import Plan
+from ragctl.answer.prompt import Prompt, prime
+from ragctl.answer.question import Question
+from ragctl.answer.steering import Steering
+from ragctl.answer.tools import Generator, Tools
+from ragctl.answer.verify.support import Verifier
+from ragctl.answer.wording import Wording
+from ragctl.contract.events import Stream
+from ragctl.contract.requests import AskRequest, Retrieval
+from ragctl.contract.results import RetrievalRecord, Usage
+from ragctl.contract.timeline import Timeline
+from ragctl.runtime.generation.engine import Engine
+from ragctl.runtime.interruptible import result_of
+
+_LATE_EVIDENCE_TOKENS = 288
+
+
+class Writer:
+    def __init__(self, request: AskRequest, tools: Tools, timeline: Timeline) -> None:
+        """The generator starts to load, and to read the fixed prefix, while entries are found and judged."""
+        self.composer = Composer(tools.guard)
+        self.evidence: list[Excerpt] = []
+        self.usage = Usage()
+        self.retrievals: list[RetrievalRecord] = []
+        self._request = request
+        self._tools = tools
+        self._timeline = timeline
+        self._engine = tools.pool.submit(self._warm_up, tools.generator) if tools.generator else None
+        if tools.generator:
+            prompt = Prompt(tools.generator.load_chat(), request.question, explaining=False)
+            prompt.room(request.context_tokens or 1, request.max_tokens)
+
+    def write(
+        self, question: Question, decision: Decision, draft: Draft, chosen: Plan, *, bare: bool
+    ) -> Stream[None]:
+        """With `bare`, a sure span is the whole answer."""
+        verifier = Verifier(question.text, self._tools.judging, self._timeline)
+        wording = Wording(draft, decision.bridge, self.composer, verifier)
+        self._add_evidence(decision.evidence)
+        explains = draft.kind == "explanation" and all(excerpt.is_prose for excerpt in draft.excerpts)
+        if self._engine and self._tokens_left and not decision.bridge and (draft.span or explains):
+            yield from self._generate(question, decision, wording, chosen)
+        else:
+            yield from wording.bare() if draft.span and bare else wording.quoted()
+
+    def lend_core(self) -> AbstractContextManager[object]:
+        """To work that runs beside the writing. A generator that is still loading is not waited for."""
+        is_ready = self._engine and self._engine.done() and not self._engine.exception()
+        return self._engine.result().lend_core() if self._engine and is_ready else nullcontext()
+
+    @property
+    def _tokens_left(self) -> int:
+        return self._request.max_tokens - self.usage.completion_tokens
+
+    def _warm_up(self, generator: Generator) -> Engine:
+        with self._timeline.stage("load_generator"):
+            engine = generator.load_engine()
+            prime(generator.load_chat(), engine)
+        return engine
+
+    def _generate(
+        self, question: Question, decision: Decision, wording: Wording, chosen: Plan
+    ) -> Stream[None]:
+        tools, draft, max_tokens = self._tools, wording.draft, self._tokens_left
+        assert tools.generator
+        assert self._engine
+        prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
+        evidence_tokens = len(prompt.evidence(draft.excerpts))
+        if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
+            yield from wording.quoted()
+            return
+        room = prompt.room(evidence_tokens, max_tokens)
+        if chosen.schedule:
+            late_tokens = min(chosen.evidence_tokens - evidence_tokens, _LATE_EVIDENCE_TOKENS)
+            room = min(room + late_tokens, prompt.chat.context_length)
+        late = LateSearch(
+            question,
+            tools.documents if self._request.retrieval is Retrieval.SYNC else tools.background_search,
+            least_relevance=draft.features["relevance"],
+            passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
+        )
+        engine = result_of(self._engine)
+        with closing(engine.start(room, prompt.prefix)) as decoder:
+            generation = Generation(
+                decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
+            )
+            pipeline = Pipeline(generation, prompt, chosen, late, tools.pool, self._timeline)
+            steering = Steering(
+                prompt.chat, lambda: [question.text, *(e.text for e in pipeline.evidence)], draft.span
+            )
+            with closing(pipeline.sentences(draft.excerpts, steering.choose, max_tokens)) as sentences:
+                yield from (
+                    wording.fact(sentences)
+                    if draft.span
+                    else wording.explanation(sentences, pipeline.evidence)
+                )
+        yield from pipeline.warnings()
+        self._add_evidence(pipeline.evidence)
+        before = self.usage
+        self.retrievals += (
+            replace(record, at_token=before.completion_tokens + record.at_token)
+            for record in pipeline.retrievals
+        )
+        self.usage = Usage(
+            before.prompt_tokens + generation.prompt_length,
+            before.cached_tokens + len(prompt.prefix) * engine.remembers_prefix,
+            before.completion_tokens + len(generation.answer),
+        )
+
+    def _add_evidence(self, excerpts: list[Excerpt]) -> None:
+        self.evidence = list(dict.fromkeys([*self.evidence, *excerpts]))
