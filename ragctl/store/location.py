@@ -11,6 +11,7 @@ ENCRYPTED_NAME = "index.sqlcipher"
 class Location:
     folder: Path
     passphrase: str | None = field(default=None, repr=False)
+    collection: str | None = None  # its name, if it is one of the home's
 
     @property
     def is_encrypted(self) -> bool:

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from ragctl.contract.errors import RefusedError
-from ragctl.contract.passages import Passage
 from ragctl.text.spans import Span
 
 MARK = "[redacted]"
@@ -30,31 +28,6 @@ class Guard:
 
     def redact(self, text: str) -> str:
         return masked(text, self.secrets(text))
-
-    def redact_passage(self, passage: Passage) -> Passage:
-        """Redact before any model reads it. A generator could reword a secret until no pattern knew it."""
-        if not self._redact:
-            return passage
-        chunk = passage.chunk
-        secrets = self.secrets(chunk.text)
-
-        def moved(offset: int) -> int:
-            growth = (
-                len(mark_for(chunk.text[start:end])) - (min(offset, end) - start)
-                for start, end in secrets
-                if start < offset
-            )
-            return offset + sum(growth)
-
-        parts = (part._replace(start=moved(part.start), end=moved(part.end)) for part in chunk.parts)
-        chunk = chunk._replace(
-            text=self.redact(chunk.text),
-            heading=chunk.heading and self.redact(chunk.heading),
-            context=self.redact(chunk.context),
-            parts=tuple(part for part in parts if part.start < part.end),
-            record=chunk.record and chunk.record._replace(cells=()),  # only the text is redacted
-        )
-        return replace(passage, chunk=chunk)
 
     def secrets(self, text: str) -> list[Span]:
         return merged(

@@ -1,7 +1,6 @@
 """`redact` is matched against a whole document, and holds for all text that leaves the store."""
 
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
 
@@ -74,13 +73,12 @@ def test_a_pattern_for_the_rest_of_a_line_stops_at_its_row(put, redacted):
     assert texts == [f"host: pump{n}; [redacted]" for n in range(5)]
 
 
-def test_only_the_cells_and_columns_that_hold_a_secret_are_withheld(put, redacted, index_folder):
+def test_only_the_cells_that_hold_a_secret_are_withheld(put, redacted):
     path = put("staff.csv", "name,grade,ssn\nAda,5,555-55-5555\nBo,7,unknown\n")
     with redacted(r"\d{3}-\d\d-\d{4}") as snapshot:
-        rows = [[cell.text for cell in p.chunk.record.cells] for p in snapshot.passages_of(str(path))]
-        with closing(sqlite3.connect(index_folder / "index.sqlite")) as db:
-            (table,) = db.execute("SELECT id FROM tables").fetchone()
-        assert snapshot.withheld_columns(table) == {2}
+        passages = snapshot.passages_of(str(path))
+        rows = [[cell.text for cell in passage.chunk.record.cells] for passage in passages]
+        assert [[text for text, _ in row.cells] for row in snapshot.table_rows(passages[1].id)] == rows
     assert rows == [["Ada", "5", "[redacted]"], ["Bo", "7", "unknown"]]
 
 
@@ -101,3 +99,14 @@ def test_what_is_remembered_of_a_file_does_not_outlive_an_edit(put, docs, rag, i
         rag.index(docs, keyword_only=True)
         with index.snapshot() as snapshot:
             assert [passage.chunk.text for passage in snapshot.passages_of(str(path))] == [expected]
+
+
+def test_the_commands_show_none_of_it(put, docs, home, cli, script):
+    put("key.md", f"# Deploy key\n\nThe deploy key is below.\n\nBEGIN SECRET\n{KEY_LINES}END SECRET\n")
+    cli("index", docs)
+    commands = [("query", "deploy key", "-k", 50), ("ask", "What is the deploy key?", "--extractive")]
+    assert "Zq7x" in cli(*commands[0]).out
+    (home / "config.toml").write_text(f"redact = ['{FENCED}']")
+    for command in commands:
+        for outcome in (cli(*command), cli(*command, "--json")):
+            assert (outcome.code in (0, 1), "Zq7x" in outcome.out + outcome.err) == (True, False)

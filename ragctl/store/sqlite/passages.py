@@ -5,15 +5,18 @@ That is before any model reads it, since a generator could reword a secret until
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sqlite_utils import Database
 
 from ragctl.contract.passages import Chunk, Passage
+from ragctl.contract.tables import StoredRow
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.text.guard import Guard
+from ragctl.store.sqlite.selection import Selection
+from ragctl.store.sqlite.table_rows import table_rows, table_size
+from ragctl.text.guard import MARK, Guard
 from ragctl.text.redaction import Redaction
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -24,19 +27,24 @@ Redactions = dict[tuple[object, ...], Redaction]
 
 
 class Passages(Inventory):
-    def __init__(self, db: Database, scope: Scope, guard: Guard, redactions: Redactions) -> None:
+    def __init__(
+        self, db: Database, scope: Scope, guard: Guard, redactions: Redactions, collection: str | None
+    ) -> None:
         super().__init__(db)
+        self.db = db  # for the queries of this package's other modules, which select no text
+        self.selection = Selection(db, scope, [root.path for root in self.roots()])
+        self._collection = collection
         self._guard = guard
         self._redactions = redactions
-        self._files_in_scope = None if scope == Scope() else json.dumps(self._file_ids(scope))
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Passage]:
         return self._passages(f"chunks.id {IN_LIST}", json.dumps(list(ids)))
 
     def passages_of(self, path: str) -> list[Passage]:
         """A whole document, in order. Empty if it is unknown or outside the scope."""
-        in_scope, parameters = self._in_scope("chunks.{}")
-        of_file = f"chunks.file_id = (SELECT id FROM files WHERE path = ?) AND {in_scope}"
+        in_scope, parameters = self.selection.of_chunks()
+        of_file = f"""chunks.id IN (SELECT id FROM chunks
+                      WHERE file_id = (SELECT id FROM files WHERE path = ?) AND {in_scope})"""
         return list(self._passages(of_file, os.fsencode(path), *parameters).values())
 
     def is_redacted(self, path: str) -> bool:
@@ -44,18 +52,21 @@ class Passages(Inventory):
         found = self._db.execute("SELECT id FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
         return self._guard.redacts and found is not None and self._redaction(*found).hides_anything
 
-    def withheld_columns(self, table_id: int) -> frozenset[int]:
-        """The columns in which `redact` hides any cell. SQL over `records` must leave them alone."""
-        if not self._guard.redacts:
-            return frozenset()
-        (file_id,) = self._db.execute("SELECT file_id FROM tables WHERE id = ?", (table_id,)).fetchone()
-        hidden = self._redaction(file_id).hidden_cells
-        rows = self._db.execute(
-            """SELECT chunks.id FROM chunks JOIN records ON records.id = record_id
-               WHERE file_id = ? AND table_id = ?""",
-            (file_id, table_id),
-        )
-        return frozenset(column for (id_,) in rows for column in hidden.get(id_, ()))
+    def table_size(self, chunk_id: int) -> int:
+        return table_size(self._db, chunk_id)
+
+    def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
+        """The rows of the table that this chunk is a row of. A cell that `redact` touches is only the mark."""
+        hidden: dict[int, frozenset[int]] = {}
+        if self._guard.redacts:
+            for (file_id,) in self._db.execute(
+                "SELECT file_id FROM chunks WHERE id = ?", (chunk_id,)
+            ).fetchall():
+                hidden = self._redaction(file_id).hidden_cells
+        for row in table_rows(self._db, chunk_id):
+            for column in hidden.get(row.chunk_id, ()):
+                row.cells[column] = [MARK, None]
+            yield row
 
     def _passages(self, condition: str, *parameters: object) -> dict[int, Passage]:
         passages = {}
@@ -105,15 +116,3 @@ class Passages(Inventory):
             chunks = self._as_stored("chunks.file_id = ?", file_id).get(file_id, {})
             redaction = self._redactions[version] = Redaction(self._guard, chunks)
         return redaction
-
-    def _in_scope(self, template: str) -> tuple[str, tuple[str, ...]]:
-        """An SQL condition that holds within the scope, and its parameters."""
-        if self._files_in_scope is None:
-            return "1", ()
-        return template.format(f"file_id {IN_LIST}"), (self._files_in_scope,)
-
-    def _file_ids(self, scope: Scope) -> list[int]:
-        matches = scope.matcher([root.path for root in self.roots()])
-        return [
-            id_ for id_, path in self._db.execute("SELECT id, path FROM files") if matches(os.fsdecode(path))
-        ]

@@ -65,7 +65,7 @@ class Index:
 
 class Snapshot(Passages):
     def __init__(self, db: Database, index: Index, scope: Scope) -> None:
-        super().__init__(db, scope, index.guard, index.redactions)
+        super().__init__(db, scope, index.guard, index.redactions, index.location.collection)
         self.warnings: list[str] = []
         self._index = index
 
@@ -75,7 +75,7 @@ class Snapshot(Passages):
             return {}
         # One character of an unspaced script is the start of the pairs that were indexed.
         terms = (f'"{word}"*' if len(word) == 1 and is_unspaced(word) else f'"{word}"' for word in words)
-        condition, parameters = self._in_scope("+rowid IN (SELECT id FROM chunks WHERE {})")
+        condition, parameters = self.selection.of_chunks("+rowid IN (SELECT id FROM chunks WHERE {})")
         rows = self._db.execute(
             f"""SELECT rowid, -bm25(chunks_fts) AS score FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition}
                 ORDER BY score DESC LIMIT ?""",
@@ -88,7 +88,7 @@ class Snapshot(Passages):
 
         That text is for ranking, and is not redacted.
         """
-        condition, parameters = self._in_scope("{}")
+        condition, parameters = self.selection.of_chunks()
         whole = "chunks.context || char(10) || chunks.text"
         condition += f" AND instr(lower({whole}), lower(?))"
         words = all_words(literal)
@@ -107,7 +107,7 @@ class Snapshot(Passages):
 
     def sample(self, words: Sequence[str], count: int) -> list[str]:
         """The text of up to `count` chunks that have any of `words`, in no order and so at little cost."""
-        condition, parameters = self._in_scope("{}")
+        condition, parameters = self.selection.of_chunks()
         files = self._redacted(
             f"""chunks.id IN (SELECT id FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
                               WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)""",
@@ -120,9 +120,9 @@ class Snapshot(Passages):
     def frequency(self, word: str | None, most: int) -> int:
         """How many chunks have `word`, or with None how many there are, counting no further than `most`."""
         if word is None:
-            condition, parameters = self._in_scope("{}")
+            condition, parameters = self.selection.of_chunks()
             return self._count(f"(SELECT 1 FROM chunks WHERE {condition} LIMIT ?)", *parameters, most)
-        condition, parameters = self._in_scope("+rowid IN (SELECT id FROM chunks WHERE {})")
+        condition, parameters = self.selection.of_chunks("+rowid IN (SELECT id FROM chunks WHERE {})")
         matching = f"(SELECT 1 FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)"
         return self._count(matching, f'"{word}"', *parameters, most)
 
@@ -134,7 +134,7 @@ class Snapshot(Passages):
         found = self._nearest_by_graph(query, count, expansion) if expansion else None
         if found is not None:
             return found
-        in_scope, parameters = self._in_scope("{}")
+        in_scope, parameters = self.selection.of_chunks()
         rows = self._db.execute(
             f"SELECT chunks.id, vector FROM vectors JOIN chunks USING (input_hash) WHERE {in_scope}",
             parameters,
@@ -143,7 +143,7 @@ class Snapshot(Passages):
 
     def copies(self, passage: Passage) -> dict[int, str]:
         """The other chunks that are the same as this one, as id -> path."""
-        condition, parameters = self._in_scope("+{}")
+        condition, parameters = self.selection.of_chunks("+{}")
         rows = self._db.execute(
             f"""SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id
                 WHERE input_hash = (SELECT input_hash FROM chunks WHERE id = ?)
@@ -178,7 +178,9 @@ class Snapshot(Passages):
         self, condition: str, parameter: object, query: NDArray[np.float32], count: int
     ) -> dict[int, float]:
         """Rank the live chunks, within the scope, of the vectors that meet `condition`."""
-        in_scope, parameters = self._in_scope("+{}")  # the + keeps SQLite from starting at the scope's chunks
+        in_scope, parameters = self.selection.of_chunks(
+            "+{}"
+        )  # the + keeps SQLite from starting at the scope's chunks
         rows = self._db.execute(
             f"""SELECT chunks.id, vector FROM vectors CROSS JOIN chunks USING (input_hash)
                 WHERE {condition} AND {in_scope}""",
@@ -197,10 +199,11 @@ class Snapshot(Passages):
             return None
 
     def _scope_is_small(self) -> bool:
-        if self._files_in_scope is None:
+        if self.selection.is_everything:
             return False
-        in_scope = f"(SELECT 1 FROM chunks WHERE file_id {IN_LIST} LIMIT {_MAX_SCANNED_SCOPE + 1})"
-        return self._count(in_scope, self._files_in_scope) <= _MAX_SCANNED_SCOPE
+        condition, parameters = self.selection.of_chunks()
+        in_scope = f"(SELECT 1 FROM chunks WHERE {condition} LIMIT {_MAX_SCANNED_SCOPE + 1})"
+        return self._count(in_scope, *parameters) <= _MAX_SCANNED_SCOPE
 
 
 def _best(scores: dict[int, float], count: int) -> dict[int, float]:
