@@ -55,7 +55,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - run: python -m pip install --only-binary ":all:" ".[test,bundle]"
+      - run: python -m pip install --only-binary ":all:" ".[test]"
       - run: python -m pytest
       - name: Install from a bundle alone, and search its index
         shell: bash

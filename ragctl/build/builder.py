@@ -18,7 +18,7 @@ from ragctl.contract.events import Notice, Stream
 from ragctl.models import PRECISIONS, Builder, Model, Role
 from ragctl.runtime.generation.paged_engine import PAGING_PROVIDERS
 from ragctl.runtime.providers.catalogue import AUTO, CPU
-from ragctl.runtime.providers.placement import Choice, best_provider, require_provider
+from ragctl.runtime.providers.placement import choose_provider, require_provider
 
 _PROVIDER_FAILURES = ("provider_unavailable", "missing_extra", "model_check_failed")
 
@@ -53,7 +53,7 @@ def build_model(
     name = origin.name if name is None else name
     _validate(name, precision)
     require_provider(provider)
-    best = best_provider() if provider == AUTO else Choice(provider)
+    best = choose_provider(provider)
     if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
         hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
         raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)

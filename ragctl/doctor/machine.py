@@ -1,16 +1,17 @@
 """Checks the CPU, the memory, the runtime packages and the providers."""
 
+import math
 import os
 import platform
 from collections.abc import Iterator
 from importlib import import_module
 
-import psutil
-
 from ragctl.config import Settings
 from ragctl.contract.health import ABSENT, BROKEN, OK, WARNING, Check
+from ragctl.host.capacity import cpu_quota, usable_memory
+from ragctl.host.cxx_runtime import require_sound_cxx_runtime
 from ragctl.runtime.providers.catalogue import AUTO, CPU, PROVIDERS
-from ragctl.runtime.providers.hardware import runtime_wheels, vector_features
+from ragctl.runtime.providers.hardware import OLDEST_SUPPORTED, is_outdated, runtime_wheels, vector_features
 from ragctl.runtime.providers.placement import best_provider
 
 _ASK_BYTES = 1_200_000_000  # what an answer with the default models needs
@@ -21,7 +22,11 @@ def check_machine(settings: Settings) -> Iterator[Check]:
     cpu = f"{platform.machine()}, using {settings.threads} of {os.cpu_count()} threads; {' '.join(features)}"
     remedy = "Without AVX2 answers are slow: use `ask --extractive`. In a VM, pass the host's CPU through."
     yield _machine_check("cpu", cpu, remedy, warn="SSE42" in features and "AVX2" not in features)
-    memory = psutil.virtual_memory()
+    if quota := cpu_quota():
+        detail, enough = f"a control group allows {quota:g} of the cores", math.ceil(quota)
+        remedy = f"More threads than that only wait for each other: use --threads {enough}."
+        yield _machine_check("cpu quota", detail, remedy, warn=settings.threads > enough)
+    memory = usable_memory()
     detail = f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB"
     remedy = "An answer needs about 1.2 GB; `ask --extractive` less."
     yield _machine_check("memory", detail, remedy, warn=memory.available < _ASK_BYTES)
@@ -32,6 +37,7 @@ def _machine_check(subject: str, detail: str, remedy: str, *, warn: bool) -> Che
 
 
 def check_packages() -> Iterator[Check]:
+    require_sound_cxx_runtime()
     for family, wheels in runtime_wheels().items():
         listed = ", ".join(f"{wheel} {version}" for wheel, version in wheels.items())
         reinstall = (
@@ -44,6 +50,10 @@ def check_packages() -> Iterator[Check]:
             continue
         if len(wheels) > 1:
             yield Check("packages", family, WARNING, f"{listed} overwrite each other's files", reinstall)
+        elif any(is_outdated(family, version) for version in wheels.values()):
+            detail = f"{listed} is older than {OLDEST_SUPPORTED[family]}, the oldest that ragctl supports"
+            remedy = "Upgrade it, or go back to the CPU's wheels if a model fails."
+            yield Check("packages", family, WARNING, detail, remedy)
         else:
             yield Check("packages", family, OK, listed or "not from a known wheel")
 
@@ -52,10 +62,16 @@ def check_providers(requested: str) -> Iterator[Check]:
     from ragctl.runtime.providers.devices import Device, probe
 
     for name, provider in PROVIDERS.items():
-        if isinstance(found := probe(provider), Device):
+        found = probe(provider)
+        if isinstance(found, Device) and provider.unsupported:
+            yield Check(
+                "providers", name, WARNING, "not supported, so models run on the CPU", provider.remedy
+            )
+        elif isinstance(found, Device):
             emulated = ", so auto passes it over" if found.kind == "CPU" and name != CPU else ""
             yield Check("providers", name, OK, f"computes on the {found}{emulated}")
         else:
             verdict = BROKEN if name == requested else WARNING if provider.is_added else ABSENT
-            yield Check("providers", name, verdict, found.removeprefix("it is "), provider.remedy)
+            detail = "not supported" if provider.unsupported else found.removeprefix("it is ")
+            yield Check("providers", name, verdict, detail, provider.remedy)
     yield Check("providers", AUTO, OK, f"takes {best_provider().provider}")

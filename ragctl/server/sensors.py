@@ -7,6 +7,7 @@ import psutil
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from ragctl.host.capacity import usable_memory
 from ragctl.runtime.providers.hardware import nvidia_readings
 
 _MIB = 1 << 20
@@ -14,9 +15,9 @@ _MIB = 1 << 20
 
 class Sensors(Collector):
     def collect(self) -> Iterator[Metric]:
-        resident, available = psutil.Process().memory_info().rss, psutil.virtual_memory().available
+        resident, available = psutil.Process().memory_info().rss, usable_memory().available
         yield GaugeMetricFamily("process_resident_memory_bytes", "The server's resident memory.", resident)
-        yield GaugeMetricFamily("ragctl_memory_available_bytes", "The machine's spare memory.", available)
+        yield GaugeMetricFamily("ragctl_memory_available_bytes", "The memory left to the server.", available)
         heat = GaugeMetricFamily("ragctl_temperature_celsius", "A chip's hottest sensor.", labels=["chip"])
         used = GaugeMetricFamily("ragctl_gpu_memory_used_bytes", "GPU memory in use.", labels=["gpu"])
         total = GaugeMetricFamily("ragctl_gpu_memory_total_bytes", "GPU memory in all.", labels=["gpu"])

@@ -5,16 +5,20 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import pytest
 
 from ragctl.build import generators
 from ragctl.config import load_settings
 from ragctl.contract.errors import InputError, RefusedError
+from ragctl.doctor.machine import check_providers
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.encoder import Encoder
+from ragctl.runtime.encoders.judge import Judge
 from ragctl.runtime.generation import genai_engine
 from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers import devices
 from ragctl.runtime.providers.catalogue import PROVIDERS, Provider
 from ragctl.runtime.providers.placement import best_provider
@@ -123,15 +127,70 @@ def test_auto_builds_for_the_accelerator_or_else_for_the_cpu(tmp_path, add, monk
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("fp16", 0.03), ("int8", 0.15)])
 @pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER, Role.READER])
-def test_a_padded_batch_gives_what_each_text_gives_alone(tmp_path, add, role, precision, tolerance):
+@pytest.mark.parametrize("name", ["cuda", "dml"])
+def test_a_padded_batch_gives_what_each_text_gives_alone(tmp_path, add, name, role, precision, tolerance):
     source = write_checkpoint(role, tmp_path / "source")
     exact = Encoder(build(source, tmp_path, name="exact", precision="fp32"), Compute(1))
     inputs = [exact.pair([7, 8], list(range(10, 10 + length))) for length in (1, 30, 9)]
     alone = exact.run_many(inputs)
-    add("cuda", works=True)
-    model = build(source, tmp_path, name="gpu", precision=precision, provider="cuda")
-    for output, expected in zip(Encoder(model, Compute(1, "cuda")).run_batch(inputs), alone, strict=True):
+    add(name, works=True)
+    model = build(source, tmp_path, name="gpu", precision=precision, provider=name)
+    for output, expected in zip(Encoder(model, Compute(1, name)).run_batch(inputs), alone, strict=True):
         assert output == pytest.approx(expected, abs=tolerance)
+
+
+def attention_nodes(graph):
+    for node in graph.node:
+        if node.op_type == "MultiHeadAttention":
+            yield node
+        for attribute in node.attribute:
+            yield from attention_nodes(attribute.g)
+
+
+@pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER, Role.READER])
+def test_directml_gets_a_bias_for_each_head(tmp_path, add, role):
+    """Its kernel broadcasts no dimension of the bias."""
+    add("dml", works=True)
+    model = build(write_checkpoint(role, tmp_path / "source"), tmp_path / "models", provider="dml")
+    proto = onnx.load(model.path / "model.onnx")
+    nodes = list(attention_nodes(proto.graph))
+    for name in {name for node in nodes for name in (node.input[0], node.input[5])}:
+        proto.graph.output.add(name=name)
+    session = ort.InferenceSession(proto.SerializeToString())
+    ids = np.ones((2, 7), np.int64)
+    assert nodes
+    for node in nodes:
+        given = {"input_ids": ids, "segments": ids, "mask": ids.astype(np.float32)}
+        query, bias = session.run([node.input[0], node.input[5]], given)
+        assert bias.shape == (2, onnx.helper.get_node_attr_value(node, "num_heads"), query.shape[1], 7)
+
+
+def test_directml_gets_no_empty_cache_and_the_judge_is_the_same(tmp_path, add):
+    def verdicts(provider):
+        model = build(source, tmp_path, name=provider, precision="fp32", provider=provider)
+        judge = Judge(model, Compute(1, provider))
+        (reading,) = judge.read(["The ferry leaves at noon. When?"])
+        return [judge.likelihood(reading, "at noon"), judge.complete(reading, 4).total_log_prob]
+
+    source = write_checkpoint(Role.JUDGE, tmp_path / "source")
+    on_cpu = verdicts("cpu")
+    add("dml", works=True)
+    assert verdicts("dml") == pytest.approx(on_cpu, abs=1e-4)
+    nodes = attention_nodes(onnx.load(tmp_path / "dml" / "model.onnx").graph)
+    assert {len(node.input) for node in nodes} == {6}  # the seventh and eighth are the cache
+
+
+@pytest.mark.parametrize("requested", ["auto", "qnn"])
+def test_qnn_leaves_every_model_to_the_cpu_and_says_why(tmp_path, tiny, add, requested):
+    add("qnn", kind="NPU")
+    source = write_checkpoint(Role.JUDGE, tmp_path / "source")
+    assert build(source, tmp_path / "models", provider=requested).manifest.provider == "cpu"
+    models = loaded(tmp_path, requested)
+    assert models.embedder(built_for(tiny[Role.EMBEDDER], "qnn")).runs_on == "cpu"
+    assert models.engine(built_for(tiny[Role.GENERATOR], "qnn")).runs_on == "cpu"
+    assert {"fixed shapes" in notice.message for notice in models.notices()} == {True}
+    (check,) = [check for check in check_providers(requested) if check.subject == "qnn"]
+    assert (check.verdict, check.detail) == ("warning", "not supported, so models run on the CPU")
 
 
 def test_paged_attention_is_for_gpus(tmp_path, tiny):

@@ -79,6 +79,7 @@ class BertWriter:
         self._precision = precision
         self._on_cpu = provider.name == CPU
         self._half = provider.half and precision != "fp32"
+        self._bias_per_head = provider.strict_attention
         self._float_type = np.float16 if self._half else np.float32
         self._batch: int | str = 1 if self._on_cpu else "batch"
         self._mask = "" if self._on_cpu else graph.input(MASK, np.float32, ["batch", "tokens"])
@@ -116,8 +117,10 @@ class BertWriter:
         """What hides padding from the first token, and from all. Not every provider takes a mask as such."""
         graph = self._graph
         first = graph.op("Cast", self._padding_penalty(1, 2), to=onnx_type(self._float_type))
+        if self._bias_per_head:
+            first = graph.op("Expand", first, int64s(self._config[self._family.heads_key], 1, 1))
         square = graph.op("Concat", graph.op("Shape", self._mask, start=1), int64s(1), axis=0)
-        return first, graph.op("Expand", first, square)  # [batch, 1, 1 or tokens, tokens]
+        return first, graph.op("Expand", first, square)  # [batch, 1 or heads, 1 or tokens, tokens]
 
     def _padding_penalty(self, *new_axes: int) -> str:
         graph = self._graph

@@ -34,6 +34,7 @@ class T5Writer:
         self._checkpoint = checkpoint
         self._precision = precision
         self._on_cpu = provider.name == CPU
+        self._joins_cache = provider.strict_attention  # the graph, not attention, appends to the cache
         self._config = config = checkpoint.config
         if config.get("feed_forward_proj") != "gated-gelu" or "lm_head.weight" not in checkpoint:
             hint = "Choose a Flan-T5 checkpoint; `ragctl build-model --list` has some."
@@ -59,7 +60,7 @@ class T5Writer:
 
         answer = graph.input("answer_ids", np.int64, [1, "tokens"])
         x = self._embed(answer)
-        bias = self._position_bias("decoder", answer, graph.op("Shape", "past.0.key", start=2, end=3))
+        bias = self._position_bias("decoder", answer, graph.op("Shape", "past.0.key", start=-2, end=-1))
         for index in range(layers):
             block = f"decoder.block.{index}.layer"
             x = self._self_attention(x, f"{block}.0", self._spread_linear, bias, *self._cache(index))
@@ -87,9 +88,11 @@ class T5Writer:
 
     def _cache(self, index: int) -> tuple[list[str], list[str]]:
         past, present = ([f"{when}.{index}.key", f"{when}.{index}.value"] for when in ("past", "present"))
+        outer = [1] if self._joins_cache else [1, self._heads]
+        inner = self._head_size * (self._heads if self._joins_cache else 1)
         for before, after in zip(past, present, strict=True):
-            self._graph.input(before, np.float32, [1, self._heads, "past", self._head_size])
-            self._graph.output(after, [1, self._heads, "present", self._head_size])
+            self._graph.input(before, np.float32, [*outer, "past", inner])
+            self._graph.output(after, [*outer, "present", inner])
         return past, present
 
     def _position_bias(self, stack: str, ids: str, past_length: str) -> str:
@@ -119,10 +122,14 @@ class T5Writer:
         graph = self._graph
         weight = np.concatenate([self._weight(f"{layer}.SelfAttention.{name}") for name in "qkv"])
         fused = linear(self._norm(x, f"{layer}.layer_norm"), weight)
-        projected = graph.multi_op("Split", fused, outputs=[None] * 3, axis=2, num_outputs=3)
+        query, *key_value = graph.multi_op("Split", fused, outputs=[None] * 3, axis=2, num_outputs=3)
+        if past and self._joins_cache:
+            parts = zip(past, key_value, present, strict=True)
+            key_value = [graph.op("Concat", old, new, axis=1, name=name) for old, new, name in parts]
+            past = present = []
         mixed, *_ = graph.multi_op(
             "ms.MultiHeadAttention",
-            *(*projected, "", "", bias, *past),
+            *(query, *key_value, "", "", bias, *past),
             outputs=[None, *present],
             num_heads=self._heads,
             scale=1.0,

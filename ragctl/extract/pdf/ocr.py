@@ -4,6 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ragctl.host.capacity import usable_cores
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -38,11 +40,11 @@ def recognise(image: "Image", number: int, scale: float = 1) -> "Page":
 def _engine() -> Any:
     import rapidocr
 
+    params: dict[str, object] = {"EngineConfig.onnxruntime.intra_op_num_threads": usable_cores()}
     # rapidocr downloads any model whose path it is not given.
-    paths = {}
     for stage in ("Det", "Cls", "Rec"):
         bundled = sorted((Path(rapidocr.__file__).parent / "models").glob(f"*_{stage.lower()}*.onnx"))
         if not bundled:
             raise ImportError("rapidocr is installed without its models")
-        paths[f"{stage}.model_path"] = str(bundled[-1])
-    return rapidocr.RapidOCR(params=paths)
+        params[f"{stage}.model_path"] = str(bundled[-1])
+    return rapidocr.RapidOCR(params=params)

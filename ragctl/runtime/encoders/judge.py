@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime as ort
 from numpy.typing import NDArray
 
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.batcher import Batcher
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import describe, open_session, provider_of

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from threading import Event, Lock
 
 import numpy as np
-import onnxruntime as ort
+
+from ragctl.runtime.library import ort
 
 
 class CoreLender:

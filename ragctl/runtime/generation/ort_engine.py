@@ -11,7 +11,6 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
 from numpy.typing import NDArray
 
 from ragctl.models import Kernel, Model
@@ -26,6 +25,7 @@ from ragctl.runtime.generation.genai_config import (
     read_genai_config,
 )
 from ragctl.runtime.generation.prefix_cache import PrefixCache
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers.session import describe, open_session
 
 _SLICE_TOKENS = 128  # bounds the activations' memory; longer slices are no faster

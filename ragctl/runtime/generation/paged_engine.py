@@ -7,12 +7,12 @@ are steered through their logits. So the graph is bound directly, and each decod
 from collections.abc import Sequence
 
 import numpy as np
-import onnxruntime as ort
 
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.engine import BaseDecoder, Decoder, Engine, Logits
 from ragctl.runtime.generation.genai_config import PAST, PRESENT, read_genai_config
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import cannot_run, describe, open_session, provider_of
 

@@ -12,10 +12,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
 from numpy.typing import NDArray
 
 from ragctl.models import Model
+from ragctl.runtime.library import ort
 
 _KEPT = 8
 

@@ -21,6 +21,8 @@ class Provider:
     own_memory: bool = False  # its tensors do not live in the host's memory
     one_at_a_time: bool = False  # two threads may not use it at once
     appends_once: bool = False  # on it, onnxruntime-genai can neither rewind nor read a second prompt
+    strict_attention: bool = False  # it takes neither one bias for all heads nor an empty cache
+    unsupported: bool = False  # it can run no graph that ragctl writes, and `remedy` says why
 
     @property
     def is_added(self) -> bool:
@@ -33,7 +35,7 @@ class Provider:
         return RefusedError(
             "provider_unavailable",
             f"The provider {self.name} cannot be used: {str(reason).rstrip('.')}.",
-            f"{self.remedy} Or use --provider cpu.",
+            f"{self.remedy} {'Use' if self.unsupported else 'Or use'} --provider cpu.",
         )
 
 
@@ -57,6 +59,7 @@ _PROVIDERS = (
         own_memory=True,
         one_at_a_time=True,
         appends_once=True,
+        strict_attention=True,
     ),
     Provider(
         "webgpu",
@@ -77,9 +80,9 @@ _PROVIDERS = (
     Provider(
         "qnn",
         "QNNExecutionProvider",
-        "It needs the package onnxruntime-qnn and a Snapdragon.",
+        "It takes only graphs of fixed shapes, and ragctl's models read texts of any length.",
         plugin="onnxruntime_qnn",
-        appends_once=True,
+        unsupported=True,
     ),
     Provider("coreml", "CoreMLExecutionProvider", "It needs macOS."),
     Provider(CPU, "CPUExecutionProvider", "Install onnxruntime again."),

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime as ort
 
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, Provider
 
 FATAL_ONLY = 4
@@ -123,7 +123,9 @@ def _multiplies(device: Device) -> bool:
     graph = parser.parse_model(
         '<ir_version: 10, opset_import: ["": 21]> smoke_test (float[8,8] x) => (float[8,8] y) { y = MatMul(x, x) }'
     )
-    session = device.open(graph.SerializeToString(), ort.SessionOptions())
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = device.open(graph.SerializeToString(), options)
     with provider_lock(device.provider):
         (product,) = session.run(None, {"x": np.ones((8, 8), np.float32)})
     return bool(np.allclose(product, 8, atol=0.1))

@@ -1,5 +1,6 @@
 """What this machine offers a model: vector instructions, a GPU's load, and the wheels that onnxruntime came from."""
 
+import re
 import subprocess
 from collections.abc import Callable
 from importlib import metadata
@@ -12,6 +13,8 @@ _WHEEL_FAMILIES = {
     "onnxruntime": ("", "-gpu", "-directml", "-openvino", "-webgpu"),
     "onnxruntime-genai": ("", "-cuda", "-directml", "-winml"),
 }
+# The bounds in pyproject.toml. pip does not apply them to the wheels that replace the CPU's.
+OLDEST_SUPPORTED = {"onnxruntime": "1.32", "onnxruntime-genai": "0.18"}
 
 
 def vector_features() -> list[str]:
@@ -27,6 +30,13 @@ def runtime_wheels() -> dict[str, dict[str, str]]:
         family: {family + suffix: version for suffix in suffixes if (version := _version(family + suffix))}
         for family, suffixes in _WHEEL_FAMILIES.items()
     }
+
+
+def is_outdated(family: str, version: str) -> bool:
+    def release(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", text)]
+
+    return release(version) < release(OLDEST_SUPPORTED[family])
 
 
 def gpu_meter() -> Callable[[], float] | None:

@@ -42,9 +42,18 @@ def best_provider() -> Choice:
     return Choice(CPU, tuple(reasons))
 
 
+def choose_provider(requested: str) -> Choice:
+    """The provider to build for."""
+    if requested == AUTO:
+        return best_provider()
+    if provider_named(requested).unsupported:
+        return Choice(CPU, (f"Using the CPU. {_why_unusable(requested)}",))
+    return Choice(requested)
+
+
 def place(model: Model, requested: str) -> Choice:
     if requested != AUTO:
-        return Choice(provider_named(requested).name)
+        return choose_provider(requested)
     name, built_for = model.manifest.name, model.manifest.provider
     if built_for != CPU:
         reason = _why_unusable(built_for)
@@ -68,7 +77,7 @@ def load_placed(
     load: Callable[[Compute], _Loaded],
     tell: Callable[[str], object] = lambda reason: None,
 ) -> _Loaded:
-    """Call `load` with a definite provider. Only `auto` may fall back to the CPU, and it tells why."""
+    """Call `load` with a definite provider. After a failure only `auto` falls back to the CPU, and it tells why."""
     choice = place(model, compute.provider)
     for reason in choice.reasons:
         tell(reason)
@@ -86,6 +95,8 @@ def _why_unusable(name: str) -> str:
 
     if name not in PROVIDERS:
         return f"This ragctl does not know the provider {name}."
+    if PROVIDERS[name].unsupported:
+        return f"The provider {name} is not supported. {PROVIDERS[name].remedy}"
     try:
         device = find_device(PROVIDERS[name])
     except RefusedError as error:

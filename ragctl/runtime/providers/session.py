@@ -3,12 +3,11 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import onnxruntime as ort
-
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.interruptible import result_of
+from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named
 from ragctl.runtime.providers.devices import Device, error_message, find_device, operators_on
 from ragctl.runtime.providers.placement import load_placed

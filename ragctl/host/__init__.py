@@ -1,0 +1,1 @@
+"""What the operating system gives this process: its share of the machine, and its C++ runtime."""
