@@ -66,6 +66,12 @@ class Passage:
     date: str | None = None  # in ISO 8601, with the time if it is known
     dated_by_author: bool = False  # and not by the file system, which a copy resets
     copies: tuple[str, ...] = ()  # the other files that have this very chunk
+    collection: str | None = None  # None for an index outside the home
+
+    @property
+    def key(self) -> tuple[str | None, int]:
+        """What tells it from every other. An `id` is unique only within its collection."""
+        return self.collection, self.id
 
     @property
     def label(self) -> str:

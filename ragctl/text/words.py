@@ -36,6 +36,12 @@ _PLAIN_LETTERS = str.maketrans(
         "đ": "d",
     }
 )
+# Letters with several accents, as in Vietnamese, which FTS5's `remove_diacritics 1` leaves as they are.
+_STACKED_ACCENTS = {
+    code: parts[0]
+    for code in (*range(0x1A0, 0x234), *range(0x1E00, 0x1F00))
+    if len(parts := unicodedata.normalize("NFD", chr(code))) > 2 or parts[1:] == "\u031b"
+}
 
 STOP_WORDS = frozenset(
     """a about also am an and any are as at be because been being but by can could did do does for from had has
@@ -70,7 +76,10 @@ def other_spellings(text: str) -> list[str]:
     if not text.isascii():
         composed = unicodedata.normalize("NFC", text).lower()
         found += (
-            plain for word in _WORD.findall(composed) if (plain := word.translate(_PLAIN_LETTERS)) != word
+            plain
+            for letters in (_PLAIN_LETTERS, _STACKED_ACCENTS)
+            for word in _WORD.findall(composed)
+            if (plain := word.translate(letters)) != word
         )
     return [word.lower() for word in found]
 

@@ -1,9 +1,7 @@
 import json
 import random
 
-import ir_measures
 import pytest
-from ir_measures import RR, R, nDCG
 
 from ragctl.bench import metrics
 from ragctl.bench.qa import is_in_place
@@ -62,6 +60,8 @@ def squad(tmp_path):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_ranking_metrics_equal_those_of_ir_measures(seed):
+    ir_measures = pytest.importorskip("ir_measures", reason="it has no wheel for Arm Linux")
+    nDCG, R, RR = ir_measures.nDCG, ir_measures.R, ir_measures.RR  # noqa: N806
     chance, documents = random.Random(seed), [f"d{n}" for n in range(25)]
     grades = {document: chance.randrange(4) for document in chance.sample(documents, 7)}
     ranking = chance.sample(documents, 15)

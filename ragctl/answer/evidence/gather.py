@@ -85,7 +85,7 @@ class Gatherer:
     ) -> Candidate:
         question, relevance = self.question, passage.relevance or 0.0
         text = f"{bridge.text if bridge else ''}\n{passage.label}\n{passage.body}"
-        others = (rival.score for rival in rivals if rival.id != passage.id)
+        others = (rival.score for rival in rivals if rival.key != passage.key)
         features = {
             "relevance": relevance,
             "score_behind": max(passage.score - max(rival.score for rival in rivals), -2),

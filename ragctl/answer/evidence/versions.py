@@ -40,7 +40,7 @@ def settle(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate])
             rivals.setdefault((candidate.passage.path, candidate.passage.date), candidate)
 
     def precedence(candidate: Candidate) -> tuple[object, ...]:
-        return _is_named(gatherer.question.text, candidate.passage), *_age(candidate.passage)
+        return _is_named(gatherer.question.text, candidate.passage), *age(candidate.passage)
 
     def answers_too(rival: Candidate) -> bool:
         same_section = (
@@ -59,17 +59,17 @@ def are_versions(one: Passage, other: Passage) -> bool:
     """By their paths, less dates and the like; or by their titles, if their authors dated both."""
     if (one.path, one.date) == (other.path, other.date):
         return False
-    if one.path != other.path and _unmarked(_stem(one.path)) == _unmarked(_stem(other.path)):
+    if one.path != other.path and unmarked(_stem(one.path)) == unmarked(_stem(other.path)):
         return True
     dated = one.dated_by_author and other.dated_by_author and one.date != other.date
-    marked = any(_MARK.search(_title(passage)) for passage in (one, other))
-    return dated and marked and _unmarked(_title(one)) == _unmarked(_title(other)) != []
+    marked = any(_MARK.search(title_of(passage)) for passage in (one, other))
+    return dated and marked and unmarked(title_of(one)) == unmarked(title_of(other)) != []
 
 
 def _is_named(question: str, passage: Passage) -> bool:
     """Whether the question gives this version's date or number."""
     if version := _VERSION.search(question):
-        return version[1] in _VERSION.findall(f"{PurePath(passage.path).name} {_title(passage)}")
+        return version[1] in _VERSION.findall(f"{PurePath(passage.path).name} {title_of(passage)}")
     if not (passage.dated_by_author and passage.date):
         return False
     if date := date_in(question):
@@ -77,16 +77,16 @@ def _is_named(question: str, passage: Passage) -> bool:
     return any(month_named(month) == int(passage.date[5:7]) for month in _MONTH.findall(question))
 
 
-def _age(passage: Passage) -> tuple[object, ...]:
+def age(passage: Passage) -> tuple[object, ...]:
     """Greater for the newer. What the author says counts for more than the file's time, which a copy resets."""
     path = PurePath(passage.path)
-    numbers = _VERSION.findall(f"{path.name} {_title(passage)}")
+    numbers = _VERSION.findall(f"{path.name} {title_of(passage)}")
     version = [int(part) for part in numbers[0].split(".")] if numbers else []
     is_current = not _IS_SUPERSEDED.search(f"{path.parent.name} {path.name}")
     return is_current, passage.date if passage.dated_by_author else "", version, passage.date
 
 
-def _title(passage: Passage) -> str:
+def title_of(passage: Passage) -> str:
     chunk = passage.chunk
     first = chunk.text[: chunk.titles[0].end] if chunk.titles else ""
     return chunk.context.partition(" > ")[0] or first
@@ -96,5 +96,5 @@ def _stem(path: str) -> str:
     return str(PurePath(path).with_suffix(""))
 
 
-def _unmarked(name: str) -> list[str]:
+def unmarked(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", _MARK.sub(" ", name).lower())

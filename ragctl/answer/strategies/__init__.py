@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from ragctl.answer.decision import Decision
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.question import is_foreign
-from ragctl.answer.strategies import compare, entry, parts, summary, table
+from ragctl.answer.strategies import compare, entry, summary, table
 
 # None leaves the question to the next strategy.
 Strategy = Callable[[Gatherer, Sequence[Candidate]], Decision | None]
 
-STRATEGIES: tuple[Strategy, ...] = (summary.decide, table.decide, compare.decide, parts.decide, entry.decide)
+STRATEGIES: tuple[Strategy, ...] = (summary.decide, table.decide, compare.decide, entry.decide)
 
 
 def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
