@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
+from datetime import date
 from typing import Any, Self, overload
 
 from ragctl.config import StrPath, load_settings
@@ -10,14 +11,30 @@ from ragctl.contract.events import Event, Stream, drain
 from ragctl.contract.requests import (
     AskRequest,
     BuildRequest,
+    CollectionsRequest,
+    FilesRequest,
     IndexRequest,
     Mode,
+    OriginalRequest,
+    PassageRequest,
     QueryRequest,
     Request,
     StatusRequest,
+    SummarizeRequest,
     Turn,
 )
-from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, ModelsResult, QueryResult
+from ragctl.contract.results import (
+    AskResult,
+    CollectionsResult,
+    FilesResult,
+    FileStatus,
+    IndexResult,
+    IndexStatus,
+    ModelsResult,
+    OriginalResult,
+    PassageResult,
+    QueryResult,
+)
 
 OnEvent = Callable[[Event], object] | None
 
@@ -39,6 +56,7 @@ class Ragctl:
         provider: str | None = None,
         offline: bool | None = None,
         key: str | None = None,
+        collections: Sequence[str] = (),
     ) -> None:
         from ragctl.service import Service
 
@@ -50,6 +68,7 @@ class Ragctl:
             provider=provider,
             offline=offline,
             key=key,
+            collections=_strings(collections),
         )
         self._service = Service(self.settings)
 
@@ -74,8 +93,8 @@ class Ragctl:
         request = IndexRequest(
             tuple(os.fspath(path) for path in paths),
             keyword_only=keyword_only,
-            include=None if include is None else _patterns(include),
-            exclude=None if exclude is None else _patterns(exclude),
+            include=None if include is None else _strings(include),
+            exclude=None if exclude is None else _strings(exclude),
         )
         return drain(self.stream(request), on_event)
 
@@ -88,8 +107,12 @@ class Ragctl:
         rerank: bool = QueryRequest.rerank,
         path: Sequence[str] = QueryRequest.path,
         on_event: OnEvent = None,
+        collections: Sequence[str] = QueryRequest.collections,
+        since: date | str | None = QueryRequest.since,
+        until: date | str | None = QueryRequest.until,
     ) -> QueryResult:
-        return drain(self.stream(QueryRequest(text, k, Mode(mode), rerank, _patterns(path))), on_event)
+        request = QueryRequest(text, k, Mode(mode), rerank, **_selection(path, collections, since, until))
+        return drain(self.stream(request), on_event)
 
     def ask(
         self,
@@ -102,18 +125,50 @@ class Ragctl:
         on_event: OnEvent = None,
         min_confidence: float | None = AskRequest.min_confidence,
         history: Sequence[Turn] = AskRequest.history,
+        collections: Sequence[str] = AskRequest.collections,
+        since: date | str | None = AskRequest.since,
+        until: date | str | None = AskRequest.until,
     ) -> AskResult:
         """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked."""
         request = AskRequest(
             question,
             model=model,
             max_tokens=max_tokens,
-            path=_patterns(path),
             extractive=extractive,
             min_confidence=min_confidence,
             history=tuple(history),
+            **_selection(path, collections, since, until),
         )
         return drain(self.stream(request), on_event)
+
+    def summarize(
+        self, *paths: StrPath, words: int = SummarizeRequest.words, on_event: OnEvent = None
+    ) -> AskResult:
+        """Bring files or folders up to date, and summarise them with citations."""
+        return drain(self.stream(SummarizeRequest(tuple(os.fspath(path) for path in paths), words)), on_event)
+
+    def files(
+        self,
+        *,
+        path: Sequence[str] = FilesRequest.path,
+        collections: Sequence[str] = FilesRequest.collections,
+        since: date | str | None = FilesRequest.since,
+        until: date | str | None = FilesRequest.until,
+    ) -> FilesResult:
+        return drain(self.stream(FilesRequest(**_selection(path, collections, since, until))))
+
+    def collections(self) -> CollectionsResult:
+        return drain(self.stream(CollectionsRequest()))
+
+    def passage(
+        self, id: str, *, collection: str | None = None, around: int = PassageRequest.around
+    ) -> PassageResult:
+        """The entry that a citation's or a hit's `id` names, and `around` more on either side."""
+        return drain(self.stream(PassageRequest(id, collection, around)))
+
+    def original(self, id: str, *, collection: str | None = None) -> OriginalResult:
+        """Where the file with this `file_id` is, provided that it may be handed out as it is."""
+        return drain(self.stream(OriginalRequest(id, collection)))
 
     @overload
     def status(self) -> IndexStatus: ...
@@ -132,11 +187,21 @@ class Ragctl:
         self, request: QueryRequest, cancelled: threading.Event | None = None
     ) -> Stream[QueryResult]: ...
     @overload
-    def stream(self, request: AskRequest, cancelled: threading.Event | None = None) -> Stream[AskResult]: ...
+    def stream(
+        self, request: AskRequest | SummarizeRequest, cancelled: threading.Event | None = None
+    ) -> Stream[AskResult]: ...
     @overload
     def stream(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]: ...
     @overload
     def stream(self, request: BuildRequest) -> Stream[ModelsResult]: ...
+    @overload
+    def stream(self, request: FilesRequest) -> Stream[FilesResult]: ...
+    @overload
+    def stream(self, request: CollectionsRequest) -> Stream[CollectionsResult]: ...
+    @overload
+    def stream(self, request: PassageRequest) -> Stream[PassageResult]: ...
+    @overload
+    def stream(self, request: OriginalRequest) -> Stream[OriginalResult]: ...
     def stream(self, request: Request, cancelled: threading.Event | None = None) -> Stream[Any]:
         """Any request, with every option, as a generator that yields events and returns the result.
 
@@ -146,5 +211,16 @@ class Ragctl:
         return self._service.run(request, cancelled)
 
 
-def _patterns(patterns: Sequence[str]) -> tuple[str, ...]:
-    return (patterns,) if isinstance(patterns, str) else tuple(patterns)
+def _selection(
+    path: Sequence[str], collections: Sequence[str], since: date | str | None, until: date | str | None
+) -> dict[str, Any]:
+    days = (day.isoformat()[:10] if isinstance(day, date) else day for day in (since, until))
+    return {
+        "path": _strings(path),
+        "collections": _strings(collections),
+        **dict(zip(("since", "until"), days, strict=True)),
+    }
+
+
+def _strings(values: Sequence[str]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(values)

@@ -36,6 +36,7 @@ class Settings:
     key: str | None = field(default=None, repr=False)  # the passphrase of an encrypted index
     judge: str | None = None
     collections: tuple[str, ...] = ()  # the indexes to read, if they were named; `index` is then the first
+    is_piped: bool = False  # `index` holds one piped document, and is deleted when the command ends
 
     @property
     def collections_folder(self) -> Path:

@@ -24,6 +24,7 @@ from ragctl.contract.timeline import Timeline
 from ragctl.models import Model, Role
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
+from ragctl.text.highlight import shared_runs
 
 _CANNOT_BE_HAD = ("model_missing", "download_failed", "build_failed")
 
@@ -39,8 +40,11 @@ def ask(
     loaded.require_provider()
     source = None if request.source is None else os.path.realpath(request.source)
     if source is None:
-        with service.store.snapshot():  # a missing index is reported before any model is built
-            pass
+        for each in service.per_collection():
+            with each.store.snapshot():  # a missing index is reported before any model is built
+                pass
+    elif settings.collections[1:]:
+        raise InputError("usage", "--from adds to one collection.", "Name one, or select files with --path.")
     elif not os.path.exists(source):
         raise InputError("bad_path", f"{source} does not exist.", "Check the path given to --from.")
     reranker = yield from service.model(Role.RERANKER)
@@ -55,9 +59,7 @@ def ask(
     is_quoted = request.extractive or judge.manifest.role is Role.READER
     generator = None if is_quoted else (yield from service.model(Role.GENERATOR, request.model))
     if source is not None:
-        updated = yield from index(IndexRequest((source,), wait=True))
-        for problem in updated.failed:
-            yield Notice(f"{problem.path}: {problem.reason}", warning=True)
+        yield from index(IndexRequest((source,), wait=True))
     searcher = yield from service.searcher(Scope(request.path, source, request.since, request.until))
 
     timeline = Timeline(cancelled)
@@ -91,7 +93,15 @@ def ask(
     with loaded.answering(generator) if generator else nullcontext():
         result = yield from Asking(request, tools, timeline).stream()
     yield from (*loaded.notices(), *searcher.warnings())
-    return result
+    return _highlighted(result)
+
+
+def _highlighted(result: AskResult) -> AskResult:
+    def words_from(n: int) -> str:
+        return " ".join(statement.text for statement in result.statements if n in statement.citations)
+
+    citations = [replace(c, highlights=shared_runs(words_from(c.n), c.quote)) for c in result.citations]
+    return replace(result, citations=citations)
 
 
 def find_judge(service: Resources) -> Stream[tuple[Model, WithJudge | WithReader]]:

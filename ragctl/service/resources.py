@@ -66,7 +66,9 @@ class Resources:
     @property
     def store(self) -> Index:
         settings = self.settings
-        location = Location(settings.index, settings.key)
+        location = Location(settings.index, settings.key, settings.collection)
+        if settings.is_piped:  # a server must not keep anything of it
+            return Index(location, self.guard)
         return self._cache.get(
             (location.folder, settings.redact), lambda: Index(location, self.guard), location
         )

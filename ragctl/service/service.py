@@ -1,11 +1,13 @@
 """The one operation: a request goes in, events come out, and it ends in a result or an error."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from threading import Event
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ragctl import models
+from ragctl.contract.errors import InputError
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.passages import Effort
 from ragctl.contract.requests import (
@@ -14,18 +16,25 @@ from ragctl.contract.requests import (
     ChatRequest,
     DoctorRequest,
     EmbedRequest,
+    FilesRequest,
     IndexRequest,
+    OriginalRequest,
+    PassageRequest,
     QueryRequest,
     Request,
-    StatusRequest,
+    SummarizeRequest,
 )
-from ragctl.contract.results import EmbedResult, FileStatus, IndexResult, IndexStatus, QueryResult
+from ragctl.contract.results import EmbedResult, IndexResult, QueryResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model, Role
+from ragctl.service import browsing
 from ragctl.service.resources import Resources
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
 from ragctl.text.highlight import to_hits
+
+if TYPE_CHECKING:
+    from ragctl.ingest.run import IndexRun
 
 _TEXTS_A_STEP = 16  # between steps embedding can be cancelled, and other users' texts get a core
 
@@ -34,6 +43,14 @@ class Service(Resources):
     def run(self, request: Request, cancelled: Event | None = None) -> Stream[Any]:
         """Setting `cancelled`, from any thread, ends a query or an answer at its next step with CancelledError."""
         match request:
+            case QueryRequest() | AskRequest() | FilesRequest():
+                return self.in_collections(request.collections)._start(request, cancelled)
+            case PassageRequest(collection=str(name)) | OriginalRequest(collection=str(name)):
+                return self.in_collections([name])._start(request, cancelled)
+        return self._start(request, cancelled)
+
+    def _start(self, request: Request, cancelled: Event | None) -> Stream[Any]:
+        match request:
             case IndexRequest():
                 return self._index(request)
             case QueryRequest():
@@ -41,15 +58,15 @@ class Service(Resources):
             case AskRequest():
                 from ragctl.service.asking import ask
 
-                return ask(self, request, cancelled, self._index)
+                return ask(self, request, cancelled, self._index_sources)
             case ChatRequest():
                 from ragctl.service.asking import chat
 
                 return chat(self, request)
             case EmbedRequest():
                 return self._embed(request, cancelled)
-            case StatusRequest():
-                return self._status(request)
+            case SummarizeRequest():
+                raise NotImplementedError
             case BuildRequest():
                 from ragctl.build.request import build_models
 
@@ -58,6 +75,8 @@ class Service(Resources):
                 from ragctl.doctor import diagnose
 
                 return diagnose(self.settings, self.store)
+            case _:
+                return _lazily(partial(browsing.look_up, self, request))
 
     def warm_up(self) -> Stream[None]:
         """Load now what the first request would have to wait for."""
@@ -65,7 +84,7 @@ class Service(Resources):
 
         return warm_up(self)
 
-    def _index(self, request: IndexRequest) -> Stream[IndexResult]:
+    def index_run(self, request: IndexRequest) -> "IndexRun":
         from ragctl.extract import Limits
         from ragctl.ingest.run import IndexRun
 
@@ -76,7 +95,7 @@ class Service(Resources):
             "seconds": settings.extract_seconds,
             "memory_bytes": settings.extract_memory_mb and settings.extract_memory_mb << 20,
         }
-        result = yield from IndexRun(
+        return IndexRun(
             request,
             self.store,
             Limits(**{name: value for name, value in limits.items() if value}),
@@ -84,8 +103,22 @@ class Service(Resources):
             own_folders=(settings.index, settings.home, settings.models),
             find_embedder=partial(self._embedder_for_indexing, request),
             load_embedder=lambda model: self.loaded.embedder(model).embed_documents,
-        ).stream()
+        )
+
+    def _index(self, request: IndexRequest) -> Stream[IndexResult]:
+        result = yield from self.index_run(request).stream()
         yield from self.loaded.notices()
+        return result
+
+    def _index_sources(self, request: IndexRequest) -> Stream[IndexResult]:
+        """For an answer from those paths, whose result has no place for the files that could not be read."""
+        result = yield from self._index(request)
+        named = [problem for problem in result.skipped if problem.path in request.paths]
+        for problem in (*result.failed, *named):
+            source = "The piped document" if self.settings.is_piped else problem.path
+            if self.settings.is_piped and not result.chunks:
+                raise InputError("unreadable_input", f"{source} cannot be read: {problem.reason}.")
+            yield Notice(f"{source}: {problem.reason}", warning=True)
         return result
 
     def _embedder_for_indexing(
@@ -126,12 +159,8 @@ class Service(Resources):
             tokens += sum(min(count, counter.limit) for count in counter.count(step))
         return EmbedResult(model.manifest.name, vectors, tokens, timeline.totals())
 
-    def _status(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]:
-        from ragctl.ingest.status import file_status, index_status
 
-        settings = self.settings
-        yield from ()
-        with self.store.snapshot() as snapshot:
-            if request.file is None:
-                return index_status(snapshot, self.store.location)
-            return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
+def _lazily(work: Callable[[], object]) -> Stream[Any]:
+    """Work that has no events, as a stream like any other: nothing is done until it is read."""
+    yield from ()
+    return work()

@@ -1,0 +1,116 @@
+"""Looks through what is indexed, with no model: its status, collections and files, and the text around a citation."""
+
+from dataclasses import replace
+
+from ragctl.config import collection_names
+from ragctl.contract.errors import RagctlError, RefusedError
+from ragctl.contract.handles import file_id, place_of
+from ragctl.contract.requests import (
+    CollectionsRequest,
+    FilesRequest,
+    OriginalRequest,
+    PassageRequest,
+    StatusRequest,
+)
+from ragctl.contract.results import (
+    Collection,
+    CollectionsResult,
+    FilesResult,
+    FileStatus,
+    IndexedFile,
+    IndexStatus,
+    PassageResult,
+)
+from ragctl.service.resources import Resources
+from ragctl.store.scope import Scope
+from ragctl.store.sqlite.listing import listed_files
+from ragctl.store.sqlite.reader import Index
+from ragctl.text.highlight import to_entry
+
+
+def look_up(
+    service: Resources,
+    request: StatusRequest | FilesRequest | CollectionsRequest | PassageRequest | OriginalRequest,
+) -> object:
+    match request:
+        case StatusRequest():
+            return _status(service, request)
+        case FilesRequest():
+            return _files(service, request)
+        case CollectionsRequest():
+            return _collections(service)
+        case PassageRequest():
+            return _passage(service, request)
+        case OriginalRequest():
+            from ragctl.service.originals import original
+
+            return original(service.store, request.id)
+
+
+def _status(service: Resources, request: StatusRequest) -> IndexStatus | FileStatus:
+    from ragctl.ingest.status import file_status, index_status
+
+    settings = service.settings
+    with service.store.snapshot() as snapshot:
+        if request.file is None:
+            return index_status(snapshot, service.store.location)
+        return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
+
+
+def _files(service: Resources, request: FilesRequest) -> FilesResult:
+    found = []
+    for store in (each.store for each in service.per_collection()):
+        with store.snapshot(Scope(request.path, None, request.since, request.until)) as snapshot:
+            found += [
+                IndexedFile(file.path, chunks, file.dated[:10], file_id(file.path), store.location.collection)
+                for file, chunks in listed_files(snapshot.db, snapshot.selection)
+            ]
+    return FilesResult(sorted(found, key=lambda file: file.path))
+
+
+def _collections(service: Resources) -> CollectionsResult:
+    current = {each.settings.index for each in service.per_collection()}
+    stores = {name: service.in_collections([name]).store for name in collection_names(service.settings)}
+    return CollectionsResult(
+        [
+            _described(name, store, current=store.folder in current)
+            for name, store in stores.items()
+            if store.location.database.is_file()
+        ]
+    )
+
+
+def _passage(service: Resources, request: PassageRequest) -> PassageResult:
+    place = place_of(request.id)
+    with service.store.snapshot() as snapshot:  # a file's chunks have consecutive ids
+        near = snapshot.fetch(range(place.chunk_id - request.around, place.chunk_id + request.around + 1))
+    cited = near.get(place.chunk_id)
+    if cited is None or file_id(cited.path) != place.file_id or place.end > len(cited.chunk.text):
+        raise RefusedError(
+            "passage_gone",
+            "That passage is not in the index: its file has been read again, or removed.",
+            "Ask or search again.",
+        )
+    entries = [
+        to_entry(other, (place.start, place.end) if other is cited and place.start < place.end else None)
+        for _, other in sorted(near.items())
+        if other.path == cited.path
+    ]
+    return PassageResult(cited.path, place.file_id, service.settings.collection, cited.stale, entries)
+
+
+def _described(name: str, store: Index, *, current: bool) -> Collection:
+    """One that is locked or damaged does not hide the others."""
+    collection = Collection(name, str(store.folder), current, store.location.is_encrypted)
+    try:
+        with store.snapshot() as snapshot:
+            embedder = snapshot.embedder()
+            return replace(
+                collection,
+                files=snapshot.count_files(),
+                chunks=snapshot.count_chunks(),
+                embedder=embedder.name if embedder else None,
+                indexed_at=snapshot.indexed_at(),
+            )
+    except RagctlError as error:
+        return replace(collection, problem=error.message)
