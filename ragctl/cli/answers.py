@@ -2,7 +2,7 @@
 
 import textwrap
 
-from ragctl.cli.sources import place_of, say_hits
+from ragctl.cli.sources import marked, place_of, say_hits
 from ragctl.cli.terminal import paint, safe, say
 from ragctl.contract.results import AskResult, Citation, Statement
 
@@ -14,36 +14,44 @@ def say_statement(statement: Statement) -> None:
     say(safe(statement.text) + gap * bool(marks) + paint(marks, fg="cyan"), end="")
 
 
-def say_answer(result: AskResult) -> None:
-    """What follows the statements: the sources, or why there is no answer."""
+def say_answer(result: AskResult, *, several: bool = False) -> None:
+    """What follows the statements: the sources, each with its collection if there are `several`, or why not."""
     if result.abstained:
         say(f"The documents do not answer this. {safe(result.reason or '')}".strip())
         if result.nearest:
             say("\nThe nearest passages:\n")
-            say_hits(result.nearest)
+            say_hits(result.nearest, several=several)
     else:
-        say("\n\n" + _sources(result, shown=result.answer or ""))
+        say("\n\n" + _sources(result, result.answer or "", several=several))
 
 
-def say_sources(result: AskResult) -> None:
+def say_sources(result: AskResult, *, several: bool = False) -> None:
     """Every citation with its quote, even one that the answer gave in full."""
-    say(_sources(result, shown=""))
+    say(_sources(result, "", several=several))
 
 
-def _sources(result: AskResult, shown: str) -> str:
+def _sources(result: AskResult, shown: str, *, several: bool) -> str:
     shown, is_disputed = " ".join(shown.split()), bool(result.conflicts)
+
+    def cited(citation: Citation, *, with_quote: bool) -> str:
+        date = f"  ({safe(citation.date)})" if is_disputed and citation.date else ""
+        quote = "\n" + textwrap.indent(_quote_of(citation), "    ") if with_quote else ""
+        return f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation, several=several)}{date}{quote}"
+
     lines = [
-        _cited(citation, with_date=is_disputed, with_quote=" ".join(citation.quote.split()) not in shown)
+        cited(citation, with_quote=" ".join(citation.quote.split()) not in shown)
         for citation in result.citations
     ]
     if is_disputed:
         heading = "Other versions say" if result.conflicts[1:] else "Another version says"
         lines.append("\n" + paint(f"{heading} otherwise:", fg="yellow"))
-        lines += [_cited(conflict, with_date=True, with_quote=True) for conflict in result.conflicts]
+        lines += [cited(conflict, with_quote=True) for conflict in result.conflicts]
     return "\n".join(lines)
 
 
-def _cited(citation: Citation, *, with_date: bool, with_quote: bool) -> str:
-    date = f"  ({safe(citation.date)})" if with_date and citation.date else ""
-    quote = "\n" + paint(textwrap.indent(safe(citation.quote), "    "), dim=True) if with_quote else ""
-    return f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation)}{date}{quote}"
+def _quote_of(citation: Citation) -> str:
+    quote, shown, done = citation.quote, "", 0
+    for start, end in citation.highlights:
+        shown += paint(safe(quote[done:start]), dim=True) + marked(quote[start:end])
+        done = end
+    return shown + paint(safe(quote[done:]), dim=True)

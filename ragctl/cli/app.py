@@ -1,10 +1,10 @@
 """The commands, and the one place where a failure becomes a message and an exit code."""
 
 import errno
-import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from typing import Annotated, Any
@@ -15,10 +15,22 @@ from ragctl import __version__
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.cli.parsing import QuickCommand, QuickGroup
-from ragctl.contract.errors import InputError, RagctlError
+from ragctl.contract.errors import InputError, PartialError, RagctlError
 
-_NAMES = ("build-model", "index", "query", "ask", "status", "doctor", "serve", "bundle", "bench")
-_SCRIPTED = ("index", "query", "ask", "status")  # run over and over, so their start-up counts
+_NAMES = (
+    "build-model",
+    "index",
+    "query",
+    "ask",
+    "files",
+    "collections",
+    "status",
+    "doctor",
+    "serve",
+    "bundle",
+    "bench",
+)
+_SCRIPTED = ("index", "query", "ask", "files", "status")  # run over and over, so their start-up counts
 
 
 class _Commands(QuickGroup):
@@ -29,9 +41,7 @@ class _Commands(QuickGroup):
         except KeyboardInterrupt:
             raise RagctlError("interrupted", "Interrupted.", "Finished work is kept.") from None
         except OSError as error:
-            if isinstance(error, BrokenPipeError) or (
-                sys.platform == "win32" and error.errno == errno.EINVAL
-            ):
+            if terminal.is_closed_pipe(error):
                 return ExitCode.DONE
             raise
 
@@ -49,7 +59,22 @@ def commands(only: str | None = None) -> Any:
             app.add_typer(command, name=name)
         else:
             app.command(name, cls=QuickCommand if name in _SCRIPTED else None)(command)
-    return typer.main.get_command(app)
+    return _with_examples(typer.main.get_command(app), "ragctl")
+
+
+def _with_examples(command: Any, path: str) -> Any:
+    """Typer's own epilog would rewrap them."""
+    vars(command)["format_epilog"] = partial(_write_examples, path)
+    for name, child in getattr(command, "commands", {}).items():
+        _with_examples(child, f"{path} {name}")
+    return command
+
+
+def _write_examples(path: str, _: Any, formatter: Any) -> None:
+    from ragctl.cli.examples import EXAMPLES
+
+    with formatter.section("Examples"):
+        formatter.write("".join(f"  {example}\n" for example in EXAMPLES.get(path, ())))
 
 
 def _show_version(wanted: bool) -> None:
@@ -79,12 +104,22 @@ def run(arguments: Sequence[str]) -> int:
     except RagctlError as error:
         failure = error
     except Exception as error:
-        terminal.tell(traceback.format_exc())
-        failure = RagctlError(
-            "bug", f"This is a bug in ragctl: {error!r}.", "Please report it with the lines above."
-        )
-    with suppress(OSError):
-        if "--json" in takewhile("--".__ne__, arguments):
+        failure = _explained(error)
+    finally:
+        terminal.end_line()
+    if "--json" in takewhile("--".__ne__, arguments):
+        with suppress(OSError, PartialError):
             terminal.say_json(failure)
-        terminal.tell(f"{failure.message}\n{failure.hint}".rstrip(), label="error", colour="red")
+    terminal.tell(f"{failure.message}\n{failure.hint}".rstrip(), label="error", colour="red")
     return exit_code(failure)
+
+
+def _explained(error: Exception) -> RagctlError:
+    """A full disk can stop any write: the help, a report, a cache. Whatever else nothing expected is a bug."""
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        message = f"Cannot write {error.filename or 'the output'}: {error.strerror}."
+        return PartialError("disk_full", message, "Free some disk space and run again.")
+    terminal.tell(traceback.format_exc())
+    return RagctlError(
+        "bug", f"This is a bug in ragctl: {error!r}.", "Please report it with the lines above."
+    )

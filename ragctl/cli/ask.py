@@ -1,12 +1,13 @@
 """`ragctl ask`."""
 
-import os
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.cli import inputs, options
+from ragctl.cli import completion, inputs, options
 from ragctl.cli.answers import say_answer, say_statement
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
@@ -22,9 +23,18 @@ def ask(
         list[str] | None, Argument(metavar="QUESTION", help="What to ask, quoted or not; - reads stdin.")
     ] = None,
     source: Annotated[
-        str | None, Option("--from", metavar="PATH", help="Bring PATH up to date, then answer from it alone.")
+        str | None,
+        Option(
+            "--from",
+            metavar="PATH",
+            help="Bring PATH up to date, then answer from it alone; - reads a document from stdin.",
+        ),
     ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="The generator.")] = None,
+    stdin_name: options.StdinName = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
+    ] = None,
     max_tokens: Annotated[
         int, Option(metavar="N", help="The most tokens to generate.")
     ] = AskRequest.max_tokens,
@@ -56,6 +66,7 @@ def ask(
         Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
     ] = AskRequest.min_confidence,
     stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
+    opens: options.Open = False,
     batch: options.Batch = None,
     jsonl: Annotated[
         bool, Option("--jsonl", help="Each line of --batch is JSON: a question, and the history before it.")
@@ -64,7 +75,6 @@ def ask(
     """Answer QUESTION, with citations. If the documents do not answer it, say so and exit 1."""
     template = AskRequest(
         "?",
-        source=source and os.path.abspath(os.path.expanduser(source)),
         model=model,
         max_tokens=max_tokens,
         context_tokens=context_tokens,
@@ -79,15 +89,30 @@ def ask(
         since=since,
         until=until,
     )
-    if batch:
-        inputs.require_no_words(question)
-        return _run_batch(session, batch, template, jsonl=jsonl)
-    if jsonl:
+    if jsonl and not batch:
         raise InputError("usage", "--jsonl says how to read the lines of --batch.", "Add --batch FILE.")
-    result = session.run(replace(template, question=inputs.single(question)), say_statement)
-    code = session.finish(result, say_answer)
+    if source in ("-", "/dev/stdin") and (batch == "-" or question == ["-"]):
+        raise InputError(
+            "usage", "stdin cannot hold both the document and the question.", "Give one another way."
+        )
+    if opens and source and inputs.is_pipe(source):
+        raise InputError("usage", "A piped document cannot be opened.", "Leave out --open.")
+    if batch:
+        inputs.require_batch_alone(question, opens=opens)
+    else:
+        template = replace(template, question=inputs.single(question))
+    reading = inputs.document(session, source, stdin_name) if source else nullcontext((session, source))
+    with reading as (session, source):
+        if batch:
+            return _run_batch(session, batch, replace(template, source=source), jsonl=jsonl)
+        result = session.run(replace(template, source=source), say_statement)
+    code = session.finish(result, partial(say_answer, several=session.reads_several))
     if stats:
         tell_stats(result)
+    if opens:
+        from ragctl.cli.opening import open_first
+
+        open_first(result.citations)
     return code
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ragctl.cli import completion
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import say_table
@@ -16,7 +17,11 @@ def build_model(
     session: Session,
     models: Annotated[
         list[str] | None,
-        Argument(metavar="MODEL", help="A catalogue name, a Hugging Face id or a folder."),
+        Argument(
+            metavar="MODEL",
+            help="A catalogue name, a Hugging Face id or a folder.",
+            autocompletion=completion.models(built=False),
+        ),
     ] = None,
     role: Annotated[
         str | None,

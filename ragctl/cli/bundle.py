@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from ragctl.cli import completion
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, say
@@ -36,7 +37,12 @@ def create(
     no_index: _NoIndex = False,
     model: Annotated[
         list[str] | None,
-        Option("--model", metavar="NAME", help="Pack this model and the index's embedder, not all models."),
+        Option(
+            "--model",
+            metavar="NAME",
+            help="Pack this model and the index's embedder, not all models.",
+            autocompletion=completion.models(),
+        ),
     ] = None,
     no_models: Annotated[bool, Option("--no-models", help="Leave all models out.")] = False,
     wheels: Annotated[

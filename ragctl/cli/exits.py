@@ -4,7 +4,7 @@ from enum import IntEnum
 
 from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
 from ragctl.contract.health import Diagnosis
-from ragctl.contract.results import AskResult, FileStatus, IndexResult, QueryResult
+from ragctl.contract.results import AskResult, FilesResult, FileStatus, IndexResult, QueryResult
 
 
 class ExitCode(IntEnum):
@@ -20,7 +20,12 @@ class ExitCode(IntEnum):
 
 def exit_code(outcome: object) -> ExitCode:
     match outcome:
-        case QueryResult(hits=[]) | AskResult(abstained=True) | FileStatus(indexed=False):
+        case (
+            QueryResult(hits=[])
+            | FilesResult(files=[])
+            | AskResult(abstained=True)
+            | FileStatus(indexed=False)
+        ):
             return ExitCode.NOTHING_FOUND
         case InputError():
             return ExitCode.BAD_INPUT

@@ -2,9 +2,11 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import TextIO
 
 import webencodings
@@ -54,9 +56,34 @@ def trimmed(text: str, limit: int = MAX_QUERY_CHARS) -> str:
     return text.removeprefix("\ufeff").strip()
 
 
-def require_no_words(words: Sequence[str] | None) -> None:
+def is_pipe(source: str) -> bool:
+    """Stdin, or what a shell's `<(command)` gives."""
+    return source in ("-", "/dev/stdin") or (os.path.exists(source) and Path(source).is_fifo())
+
+
+def document(session: Session, source: str, name: str | None) -> AbstractContextManager[tuple[Session, str]]:
+    """The session in which to read a file, a folder or a pipe, and its absolute path."""
+    if not is_pipe(source):
+        return nullcontext((session, os.path.abspath(os.path.expanduser(source))))
+    from ragctl.cli.piped import piped
+
+    return piped(session, open_bytes(source), name)
+
+
+def open_bytes(file: str) -> io.BufferedReader:
+    if file == "-" and sys.stdin is None:
+        raise InputError("bad_path", "Cannot read stdin: it is closed.", "Pipe something in.")
+    try:
+        return open(sys.stdin.fileno(), "rb", closefd=False) if file == "-" else open(file, "rb")
+    except OSError as error:
+        raise InputError("bad_path", f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
+
+
+def require_batch_alone(words: Sequence[str] | None, *, opens: bool) -> None:
     if words:
         raise InputError("usage", "--batch takes its lines from FILE.", "Leave out the argument.")
+    if opens:
+        raise InputError("usage", "--open is for one question.", "Leave it out, or --batch.")
 
 
 def conversation_in(line: str) -> tuple[str, tuple[Turn, ...]]:
@@ -103,10 +130,7 @@ def _without_last_blanks(found: Iterator[str]) -> Iterator[str]:
 
 @contextmanager
 def _opened(file: str) -> Iterator[TextIO]:
-    try:
-        raw = open(sys.stdin.fileno(), "rb", closefd=False) if file == "-" else open(file, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise InputError("bad_path", f"Cannot read {file}: {error.strerror}.", "Check the path.") from error
+    raw = open_bytes(file)
     encoding = webencodings.decode(raw.peek(), "utf-8")[1].name
     # A bad byte survives as a surrogate, so that the request refuses that one line by name.
     with io.TextIOWrapper(raw, encoding, "surrogateescape" if encoding == "utf-8" else "replace") as text:

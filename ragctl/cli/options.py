@@ -6,11 +6,19 @@ from typing import Annotated
 
 from typer import Option
 
+from ragctl.cli import completion
+
 Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
 Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
 Collection = Annotated[
-    list[str] | None, Option("--collection", metavar="NAME", help="A named index in the home.")
+    list[str] | None,
+    Option(
+        "--collection",
+        metavar="NAME",
+        help="A named index in the home.",
+        autocompletion=completion.collections,
+    ),
 ]
 Threads = Annotated[
     int | None, Option("--threads", metavar="N", help="Cores to use; all physical ones by default.")
@@ -34,6 +42,13 @@ Since = Annotated[
 ]
 Until = Annotated[
     str | None, Option("--until", metavar="DATE", help="Only documents of this date or earlier.")
+]
+Open = Annotated[bool, Option("--open", help="Open the first source at its page or line.")]
+StdinName = Annotated[
+    str | None,
+    Option(
+        "--stdin-name", metavar="NAME", help="The file name of a piped document, if its format is misread."
+    ),
 ]
 Batch = Annotated[
     str | None,

@@ -1,6 +1,7 @@
 """`ragctl query`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -28,17 +29,24 @@ def query(
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
+    opens: options.Open = False,
     batch: options.Batch = None,
 ) -> ExitCode:
     """Find the passages that best match TEXT."""
     template = QueryRequest("?", k, mode, not no_rerank, options.path_filter(path), since=since, until=until)
     if batch:
-        inputs.require_no_words(text)
+        inputs.require_batch_alone(text, opens=opens)
         return inputs.run_batch(session, batch, lambda line: replace(template, text=line))
-    return session.finish(session.run(replace(template, text=inputs.single(text))), _render)
+    result = session.run(replace(template, text=inputs.single(text)))
+    code = session.finish(result, partial(_render, several=session.reads_several))
+    if opens:
+        from ragctl.cli.opening import open_first
+
+        open_first(result.hits)
+    return code
 
 
-def _render(result: QueryResult) -> None:
+def _render(result: QueryResult, *, several: bool) -> None:
     if not result.hits:
         tell("Nothing matches.")
-    say_hits(result.hits)
+    say_hits(result.hits, several=several)

@@ -40,6 +40,10 @@ class Session:
         self._service = self._service or Service(self.settings)
         return self._service.under(self.settings)
 
+    @property
+    def reads_several(self) -> bool:
+        return len(self.settings.collections) > 1
+
     def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
         def start() -> Stream[Any]:
             if isinstance(request, client.Warm):
@@ -91,7 +95,8 @@ class Session:
             terminal.tell(notice.message, label="warning" if notice.warning else "")
 
     def _show_progress(self, event: Progress) -> None:
-        if not self.quiet and terminal.is_interactive(sys.stderr):
+        # A bar is drawn over the line that the cursor is on.
+        if not self.quiet and terminal.is_interactive(sys.stderr) and not terminal.is_mid_line():
             from ragctl.cli.progress import ProgressBar
 
             self._bar = self._bar or ProgressBar()
@@ -116,7 +121,7 @@ def with_session(without: Sequence[str] = (), *, several: bool = False) -> Calla
         @wraps(function)
         def command(**values: Any) -> ExitCode:
             session = _open(**{flag.name: values.pop(flag.name) for flag in shared})
-            if session.settings.collections[1:] and not several:
+            if session.reads_several and not several:
                 raise InputError("usage", "This command takes one --collection.", "Run it once for each.")
             return function(session, **values)
 

@@ -1,13 +1,12 @@
 """`ragctl status`."""
 
-import time
 from typing import Annotated
 
 from typer import Argument
 
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
-from ragctl.cli.terminal import counted, one_line, say
+from ragctl.cli.terminal import counted, local_time, one_line, say
 from ragctl.contract.requests import StatusRequest
 from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
 
@@ -22,11 +21,7 @@ def status(
 
 
 def _render_index(status: IndexStatus) -> None:
-    last_run = (
-        time.strftime("%Y-%m-%d %H:%M", time.localtime(status.indexed_at))
-        if status.indexed_at
-        else "none finished"
-    )
+    last_run = local_time(status.indexed_at) if status.indexed_at else "none finished"
     rows = [
         (
             "index",

@@ -1,0 +1,34 @@
+"""Tells the format of a text that came with no name. Every other format is known by its first bytes."""
+
+import csv
+import re
+
+from ragctl.extract.charset import decode, is_text
+
+_JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
+_NOTEBOOK = re.compile(r'\s*\{\s*"cells"\s*:\s*\[\s*\{[^}]*?"cell_type"')
+_MARKDOWN = re.compile(r"^(?:#{1,6} +\S.*\n\n|#{2,6} +\S|```|\|? *:?-{3,}:? *\|)", re.MULTILINE)
+_RESTRUCTURED = re.compile(r"^\.\. (?:[\w:-]+::|_[^\n]+:)", re.MULTILINE)
+_LEAST_ROWS = 3
+
+
+def suffix_for(head: bytes) -> str:
+    """The suffix that a file which starts like this would have, or none."""
+    text = decode(head, None) if is_text(head) else ""
+    if _JSON.match(text):
+        return ".ipynb" if _NOTEBOOK.match(text) else ".json"
+    if text.lstrip().startswith(("<", "From ", "#!")):
+        return ""
+    if _MARKDOWN.search(text):
+        return ".md"
+    if _RESTRUCTURED.search(text):
+        return ".rst"
+    return ".csv" if any(_is_table(text, separator) for separator in ",\t;|") else ""
+
+
+def _is_table(text: str, separator: str) -> bool:
+    """Nearly every row has the same number of cells. Prose has commas too, but a space follows them."""
+    rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if row]
+    width = len(rows[len(rows) // 2]) if rows else 0
+    even = [row for row in rows if len(row) == width > 1 and row[0] and not row[1].startswith(" ")]
+    return len(even) >= max(_LEAST_ROWS, 0.8 * len(rows) - 1)
