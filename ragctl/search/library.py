@@ -1,20 +1,26 @@
 """The whole documents that one search may see."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
 
+from ragctl.contract.library import Document
+from ragctl.contract.passages import Passage
 from ragctl.store.scope import Scope
+from ragctl.store.sqlite.openings import opening_ids
 from ragctl.store.sqlite.reader import Index
-from ragctl.text.guard import Guard
-
-if TYPE_CHECKING:
-    from ragctl.runtime.encoders.embedder import Embedder
 
 
 @dataclass(frozen=True)
 class IndexedLibrary:
     index: Index
     scope: Scope
-    guard: Guard
-    embedder: Callable[[], "Embedder"] | None
+
+    def documents(self, words: Sequence[str], count: int) -> list[Document]:
+        with self.index.snapshot(self.scope) as snapshot:
+            openings = snapshot.fetch(opening_ids(snapshot.db, snapshot.selection, words, count)).values()
+        return [Document(opening, partial(self._read, opening.path)) for opening in openings]
+
+    def _read(self, path: str) -> list[Passage]:
+        with self.index.snapshot(self.scope) as snapshot:
+            return snapshot.passages_of(path)

@@ -1,0 +1,161 @@
+"""Which documents a loose name means: "the October ops meeting", "v2 of the expenses policy"."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from ragctl.answer.documents.points import ENVELOPE
+from ragctl.answer.evidence.versions import _age as age
+from ragctl.answer.evidence.versions import _title as title_of
+from ragctl.contract.library import Document, Library
+from ragctl.contract.passages import Passage
+from ragctl.text.dates import MONTH_NAMES, date_in, month_named
+from ragctl.text.words import content_words, index_terms, stems
+
+_MAX_CONSIDERED = 2000
+_MONTH = re.compile(rf"(?<![^\W_])(?:{MONTH_NAMES})(?![^\W_])", re.IGNORECASE)
+_DAY = re.compile(rf"\b([0-3]?\d)(?:st|nd|rd|th)? (?:of )?(?={MONTH_NAMES})|(?<=[a-z] )([0-3]?\d)(?:st|nd|rd|th)?\b", re.I)
+_YEAR = re.compile(r"(?<![\w-])(?:19|20)\d\d(?:-[01]\d(?:-[0-3]\d)?)?\b")
+_VERSION = re.compile(r"(?<![^\W_])(?:v|ver|version|rev|revision|issue|edition)[ ._-]?(\d+(?:\.\d+)*|(?-i:[A-Z])\b)", re.I)
+_OLDER = re.compile(r"\b(?:old|older|previous|earlier|former|original|prior)\b", re.IGNORECASE)
+_NEWER = re.compile(r"\b(?:new|newer|newest|latest|last|current|recent|updated|revised)\b", re.IGNORECASE)
+# What people call a document. Its name need not have the word, and another of the same line will do.
+_GENRES = [
+    stems(line)
+    for line in (
+        "meeting minutes notes",
+        "email mail message thread correspondence conversation exchange discussion eml msg mbox",
+        "policy rules procedure guidelines guidance",
+        "manual guide handbook man readme documentation docs instructions",
+        "datasheet sheet spec specification",
+        "spreadsheet table register list csv xlsx",
+        "contract agreement",
+        "presentation slides deck pptx",
+        "report paper article memo letter pdf docx",
+    )
+]
+_MAIL = _GENRES[1]
+_FILLER = stems(
+    """document doc file page text section chapter part version one whole entire content situation story issue
+    matter status going say up most please me us all both two between short brief briefly quick year month"""
+)
+
+
+@dataclass(frozen=True)
+class Name:
+    """A phrase, taken apart."""
+
+    words: tuple[str, ...]  # to search with
+    keys: frozenset[str]  # the stems that tell this document from others
+    genres: frozenset[str]
+    year: str = ""  # or a whole date, in ISO 8601
+    month: int | None = None
+    day: int | None = None
+    version: str = ""
+    is_older: bool = False
+    is_newer: bool = False
+
+    @classmethod
+    def of(cls, phrase: str) -> "Name":
+        version, rest = _VERSION.search(phrase), _VERSION.sub(" ", phrase)
+        year, month = _YEAR.search(rest), _MONTH.search(rest)
+        day = _DAY.search(rest) if month else None
+        for mark in (_YEAR, *[_DAY] * bool(day), _MONTH, _OLDER, _NEWER):
+            rest = mark.sub(" ", rest)
+        words = tuple(word for word in content_words(rest) if not stems(word) <= _FILLER)
+        found = frozenset(stems(" ".join(words)))
+        genres = found & frozenset().union(*_GENRES)
+        return cls(
+            words,
+            found - genres,
+            genres,
+            year[0] if year else "",
+            month_named(month[0]) if month else None,
+            int(day[1] or day[2]) if day else None,
+            version[1].lower() if version else "",
+            bool(_OLDER.search(phrase)),
+            bool(_NEWER.search(phrase)),
+        )
+
+    @property
+    def is_dated(self) -> bool:
+        return bool(self.year or self.month or self.version)
+
+    def fits(self, opening: Passage) -> bool:
+        """Whether the document has this name's date and version, so far as it gives any."""
+        titled, date = f"{PurePath(opening.path).stem} {title_of(opening)}", date_of(opening)
+        months = {month_named(month) for month in _MONTH.findall(titled)} | {int(date[5:7] or 0)}
+        versions = _VERSION.findall(titled) or _VERSION.findall(opening.body)[:1]
+        return (
+            (date.startswith(self.year) or self.year in titled)
+            and self.month in (None, *months)
+            and (self.day is None or int(date[8:10] or self.day) == self.day)
+            and self.version in ("", *(number.lower().removesuffix(".0") for number in versions), *versions)
+        )
+
+
+@dataclass(frozen=True)
+class Match:
+    document: Document
+    score: float
+    named: frozenset[str]  # the keys that its name and title have
+    unnamed: frozenset[str]  # the other keys, which may be what the question wants from it
+
+
+def matches(name: Name, library: Library) -> list[Match]:
+    """The documents that go by this name, whatever their dates. The best first, and of equals the newest."""
+    akin = [word for genre in _GENRES if genre & name.genres for word in sorted(genre)]
+    documents = library.documents([*name.words, *akin], _MAX_CONSIDERED)
+    found = (match for document in documents if (match := _match(name, document)))
+    return sorted(found, key=lambda match: (match.score, newness(match.document.opening)), reverse=True)
+
+
+def foremost(found: Sequence[Match]) -> list[Match]:
+    return [match for match in found if match.score == found[0].score]
+
+
+def is_mail(opening: Passage) -> bool:
+    return ENVELOPE.match(opening.body) is not None
+
+
+def newness(opening: Passage) -> tuple[object, ...]:
+    is_current, _, *rest = age(opening)
+    return is_current, date_of(opening), *rest
+
+
+def date_of(opening: Passage) -> str:
+    """As its author gives it, in ISO 8601 and no more exactly. Empty if the author does not."""
+    stated = [opening.chunk.date, date_in(title_of(opening)), date_in(PurePath(opening.path).stem)]
+    others = [date_in(opening.body), opening.date if opening.dated_by_author and not any(stated) else None]
+    first, *rest = [*filter(None, stated + others), ""]
+    return next((date for date in rest if date.startswith(first) and date > first), first)
+
+
+def file_name(opening: Passage) -> str:
+    return PurePath(opening.path).name.encode(errors="replace").decode()
+
+
+def _match(name: Name, document: Document) -> Match | None:
+    opening, path = document.opening, PurePath(document.opening.path)
+    own = stems(index_terms(f"{file_name(opening)} {title_of(opening)}"))
+    mail = is_mail(opening)
+    # A mail is known as well by whom it is from and what it is about.
+    around = stems(f"{path.parent.name} {opening.body * mail}".encode(errors="replace").decode()) | (_MAIL if mail else set())
+    body = stems(opening.body)
+
+    def strength(words: set[str]) -> float:
+        return 1.0 if words & own else 0.7 if words & around else 0.3 if words & body else 0.0
+
+    strengths = {key: strength({key}) for key in name.keys}
+    named = frozenset(key for key in name.keys if strengths[key] > 0.5)
+    of_genre = max((strength(genre) for genre in _GENRES if genre & name.genres), default=0.0)
+    if not (named if name.keys else of_genre or not name.genres):
+        return None
+    if mail:  # so that every mail of a thread scores the same
+        score = len(named) + 0.4 * of_genre
+    else:
+        score = sum(strengths.values()) + 0.4 * of_genre + 0.1 * bool(name.genres & own)
+        others = {word for word in Name.of(path.stem).keys - name.keys if word.isalpha()}
+        score -= 0.05 * bool(others and name.keys)  # "ssh" is not "ssh_config"
+    return Match(document, round(score, 3), named, name.keys - named)
