@@ -42,7 +42,7 @@ class Searcher:
 
     @property
     def library(self) -> IndexedLibrary:
-        return IndexedLibrary(self.index, self.scope, self.guard, self.embedder)
+        return IndexedLibrary(self.index, self.scope)
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):

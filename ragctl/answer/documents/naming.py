@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from ragctl.answer.documents.points import ENVELOPE
-from ragctl.answer.evidence.versions import _age as age
-from ragctl.answer.evidence.versions import _title as title_of
+from ragctl.answer.evidence.versions import age, title_of
 from ragctl.contract.library import Document, Library
 from ragctl.contract.passages import Passage
 from ragctl.text.dates import MONTH_NAMES, date_in, month_named
@@ -15,9 +14,13 @@ from ragctl.text.words import content_words, index_terms, stems
 
 _MAX_CONSIDERED = 2000
 _MONTH = re.compile(rf"(?<![^\W_])(?:{MONTH_NAMES})(?![^\W_])", re.IGNORECASE)
-_DAY = re.compile(rf"\b([0-3]?\d)(?:st|nd|rd|th)? (?:of )?(?={MONTH_NAMES})|(?<=[a-z] )([0-3]?\d)(?:st|nd|rd|th)?\b", re.I)
+_DAY = re.compile(
+    rf"\b([0-3]?\d)(?:st|nd|rd|th)? (?:of )?(?={MONTH_NAMES})|(?<=[a-z] )([0-3]?\d)(?:st|nd|rd|th)?\b", re.I
+)
 _YEAR = re.compile(r"(?<![\w-])(?:19|20)\d\d(?:-[01]\d(?:-[0-3]\d)?)?\b")
-_VERSION = re.compile(r"(?<![^\W_])(?:v|ver|version|rev|revision|issue|edition)[ ._-]?(\d+(?:\.\d+)*|(?-i:[A-Z])\b)", re.I)
+_VERSION = re.compile(
+    r"(?<![^\W_])(?:v|ver|version|rev|revision|issue|edition)[ ._-]?(\d+(?:\.\d+)*|(?-i:[A-Z])\b)", re.I
+)
 _OLDER = re.compile(r"\b(?:old|older|previous|earlier|former|original|prior)\b", re.IGNORECASE)
 _NEWER = re.compile(r"\b(?:new|newer|newest|latest|last|current|recent|updated|revised)\b", re.IGNORECASE)
 # What people call a document. Its name need not have the word, and another of the same line will do.
@@ -141,7 +144,9 @@ def _match(name: Name, document: Document) -> Match | None:
     own = stems(index_terms(f"{file_name(opening)} {title_of(opening)}"))
     mail = is_mail(opening)
     # A mail is known as well by whom it is from and what it is about.
-    around = stems(f"{path.parent.name} {opening.body * mail}".encode(errors="replace").decode()) | (_MAIL if mail else set())
+    around = stems(f"{path.parent.name} {opening.body * mail}".encode(errors="replace").decode()) | (
+        _MAIL if mail else set()
+    )
     body = stems(opening.body)
 
     def strength(words: set[str]) -> float:

@@ -13,7 +13,9 @@ from ragctl.text import spans
 from ragctl.text.words import stems
 
 ENVELOPE = re.compile(r"From: (?P<sender>.*?)(?: ?<.*?>)?; (?:To|Date): ")
-_MARKER = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|\d{1,2}(?:\.\d{1,2})+\.?(?= +[A-Z])|\([a-z]\))\s+(?:\[[ xX]\]\s+)?)?")
+_MARKER = re.compile(
+    r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|\d{1,2}(?:\.\d{1,2})+\.?(?= +[A-Z])|\([a-z]\))\s+(?:\[[ xX]\]\s+)?)?"
+)
 _NUMBERING = re.compile(r"^(?:(?:chapter|section|part|appendix) \w{1,3}\b[.:]?|\d+(?:\.\d+)*[.)]?)\s+", re.I)
 # A line that starts afresh, though the one before it has no full stop.
 _FRESH_LINE = re.compile(r"\n(?=[ \t]*(?:[-*+•] |[A-Z][\w ]{1,24}: ))")

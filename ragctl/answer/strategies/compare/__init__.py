@@ -20,7 +20,9 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | No
     has_all = all(mentions(candidates[0].passage.labelled, name) for name in comparison.sides)
     sides = [Side.of(name, comparison, gatherer) for name in comparison.sides]
     if missing := [side.name for side in sides if not side.candidates]:
-        return None if has_all else Decision(candidates, reason=f"Nothing was found on {' or '.join(missing)}.")
+        return (
+            None if has_all else Decision(candidates, reason=f"Nothing was found on {' or '.join(missing)}.")
+        )
     findings = from_one_table(sides, comparison)
     if not findings:
         if has_all and not comparison.aspect and not all(side.own_entries for side in sides):

@@ -45,18 +45,28 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | No
     chosen = _chosen(versions, marks)
     if chosen is None:
         known = ", ".join(file_name(version.opening) for version in versions[-5:])
-        return Decision(candidates, reason=f"The question names no two of the versions that there are: {known}.")
+        return Decision(
+            candidates, reason=f"The question names no two of the versions that there are: {known}."
+        )
     old, new = chosen
     pairs = aligned(*(list(points_of(version.read())) for version in chosen))
     if pairs is None:
         return Decision(candidates, reason="The two versions differ in too many places to compare.")
-    if respect and not (pairs := _about(gatherer, " ".join(w for w in name.words if stems(w) <= respect), pairs)):
+    if respect and not (
+        pairs := _about(gatherer, " ".join(w for w in name.words if stems(w) <= respect), pairs)
+    ):
         return None
     claims = _worded(pairs, f"{file_name(old.opening)} to {file_name(new.opening)}")
-    return Decision.claiming("comparison", claims, _IN_ONE_RESPECT if respect else _WHOLE, candidates) if claims else None
+    return (
+        Decision.claiming("comparison", claims, _IN_ONE_RESPECT if respect else _WHOLE, candidates)
+        if claims
+        else None
+    )
 
 
-def _versions(gatherer: Gatherer, name: Name, candidates: Sequence[Candidate]) -> tuple[list[Document], frozenset[str]]:
+def _versions(
+    gatherer: Gatherer, name: Name, candidates: Sequence[Candidate]
+) -> tuple[list[Document], frozenset[str]]:
     """Those of the document that is named, or else that search finds, oldest first; and the words left over."""
     library = gatherer.documents.library
 
@@ -77,17 +87,24 @@ def _versions(gatherer: Gatherer, name: Name, candidates: Sequence[Candidate]) -
     return [], frozenset()
 
 
-def _chosen(versions: Sequence[Document], marks: Sequence[tuple[str, Name]]) -> tuple[Document, Document] | None:
+def _chosen(
+    versions: Sequence[Document], marks: Sequence[tuple[str, Name]]
+) -> tuple[Document, Document] | None:
     """The older and the newer. A version that is not named is the one before, or after "since" the newest."""
     dated = [(phrase, name) for phrase, name in marks if name.is_dated]
     places = [
-        max((n for n, version in enumerate(versions) if name.fits(version.opening)), default=-1) for _, name in dated
+        max((n for n, version in enumerate(versions) if name.fits(version.opening)), default=-1)
+        for _, name in dated
     ]
     if -1 in places:
         return None
     last = len(versions) - 1
     if len(places) == 1:
-        is_the_older = dated[0][0].lower().startswith(("since", "from")) or not places[0] or any(n.is_newer and not n.is_dated for _, n in marks)
+        is_the_older = (
+            dated[0][0].lower().startswith(("since", "from"))
+            or not places[0]
+            or any(n.is_newer and not n.is_dated for _, n in marks)
+        )
         places.append(last if is_the_older else places[0] - 1)
     first, second = (min(places), max(places)) if places else (last - 1, last)
     return (versions[first], versions[second]) if first != second else None
@@ -100,30 +117,49 @@ def _about(gatherer: Gatherer, respect: str, pairs: Sequence[Pair]) -> list[Pair
         return f"{pair.points[0].topic}: {' '.join(dict.fromkeys(point.text for point in pair.points))}"
 
     covering = [(len(stems(respect) & stems(text(pair))), -n) for n, pair in enumerate(pairs)]
-    likely = [pairs[-n] for count, n in sorted(covering, reverse=True)[:_RERANKED] if 2 * count >= len(stems(respect))]
+    likely = [
+        pairs[-n]
+        for count, n in sorted(covering, reverse=True)[:_RERANKED]
+        if 2 * count >= len(stems(respect))
+    ]
     if not likely:
         return []
     with gatherer.timeline.stage("rerank", size=len(likely)):
         logits = gatherer.documents.score(respect, list(map(text, likely)))
-    wanted = [pair for pair, logit in zip(likely, logits, strict=True) if logit >= max(logits) - _NEARLY_AS_RELEVANT]
+    wanted = [
+        pair for pair, logit in zip(likely, logits, strict=True) if logit >= max(logits) - _NEARLY_AS_RELEVANT
+    ]
     topic = likely[logits.index(max(logits))].points[0].topic
     section = [pair for pair in pairs if pair.points[0].topic == topic]
-    return [pair for pair in pairs if pair in wanted or (pair.is_change and pair in section[: _SMALL_SECTION * (len(section) <= _SMALL_SECTION)])]
+    return [
+        pair
+        for pair in pairs
+        if pair in wanted
+        or (pair.is_change and pair in section[: _SMALL_SECTION * (len(section) <= _SMALL_SECTION)])
+    ]
 
 
 def _worded(pairs: Sequence[Pair], versions: str) -> list[Claim]:
     """The weightiest changes that fit, in the document's order, and how many more there are."""
     changes = [pair for pair in pairs if pair.is_change and pair.weight] or [p for p in pairs if p.is_change]
     if not changes:
-        return [Claim(f"No change from {versions}:", ()), *(p.claim(with_topic=True) for p in pairs[:2])][: 3 * bool(pairs)]
+        return [Claim(f"No change from {versions}:", ()), *(p.claim(with_topic=True) for p in pairs[:2])][
+            : 3 * bool(pairs)
+        ]
     heading = Claim(f"From {versions}:", ())
 
     def claims(kept: Sequence[int]) -> list[Claim]:
         shown = [changes[n] for n in sorted(kept)]
         topics = [None, *(pair.points[0].topic for pair in shown)]
-        said = [pair.claim(with_topic=topics[n] != topics[n + 1] or not topics[n]) for n, pair in enumerate(shown)]
+        said = [
+            pair.claim(with_topic=topics[n] != topics[n + 1] or not topics[n]) for n, pair in enumerate(shown)
+        ]
         more = len(changes) - len(kept)
-        return [heading, *said, *[Claim(f"And {more} more change{'s' * (more > 1)}.", (), gap="\n")] * bool(more)]
+        return [
+            heading,
+            *said,
+            *[Claim(f"And {more} more change{'s' * (more > 1)}.", (), gap="\n")] * bool(more),
+        ]
 
     first, *others = sorted(range(len(changes)), key=lambda n: -changes[n].weight)[:WORDS]
     kept = [first]

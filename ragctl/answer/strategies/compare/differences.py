@@ -49,7 +49,9 @@ class Pair(NamedTuple):
         else:
             text = f"{point.text} ({'added' if new else 'removed'})"
         topic = f"{point.topic}: " if with_topic and point.topic and len(point.headings) > 1 else ""
-        return Claim(topic + text, tuple(point.excerpt for point in self.points), gap="\n" if with_topic else " ")
+        return Claim(
+            topic + text, tuple(point.excerpt for point in self.points), gap="\n" if with_topic else " "
+        )
 
 
 def aligned(old: Sequence[Point], new: Sequence[Point]) -> list[Pair] | None:
@@ -94,14 +96,23 @@ def _edited(old: Point, new: Point) -> str:
     old_text, new_text = old.text, new.text
     if new.is_row:  # only the cell that names it, and those that changed
         cells = old_text.split("; "), new_text.split("; ")
-        old_text, new_text = ("; ".join([own[0], *(c for c in own[1:] if c not in other)]) for own, other in (cells, cells[::-1]))
+        old_text, new_text = (
+            "; ".join([own[0], *(c for c in own[1:] if c not in other)])
+            for own, other in (cells, cells[::-1])
+        )
     before, after = old_text.split(), new_text.split()
-    edits = [op for op in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if op[0] != "equal"]
+    edits = [
+        op for op in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if op[0] != "equal"
+    ]
     is_small = all(tag == "replace" and max(b - a, d - c) <= _EDIT_WORDS for tag, a, b, c, d in edits)
     if not is_small or (len(edits) > _MOST_EDITS and not new.is_row):
         return f"{new_text} (was: {old_text})"
     for _, a, b, _, d in reversed(edits):
-        has_unit = after[d - 1][-1].isdigit() and after[d : d + 1] == before[b : b + 1] and _is_unit("".join(after[d : d + 1]))
+        has_unit = (
+            after[d - 1][-1].isdigit()
+            and after[d : d + 1] == before[b : b + 1]
+            and _is_unit("".join(after[d : d + 1]))
+        )
         last = d - 1 + has_unit
         word, was = after[last].rstrip(".,;"), " ".join(before[a : b + has_unit]).rstrip(".,;")
         after[last] = f"{word} (was {was}){after[last][len(word) :]}"

@@ -25,13 +25,20 @@ _MEASURES = [
     ("", "more most higher highest greater greatest", "less least fewer fewest lower lowest"),
 ]
 COMPARATIVE = "(?:{}|better|best|worse)".format(
-    "|".join(word for _, *ends in _MEASURES for word in " ".join(ends).split() if word.endswith(("er", "st", "more", "less")))
+    "|".join(
+        word
+        for _, *ends in _MEASURES
+        for word in " ".join(ends).split()
+        if word.endswith(("er", "st", "more", "less"))
+    )
 )
 _AMOUNT = re.compile(
     r"(?<![\w.])(?P<sign>[-−])?(?P<currency>[$€£¥])? ?(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)"
     r" ?(?P<unit>%|° ?[CF]?|[^\W\d_][\w²³/]*)?"
 )
-_DURATION = re.compile(r"\b(?:m?s|sec|second|min|minute|h|hour|day|week|month|year)s?\b(?<!/h)(?<!/s)(?<!/min)", re.I)
+_DURATION = re.compile(
+    r"\b(?:m?s|sec|second|min|minute|h|hour|day|week|month|year)s?\b(?<!/h)(?<!/s)(?<!/min)", re.I
+)
 
 
 class Amount(NamedTuple):
@@ -51,7 +58,9 @@ class Amount(NamedTuple):
 class Scale(NamedTuple):
     nouns: tuple[str, ...]
     words: frozenset[str]
-    direction: int  # 1 if the question is after the greater amount, -1 if the lesser, and 0 if it cannot be told
+    direction: (
+        int  # 1 if the question is after the greater amount, -1 if the lesser, and 0 if it cannot be told
+    )
 
     def direction_for(self, amount: Amount, described: str) -> int:
         if "speed" in self.nouns and _DURATION.search(described):
@@ -64,7 +73,11 @@ def scale_of(phrase: str) -> Scale | None:
     """Of "is more expensive", "has the lower flow" or "weighs less"."""
     words = re.findall(r"\w+", phrase.lower())
     found = [
-        Scale(tuple(nouns.split()), frozenset(f"{nouns} {more} {less}".split()), 1 if word in more.split() else -1)
+        Scale(
+            tuple(nouns.split()),
+            frozenset(f"{nouns} {more} {less}".split()),
+            1 if word in more.split() else -1,
+        )
         for nouns, more, less in _MEASURES
         for word in words
         if word in f"{more} {less}".split()
@@ -75,8 +88,17 @@ def scale_of(phrase: str) -> Scale | None:
     if specific.nouns:
         return specific._replace(direction=specific.direction * (1 if plain.nouns else plain.direction))
     # No amount says which "is more reliable".
-    is_a_quality = re.search(r"^\s*(?:(?:is|are|was|were) )?(?:the )?(?:more|most|less|least) \w+$", phrase.lower())
-    named = next((row[0].split() for row in _MEASURES if {w.removesuffix("s") for w in words} & set(row[0].split()[:2])), ())
+    is_a_quality = re.search(
+        r"^\s*(?:(?:is|are|was|were) )?(?:the )?(?:more|most|less|least) \w+$", phrase.lower()
+    )
+    named = next(
+        (
+            row[0].split()
+            for row in _MEASURES
+            if {w.removesuffix("s") for w in words} & set(row[0].split()[:2])
+        ),
+        (),
+    )
     return Scale(tuple(named), frozenset(named), 0 if is_a_quality else plain.direction)
 
 

@@ -50,14 +50,20 @@ class Side:
     def rows(self) -> list[Passage]:
         """Those that it names, by a cell that is little else."""
         rows = [(c.passage, c.passage.chunk.record) for c in self.candidates]
-        return [row for row, record in rows if record and any(_names(cell.text, self.name) for cell in record.cells)]
+        return [
+            row
+            for row, record in rows
+            if record and any(_names(cell.text, self.name) for cell in record.cells)
+        ]
 
     @property
     def own_entries(self) -> list[Candidate]:
         """Those that stand under its name."""
 
         def is_own(passage: Passage) -> bool:
-            terms = re.split(r", | \[| ", term_of(passage)) if identifiers_in(self.name) else [term_of(passage)]
+            terms = (
+                re.split(r", | \[| ", term_of(passage)) if identifiers_in(self.name) else [term_of(passage)]
+            )
             headings = [point.topic for point in points_of([passage])][:1]
             return any(_names(name, self.name) for name in terms + headings)
 
@@ -73,11 +79,15 @@ class Side:
         span = self.gatherer.judged(chosen).span if chosen else ""
         if by_own_entry:
             is_own = chosen in self.own_entries
-            excerpt = trimmed(_ANY if is_own else self.gatherer.question, passage, "" if is_own else span, words, fill=True)
+            excerpt = trimmed(
+                _ANY if is_own else self.gatherer.question, passage, "" if is_own else span, words, fill=True
+            )
             return Finding(self.name, excerpt.text, excerpt, decision.confidence)
         excerpt = trimmed(self.gatherer.question, passage, span, words, fill=False)
         # The judge may leave out a unit or a word such as "million", so the source's own spelling is read.
-        written = re.search(rf"[-−$€£¥]*(?<![\d.,]){re.escape(span)}(?![.,]?\d)(?: ?(?:%|°\w|[^\W\d_][\w/]*))?", excerpt.text)
+        written = re.search(
+            rf"[-−$€£¥]*(?<![\d.,]){re.escape(span)}(?![.,]?\d)(?: ?(?:%|°\w|[^\W\d_][\w/]*))?", excerpt.text
+        )
         amount = amount_in(written[0]) if written and span and not passage.chunk.record else None
         return Finding(self.name, excerpt.text, excerpt, decision.confidence, amount)
 
@@ -96,7 +106,10 @@ def from_one_table(sides: Sequence[Side], comparison: Comparison) -> list[Findin
     rows, columns = max(readings, key=lambda reading: max(reading[1].values()))
     if sum(other[0].path == rows[0].path and same == columns for other, same in readings) > 1:
         return []
-    return [_cells(side.name, row, sorted(columns), WORDS // len(sides)) for side, row in zip(sides, rows, strict=True)]
+    return [
+        _cells(side.name, row, sorted(columns), WORDS // len(sides))
+        for side, row in zip(sides, rows, strict=True)
+    ]
 
 
 def mentions(text: str, name: str) -> bool:

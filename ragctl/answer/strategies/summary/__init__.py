@@ -76,7 +76,12 @@ def _section(gatherer: Gatherer, name: Name, candidates: Sequence[Candidate], wo
 
     def is_under_it(passage: Passage | None) -> bool:
         label = stems(passage.label) if passage else set()
-        return bool(passage and name.keys & label - stems(file_name(passage)) and name.keys <= label and name.fits(passage))
+        return bool(
+            passage
+            and name.keys & label - stems(file_name(passage))
+            and name.keys <= label
+            and name.fits(passage)
+        )
 
     found = [candidate.passage for candidate in candidates if is_under_it(candidate.passage)]
     entries = {passage.id: passage for passage in found if passage.path == found[0].path}

@@ -12,7 +12,7 @@ from ragctl.answer.decision import Claim
 from ragctl.answer.documents.naming import date_of, file_name
 from ragctl.answer.documents.points import ENVELOPE, Point, points_of
 from ragctl.answer.evidence.excerpt import GAP, leans_back
-from ragctl.answer.evidence.versions import _title as title_of
+from ragctl.answer.evidence.versions import title_of
 from ragctl.answer.strategies.summary.overviews import outline, table_overview
 from ragctl.answer.strategies.summary.salience import saliences
 from ragctl.contract.passages import Passage
@@ -23,7 +23,9 @@ _QUOTED_ROWS = 12  # a longer table is described instead
 _SHORTLIST = 400  # points of one document, or one for every word asked for if that is more
 _SAME_SECTION = 0.8  # what a point keeps of its worth for each one already taken from its section
 _LABEL_WORDS = 6
-_GENERIC = re.compile(r"name|description|introduction|overview|abstract|summary|purpose|general|quoted .*", re.I)
+_GENERIC = re.compile(
+    r"name|description|introduction|overview|abstract|summary|purpose|general|quoted .*", re.I
+)
 
 
 class Option(NamedTuple):
@@ -52,7 +54,9 @@ class Source:
         worths = saliences(points, f"{title} {file_name(passages[0])}")
         options = [
             Option((0, number), (0, label), _quoted(point), worth, point.stems, leans_back(point.text))
-            for number, (point, label, worth) in enumerate(zip(points, _labels(points, title), worths, strict=True))
+            for number, (point, label, worth) in enumerate(
+                zip(points, _labels(points, title), worths, strict=True)
+            )
             if worth
         ]
         options = sorted(heapq.nlargest(max(_SHORTLIST, words), options, key=lambda option: option.worth))
@@ -96,7 +100,9 @@ def _choose(options: Sequence[Option], words: int) -> list[Option]:
 
     def gain(option: Option) -> float:
         new = len(option.stems - said) / len(option.stems)
-        return float(option.worth * new * _SAME_SECTION ** taken[option.section] / max(cost(option), 8) ** 0.5)
+        return float(
+            option.worth * new * _SAME_SECTION ** taken[option.section] / max(cost(option), 8) ** 0.5
+        )
 
     # A gain seldom rises, so only the best needs working out again.
     queue = [(-gain(option), option.place) for option in options]

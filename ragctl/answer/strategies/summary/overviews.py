@@ -21,7 +21,9 @@ def table_overview(entries: Sequence[Passage]) -> Claim:
     for number, name in enumerate(table.columns[:_MOST_COLUMNS]):
         values = Counter(r.cells[number].text for r in records if r.cells[number:] and r.cells[number].text)
         is_kind = 0 < len(values) <= _MOST_VALUES and len(" ".join(values).split()) <= 2 * _MOST_VALUES
-        columns.append(f"{name} ({', '.join(v for v, _ in values.most_common())})" if name and is_kind else name)
+        columns.append(
+            f"{name} ({', '.join(v for v, _ in values.most_common())})" if name and is_kind else name
+        )
     if more := len(table.columns[_MOST_COLUMNS:]):
         columns.append(f"{more} more columns")
     listed = "; ".join(filter(None, columns))
@@ -35,7 +37,11 @@ def outline(sections: Sequence[Point], covered: Collection[str | None], words: i
     if len(sections) < max(_LEAST_SECTIONS, 3 * len(covered)):
         return None
     for depth in range(max(len(point.headings) for point in sections)):
-        named = [(p.headings[depth], p) for p in sections if p.headings[depth:] and not is_routine(p.headings[depth])]
+        named = [
+            (p.headings[depth], p)
+            for p in sections
+            if p.headings[depth:] and not is_routine(p.headings[depth])
+        ]
         sizes = Counter(name for name, _ in named if len(name.split()) <= _HEADING_WORDS)
         if len(sizes) >= _LEAST_SECTIONS:
             break

@@ -3,8 +3,13 @@
 import re
 from typing import NamedTuple
 
-_LENGTH = re.compile(r",? (?:in|within|using) (?:about |under |at most |no more than )?([1-9]\d{0,3}) words(?: or (?:less|fewer))?", re.I)
-_MANNER = re.compile(r",? (?:for me|please|briefly|in (?:brief|short|a nutshell|a (?:few|couple of) \w+|a paragraph))\b", re.I)
+_LENGTH = re.compile(
+    r",? (?:in|within|using) (?:about |under |at most |no more than )?([1-9]\d{0,3}) words(?: or (?:less|fewer))?",
+    re.I,
+)
+_MANNER = re.compile(
+    r",? (?:for me|please|briefly|in (?:brief|short|a nutshell|a (?:few|couple of) \w+|a paragraph))\b", re.I
+)
 _POLITE = r"(?:(?:please|briefly|quickly|can you|could you|would you|i need|i want|i['’]d like),? )*"
 _DIGEST = (
     r"(?:summary|overview|recap|gist|run-?down|synopsis|digest|tl;?dr|highlights|take-?aways"

@@ -22,8 +22,12 @@ ACTION = re.compile(
     r"(?i:^(?:actions?|to-?do|next steps?)\b|\baction:|\bdeadline\b)|^(?:[A-Z][\w.'-]* ){1,3}to [a-z]+ "
     r"|\b(?:[A-Z][\w.'-]*|we) will (?!be\b)|\b(?:We|I|we)['’]ll\b"
 )
-_RULE = re.compile(r"\b(?:must|shall|never|required?|not allowed|prohibited|may not|do not|only|entitled)\b", re.I)
-_CHANGE = re.compile(r"\b(?:will|moved?|rose|fell|increased?|reduced?|delayed|from now|no longer|because)\b", re.I)
+_RULE = re.compile(
+    r"\b(?:must|shall|never|required?|not allowed|prohibited|may not|do not|only|entitled)\b", re.I
+)
+_CHANGE = re.compile(
+    r"\b(?:will|moved?|rose|fell|increased?|reduced?|delayed|from now|no longer|because)\b", re.I
+)
 _AMOUNT = re.compile(
     r"[$€£¥]\s?\d|\d\s?(?:%|°)|\b(?:\d[\d.,]*|two|three|four|five|six|seven|eight|nine|ten|twelve)[ -][a-zA-Z]"
     rf"|\b\d\d?:\d\d\b|(?i:\b(?:{MONTH_NAMES}) \d)"
@@ -49,8 +53,12 @@ _KEY_HEADING = re.compile(
     r"\b(?:summary|abstract|conclusions?|recommendations?|decisions?|actions|action items|findings|results|next steps)$",
     re.IGNORECASE,
 )
-_ASIDE_HEADING = re.compile(r"\b(?:appendix|annex|method\w*|examples?|glossary|quoted earlier)\b", re.IGNORECASE)
-_ASIDE = re.compile(r"^(?:note|tip|for example|e\.g|however|also|next meeting)\b|https?://|\(see\b|\bsection \d", re.I)
+_ASIDE_HEADING = re.compile(
+    r"\b(?:appendix|annex|method\w*|examples?|glossary|quoted earlier)\b", re.IGNORECASE
+)
+_ASIDE = re.compile(
+    r"^(?:note|tip|for example|e\.g|however|also|next meeting)\b|https?://|\(see\b|\bsection \d", re.I
+)
 _DETAILED_WORDS = 1500  # past this length, what a document is about matters more than any one figure in it
 _LEAD = (1.0, 0.7, 0.5, 0.3)
 
@@ -87,7 +95,9 @@ def saliences(points: Sequence[Point], title: str) -> list[float]:
             + 1.0 * bool(_KEY_HEADING.search(heading))
             + central * (1.5 - detail)
         )
-        aside = _ASIDE.search(text) or _ASIDE_HEADING.search(heading) or (detail < 1 and _is_particular(point))
+        aside = (
+            _ASIDE.search(text) or _ASIDE_HEADING.search(heading) or (detail < 1 and _is_particular(point))
+        )
         found.append((0.5 + detail * particulars + bearings) * (0.4 if aside else 1))
         seen.add(point.headings)
     return found
@@ -102,7 +112,11 @@ def _is_worthy(point: Point) -> bool:
         return False
     is_sentence = point.words > 3 and text.rstrip("\"'”’)").endswith((".", "!", "?"))
     wordy = sum(word.strip(".,;:()").isalpha() for word in text.split()) > point.words / 2
-    return point.is_row or bool(_AMOUNT.search(text)) or (wordy and (is_sentence or point.piece.kind is Kind.LIST or point.words > 4))
+    return (
+        point.is_row
+        or bool(_AMOUNT.search(text))
+        or (wordy and (is_sentence or point.piece.kind is Kind.LIST or point.words > 4))
+    )
 
 
 def _is_particular(point: Point) -> bool:
