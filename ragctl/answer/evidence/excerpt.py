@@ -10,6 +10,7 @@ from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
 from ragctl.contract.results import Citation
 from ragctl.text import spans
+from ragctl.text.highlight import to_citation
 
 GAP = "…"
 _PIECE_WORDS = 40  # past this, a list item or a block of code is cut finer
@@ -81,20 +82,7 @@ class Excerpt:
         return all(piece.kind is Kind.PROSE for piece in self.pieces)
 
     def citation(self, n: int) -> Citation:
-        passage, chunk = self.passage, self.passage.chunk
-        start, end = self.pieces[0].start, self.pieces[-1].end
-        return Citation(
-            n=n,
-            path=passage.path,
-            quote=chunk.text[start:end],
-            lines=chunk.lines_of(start, end),
-            page=chunk.page,
-            heading=chunk.heading,
-            stale=passage.stale,
-            date=passage.date and passage.date[:10],
-            sheet=chunk.record and chunk.record.table.sheet,
-            rows=chunk.record and chunk.record.rows,
-        )
+        return to_citation(n, self.passage, (self.pieces[0].start, self.pieces[-1].end))
 
 
 def pieces_of(passage: Passage) -> list[Piece]:
