@@ -38,6 +38,9 @@ from ragctl.contract.results import (
     Statement,
 )
 from ragctl.contract.timeline import CancelledError
+from ragctl.host.cxx_runtime import share_cxx_runtime as _share_cxx_runtime
+
+_share_cxx_runtime()  # before a user's script can import usearch
 
 __version__ = VERSION
 

@@ -10,6 +10,7 @@ from typing import Any
 import webencodings
 
 from ragctl.contract.errors import InputError, RefusedError
+from ragctl.host.capacity import usable_cores
 
 StrPath = str | os.PathLike[str]
 
@@ -107,7 +108,7 @@ def load_settings(
     chosen: dict[str, Any] = {
         "index": folder(index, "index", "indexes/default"),
         "models": folder(models, "models", "models"),
-        "threads": threads or values.get("threads") or _usable_cores(),
+        "threads": threads or values.get("threads") or usable_cores(),
         "provider": provider,
         "offline": offline,
         "key": passphrase_from("RAGCTL_KEY") if key is None else key,
@@ -161,16 +162,6 @@ def _platform_home() -> str:
 def _switch(variable: str) -> bool | None:
     value = os.environ.get(variable)
     return value.lower() in ("1", "true", "yes", "on") if value else None
-
-
-def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if cores <= 2:
-        return cores
-    import psutil
-
-    # Two hardware threads of one core share its vector units, so the second only adds contention.
-    return min(cores, psutil.cpu_count(logical=False) or cores)
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -2,8 +2,11 @@
 
 import gc
 import io
+import math
 import os
 import sys
+
+from ragctl.host.capacity import cpu_quota
 
 
 def main() -> None:
@@ -13,6 +16,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if quota := cpu_quota():  # numpy would start a thread for each of the host's cores
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", str(math.ceil(quota)))
     try:
         from ragctl.cli.app import run
 

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from ragctl.cli.session import Session
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import Request
+from ragctl.contract.requests import Request, SummarizeRequest
 from ragctl.contract.results import AskResult, Citation, Hit, Statement
 from ragctl.extract.limits import MIB, Limits, size_in_words
 from ragctl.extract.nameless import suffix_for
@@ -27,6 +27,7 @@ class _PipedSession(Session):
         result: AskResult = super().run(request, on_statement)
         return replace(
             result,
+            question=f"Summarise {PATH_SHOWN}" if isinstance(request, SummarizeRequest) else result.question,
             citations=_unplaced(result.citations),
             conflicts=_unplaced(result.conflicts),
             evidence=_unplaced(result.evidence),

@@ -1,5 +1,7 @@
 """The failures a user can act on. Each says what failed, on what, and what to do about it."""
 
+from ragctl.contract.extras import how_to_install
+
 
 class RagctlError(Exception):
     """Base of every expected failure. Scripts match on `code`, so a code is never renamed."""
@@ -34,5 +36,5 @@ def missing_extra(extra: str, purpose: str) -> RefusedError:
     return RefusedError(
         "missing_extra",
         f"{purpose} needs ragctl's [{extra}] extra, which is not installed.",
-        f'In a clone of ragctl, run: pip install ".[{extra}]"',
+        how_to_install(extra),
     )

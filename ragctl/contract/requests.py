@@ -127,13 +127,20 @@ class AskRequest:
 
 @dataclass(frozen=True)
 class SummarizeRequest:
-    """Bring the files or folders at `paths` up to date, and summarise them in at most `words` words."""
+    """Bring the files or folders at `paths` up to date, and summarise them in at most `words` words.
 
-    paths: tuple[str, ...]
+    With `file_ids` in place of paths, the files are summarised as they were indexed, and nothing is written.
+    """
+
+    paths: tuple[str, ...] = ()
     words: int = 100
+    file_ids: tuple[str, ...] = ()
+    collection: str | None = None
 
     def __post_init__(self) -> None:
-        if not self.paths or "" in self.paths:
+        if self.paths and self.file_ids:
+            raise InputError("usage", "There are both paths and ids to summarise.", "Give one kind.")
+        if not (self.paths or self.file_ids) or "" in self.paths:
             raise InputError("bad_path", "There is nothing to summarise.", "Name a file or a folder.")
         _require_at_least("--words", self.words, 1)
 

@@ -1,19 +1,21 @@
 """Search with its models and index attached. Each call has its own snapshot, so any thread may make one."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ragctl.contract.events import Notice
+from ragctl.contract.library import Library
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
 from ragctl.search.library import IndexedLibrary
+from ragctl.search.pool import Member, Pool, PooledLibrary
 from ragctl.search.retriever import Retriever
 from ragctl.search.spelling import correct
 from ragctl.search.tables import IndexedTables
 from ragctl.store.scope import Scope
-from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.reader import Index, Snapshot
 from ragctl.text.guard import Guard
 from ragctl.text.identifiers import Literal
 
@@ -34,6 +36,7 @@ class Searcher:
     reranker: Callable[[], "Reranker"] | None
     vectors: int  # about how many the index has
     borrow_core: Callable[[], AbstractContextManager[object]] | None = None  # from a decoding generator
+    others: tuple["Searcher", ...] = ()  # of the collections that are searched together with this one
     _warnings: dict[str, None] = field(default_factory=dict)
 
     @property
@@ -41,19 +44,19 @@ class Searcher:
         return IndexedTables(self.index, self.scope, self.guard)
 
     @property
-    def library(self) -> IndexedLibrary:
-        return IndexedLibrary(self.index, self.scope)
+    def library(self) -> Library:
+        own = IndexedLibrary(self.index, self.scope)
+        return PooledLibrary([own, *(other.library for other in self.others)]) if self.others else own
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):
-            if self.embedder:
-                self.embedder()
-            if self.reranker:
-                self.reranker()
+            for load in (self.embedder, self.reranker, *(other.embedder for other in self.others)):
+                if load:
+                    load()
 
     def corrected(self, text: str) -> tuple[str, dict[str, str]]:
         """The text with its typing mistakes mended from the index's own words, and what was changed."""
-        with self.index.snapshot(self.scope) as snapshot:
+        with self._snapshot() as snapshot:
             return correct(
                 text,
                 snapshot.sample,
@@ -62,7 +65,7 @@ class Searcher:
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         embed = self.embedder().embed_query if self.embedder else None
-        with self.index.snapshot(self.scope) as snapshot:
+        with self._snapshot(text, count) as snapshot:
             retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
@@ -70,19 +73,19 @@ class Searcher:
 
     def frequencies(self, words: Sequence[str]) -> dict[str, float]:
         """The share of the chunks that have each word. In a large index, that of a common one is understated."""
-        with self.index.snapshot(self.scope) as snapshot:
+        with self._snapshot() as snapshot:
             total = max(snapshot.frequency(None, _COUNTED_CHUNKS), 1)
             return {word: snapshot.frequency(word, _COUNTED_CHUNKS) / total for word in words}
 
     def has(self, identifier: str) -> bool:
         """Whether any document, or any file's name, has it in some spelling."""
-        with self.index.snapshot(self.scope) as snapshot:
+        with self._snapshot() as snapshot:
             spellings = Literal(identifier, decisive=False).spellings
             return any(next(snapshot.containing(s), None) or snapshot.has_file_named(s) for s in spellings)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         """The chunk after `passage` in its file, or with a `step` of -1 the one before."""
-        with self.index.snapshot() as snapshot:
+        with self._owner(passage).index.snapshot() as snapshot:
             found = snapshot.fetch([passage.id + step]).get(passage.id + step)  # a file's ids are consecutive
         return found if found and found.path == passage.path else None
 
@@ -96,3 +99,21 @@ class Searcher:
 
     def warnings(self) -> Iterator[Notice]:
         return (Notice(warning, warning=True) for warning in list(self._warnings))
+
+    def _owner(self, passage: Passage) -> "Searcher":
+        return next(
+            (other for other in self.others if other.index.location.collection == passage.collection), self
+        )
+
+    @contextmanager
+    def _snapshot(self, text: str = "", wanted: int = 0) -> Iterator[Snapshot | Pool]:
+        with ExitStack() as stack:
+            members = [
+                Member(
+                    each.index.location.collection,
+                    stack.enter_context(each.index.snapshot(self.scope)),
+                    each.embedder,
+                )
+                for each in (self, *self.others)
+            ]
+            yield Pool(members, text, wanted) if self.others else members[0].snapshot

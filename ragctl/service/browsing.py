@@ -96,7 +96,7 @@ def _passage(service: Resources, request: PassageRequest) -> PassageResult:
         for _, other in sorted(near.items())
         if other.path == cited.path
     ]
-    return PassageResult(cited.path, place.file_id, service.settings.collection, cited.stale, entries)
+    return PassageResult(cited.path, place.file_id, cited.collection, cited.stale, entries)
 
 
 def _described(name: str, store: Index, *, current: bool) -> Collection:

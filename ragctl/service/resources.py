@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -116,6 +117,14 @@ class Resources:
         return model
 
     def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
+        searchers = []
+        for each in self.per_collection():
+            searchers.append((yield from each._own_searcher(scope, mode, rerank=rerank)))
+        # The first one's embedder measures the others' hits, so the fewest are embedded again if it has most.
+        first, *others = sorted(searchers, key=lambda searcher: -searcher.vectors)
+        return replace(first, others=tuple(others), vectors=sum(searcher.vectors for searcher in searchers))
+
+    def _own_searcher(self, scope: Scope, mode: Mode, *, rerank: bool) -> Stream[Searcher]:
         self.loaded.require_provider()
         with self.store.snapshot() as snapshot:
             recorded, vectors, pending = (

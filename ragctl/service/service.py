@@ -24,7 +24,7 @@ from ragctl.contract.requests import (
     Request,
     SummarizeRequest,
 )
-from ragctl.contract.results import EmbedResult, IndexResult, QueryResult
+from ragctl.contract.results import AskResult, EmbedResult, IndexResult, QueryResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model, Role
 from ragctl.service import browsing
@@ -45,7 +45,11 @@ class Service(Resources):
         match request:
             case QueryRequest() | AskRequest() | FilesRequest():
                 return self.in_collections(request.collections)._start(request, cancelled)
-            case PassageRequest(collection=str(name)) | OriginalRequest(collection=str(name)):
+            case (
+                PassageRequest(collection=str(name))
+                | OriginalRequest(collection=str(name))
+                | SummarizeRequest(collection=str(name))
+            ):
                 return self.in_collections([name])._start(request, cancelled)
         return self._start(request, cancelled)
 
@@ -66,7 +70,7 @@ class Service(Resources):
             case EmbedRequest():
                 return self._embed(request, cancelled)
             case SummarizeRequest():
-                raise NotImplementedError
+                return self._summarize(request, cancelled)
             case BuildRequest():
                 from ragctl.build.request import build_models
 
@@ -144,6 +148,17 @@ class Service(Resources):
         passages = searcher.search(text, request.k, Effort(), timeline)
         yield from (*self.loaded.notices(), *searcher.warnings())
         return QueryResult(request.text, to_hits(text, passages), timeline.totals(), corrections)
+
+    def _summarize(self, request: SummarizeRequest, cancelled: Event | None) -> Stream[AskResult]:
+        from ragctl.service.originals import indexed_file
+        from ragctl.service.summarizing import summarize
+
+        if request.file_ids:
+            with self.store.snapshot() as snapshot:
+                paths = tuple(indexed_file(snapshot, id_).path for id_ in request.file_ids)
+            as_indexed = replace(request, paths=paths, file_ids=())
+            return (yield from summarize(self, as_indexed, cancelled, lambda _: _lazily(IndexResult)))
+        return (yield from summarize(self, request, cancelled, self._index_sources))
 
     def _embed(self, request: EmbedRequest, cancelled: Event | None) -> Stream[EmbedResult]:
         model = yield from self.model(Role.EMBEDDER, self.embedder_name())

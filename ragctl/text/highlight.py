@@ -110,7 +110,7 @@ def _file_of(passage: Passage) -> dict[str, Any]:
     return {
         "path": passage.path,
         "file_id": file_id(passage.path),
-        "collection": getattr(passage, "collection", None),
+        "collection": passage.collection,
         "stale": passage.stale,
     }
 

@@ -1,0 +1,42 @@
+"""`ragctl summarize`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ragctl.cli import inputs, options
+from ragctl.cli.answers import say_answer, say_statement
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.session import Session, with_session
+from ragctl.cli.terminal import safe, say
+from ragctl.config import absolute
+from ragctl.contract.errors import InputError
+from ragctl.contract.requests import SummarizeRequest
+from ragctl.contract.results import AskResult
+
+
+@with_session()
+def summarize(
+    session: Session,
+    paths: Annotated[
+        list[str], Argument(metavar="PATH", help="Files or folders; - reads a document from stdin.")
+    ],
+    words: Annotated[int, Option(metavar="N", help="The most words to use.")] = SummarizeRequest.words,
+    stdin_name: options.StdinName = None,
+) -> ExitCode:
+    """Summarise documents, with citations. They are first brought up to date in the index."""
+    first, *others = SummarizeRequest(tuple(paths), words).paths
+    if others and any(map(inputs.is_pipe, paths)):
+        raise InputError("usage", "A piped document is summarised by itself.", "Leave out the other paths.")
+    with inputs.document(session, first, stdin_name) as (session, path):
+        result = session.run(
+            SummarizeRequest((path, *(str(absolute(p)) for p in others)), words), say_statement
+        )
+    return session.finish(result, _render)
+
+
+def _render(result: AskResult) -> None:
+    if result.abstained:
+        say(safe(result.reason or ""))
+    else:
+        say_answer(result)
