@@ -22,6 +22,7 @@ _NAMES = (
     "index",
     "query",
     "ask",
+    "summarize",
     "files",
     "collections",
     "status",

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ragctl.bench.report import Report, Value, with_conditions
+from ragctl.cli import completion
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
 from ragctl.cli.terminal import say, say_table
@@ -24,8 +25,14 @@ Limit = Annotated[
     int | None, Option("--limit", metavar="N", min=1, help="Take a fixed sample of N questions.")
 ]
 Half = Annotated[Halves, Option("--half", help="Which fixed half of the questions to draw from.")]
-Model = Annotated[str | None, Option("--model", metavar="NAME", help="The generator.")]
-Embedder = Annotated[str | None, Option("--embedder", metavar="NAME", help="The embedder.")]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
+]
+Embedder = Annotated[
+    str | None,
+    Option("--embedder", metavar="NAME", help="The embedder.", autocompletion=completion.models("embedder")),
+]
 Gguf = Annotated[Path | None, Option("--peer", metavar="GGUF", help="Also run llama.cpp, on these weights.")]
 Questions = Annotated[
     Path,
