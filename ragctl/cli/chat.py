@@ -1,0 +1,148 @@
+"""`ragctl chat`."""
+
+import re
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated
+
+from typer import Option
+
+from ragctl.cli import inputs, options, terminal
+from ragctl.cli.answers import say_answer, say_sources, say_statement
+from ragctl.cli.exits import ExitCode
+from ragctl.cli.session import Session, with_session
+from ragctl.contract.errors import InputError, PartialError, RagctlError, RefusedError
+from ragctl.contract.requests import AskRequest, StatusRequest, Turn
+from ragctl.contract.results import AskResult
+
+_COMMANDS = {
+    "/sources": "Show the last answer's sources, with their quotes.",
+    "/new": "Start afresh: the next question follows nothing.",
+    "/help": "Show this list.",
+    "/quit": "Leave, as Ctrl-D does.",
+}
+_COMMAND = re.compile(r"/[a-z]+")  # "/etc/hosts format?" is a question
+_KEPT_TURNS = 8
+
+
+@with_session(several=True)
+def chat(
+    session: Session,
+    model: Annotated[str | None, Option(metavar="NAME", help="The generator.")] = None,
+    max_tokens: Annotated[
+        int, Option(metavar="N", help="The most tokens to generate.")
+    ] = AskRequest.max_tokens,
+    path: options.PathFilter = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    extractive: Annotated[bool, Option("--extractive", help="Quote answers; load no generator.")] = False,
+    min_confidence: Annotated[
+        float | None,
+        Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
+    ] = AskRequest.min_confidence,
+    no_history: Annotated[
+        bool, Option("--no-history", help="Keep what is typed off the disk, as for an encrypted index.")
+    ] = False,
+) -> ExitCode:
+    """Ask questions that may follow from each other. If stdin is no terminal, each line is one."""
+    template = AskRequest(
+        "?",
+        model=model,
+        max_tokens=max_tokens,
+        path=options.path_filter(path),
+        extractive=extractive,
+        min_confidence=min_confidence,
+        since=since,
+        until=until,
+    )
+    conversation = _Conversation(session, template)
+    if sys.stdin.isatty():
+        return _at_the_keyboard(conversation, session, on_disk=not no_history)
+    return _from_lines(conversation, inputs.lines("-"))
+
+
+class _Conversation:
+    def __init__(self, session: Session, template: AskRequest) -> None:
+        self._session = session
+        self._template = template
+        self._history: tuple[Turn, ...] = ()
+        self._last: AskResult | None = None
+        self.is_over = False
+
+    def take(self, line: str) -> bool:
+        """Answer a question or obey a command. A line that fails is reported, and gives False."""
+        try:
+            if _COMMAND.fullmatch(text := inputs.trimmed(line)):
+                self._obey(text)
+            elif text:
+                self._answer(text)
+        except RagctlError as error:
+            if isinstance(error, RefusedError) and error.code != "question_refused":
+                raise  # no later question would fare better
+            if self._session.as_json:
+                terminal.say_json(error)
+            elif isinstance(error, PartialError):
+                terminal.say()
+            terminal.tell(f"{error.message} {error.hint}".rstrip(), label="error", colour="red")
+            return False
+        return True
+
+    def _answer(self, question: str) -> None:
+        request = replace(self._template, question=question, history=self._history)
+        result = self._last = self._session.run(request, say_statement)
+        # Kept as it was read, a question needs none of those before it, however long the subject lasts.
+        exchange = Turn("user", result.question), Turn("assistant", result.answer or "")
+        self._history = (*self._history, *exchange)[-_KEPT_TURNS:]
+        self._session.finish(result, _say_spaced)
+
+    def _obey(self, command: str) -> None:
+        match command:
+            case "/sources" if self._last is None:
+                raise InputError("usage", "There is no answer yet.", "Ask a question first.")
+            case "/sources" if self._last:
+                self._session.finish(self._last, _say_spaced if self._last.abstained else say_sources)
+            case "/new":
+                self._history, self._last = (), None
+            case "/help":
+                terminal.tell("\n".join(f"{name:10}{meaning}" for name, meaning in _COMMANDS.items()))
+            case "/quit" | "/exit":
+                self.is_over = True
+            case _:
+                raise InputError("usage", f"{command} is no command.", f"There are {', '.join(_COMMANDS)}.")
+
+
+def _say_spaced(result: AskResult) -> None:
+    say_answer(result)
+    terminal.say()
+
+
+def _from_lines(conversation: _Conversation, lines: Iterable[str]) -> ExitCode:
+    code = ExitCode.DONE
+    for line in lines:
+        if not conversation.take(line):
+            code = ExitCode.PARTLY_DONE
+        if conversation.is_over:
+            break
+    return code
+
+
+def _at_the_keyboard(conversation: _Conversation, session: Session, *, on_disk: bool) -> ExitCode:
+    from ragctl.cli.keyboard import Keyboard
+
+    status = session.run(StatusRequest())  # a missing index or passphrase comes up before anything is typed
+    # Questions tell what the documents hold, so those about an encrypted index are never written down.
+    is_secret = status.encrypted or session.settings.key
+    keyboard = Keyboard(session.settings, _COMMANDS, on_disk=on_disk and not is_secret)
+    if not session.quiet:
+        terminal.tell("Ask a question. /help lists the commands, Ctrl-C cancels an answer, Ctrl-D leaves.")
+    while not conversation.is_over:
+        try:
+            line = keyboard.read()
+            if conversation.take(line):
+                keyboard.remember(line)
+        except KeyboardInterrupt:
+            terminal.tell("\nCancelled.")
+        except EOFError:
+            break
+    return ExitCode.DONE
