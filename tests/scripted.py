@@ -60,6 +60,9 @@ class Script:
         self.claims.append(claim)
         return self.agrees
 
+    def restating(self, said, questions):
+        return [0.0] * len(questions)
+
     def start(self, max_length, prefix=()):
         decoder = _Decoder(self.model, max_length, 1024)
         decoder.tokens += prefix
@@ -110,7 +113,7 @@ def install(monkeypatch):
     monkeypatch.setattr(LoadedModels, "reranker", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "reader", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "judge", lambda loaded, model: script)
-    for name in ("assess", "yes_odds", "entails"):
+    for name in ("assess", "yes_odds", "entails", "restating"):
         monkeypatch.setattr(WithJudge, name, getattr(script, name))
     monkeypatch.setattr(ScriptedCalibration, "script", script, raising=False)
     monkeypatch.setattr(asking, "load_calibration", lambda *models: ScriptedCalibration())

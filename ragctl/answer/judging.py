@@ -1,7 +1,7 @@
 """What is asked of the judge, and in which words. Without one, the span reader does what part of that it can."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -17,6 +17,7 @@ _ANSWER = (
 )
 _YES_OR_NO = "{}\n\nCan we conclude that {}\n\nOPTIONS:\n- no\n- yes"
 _ENTAILS = '{}\n\nBased on the paragraph above can we conclude that "{}"?\n\nOPTIONS:\n- yes\n- no'
+_RESTATE = "Convert a disfluent question to a proper question.\n\n{}"  # Flan's, for Disfl-QA
 _SURE = 0.9  # of an entailment; at even odds the judge passes a third of what is unsupported
 _SPAN_TOKENS = 14
 _WORTH_DECODING = -2.0  # log-odds; it saves time, and decides nothing
@@ -40,6 +41,9 @@ class Judging(Protocol):
 
     def entails(self, premise: str, claim: str) -> bool: ...
 
+    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
+        """The log-probability of each question as the tidy form of what was said."""
+
 
 @dataclass(frozen=True)
 class WithJudge:
@@ -61,6 +65,11 @@ class WithJudge:
 
     def entails(self, premise: str, claim: str) -> bool:
         return self._yes_against_no(_ENTAILS.format(premise, claim)) > math.log(_SURE / (1 - _SURE))
+
+    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
+        judge = self.load()
+        (reading,) = judge.read([_readable(_RESTATE.format(said))])
+        return [judge.likelihood(reading, _readable(question)) for question in questions]
 
     def _yes_against_no(self, prompt: str) -> float:
         judge = self.load()
@@ -89,6 +98,9 @@ class WithReader:
 
     def entails(self, premise: str, claim: str) -> bool:
         return False
+
+    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
+        return [0.0] * len(questions)
 
 
 def _readable(prompt: str) -> str:

@@ -65,3 +65,8 @@ class RememberedJudging:
 
     def entails(self, premise: str, claim: str) -> bool:
         return self.judging.entails(premise, claim)
+
+    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
+        return list(
+            self.memo.get(["restate", said, *questions], lambda: self.judging.restating(said, questions))
+        )
