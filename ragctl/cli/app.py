@@ -22,6 +22,7 @@ _NAMES = (
     "index",
     "query",
     "ask",
+    "chat",
     "summarize",
     "files",
     "collections",

@@ -4,15 +4,16 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
-from ragctl.cli import inputs, options, terminal
+from ragctl.cli import completion, inputs, options, terminal
 from ragctl.cli.answers import say_answer, say_sources, say_statement
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
-from ragctl.contract.errors import InputError, PartialError, RagctlError, RefusedError
+from ragctl.contract.errors import InputError, RagctlError, RefusedError
 from ragctl.contract.requests import AskRequest, StatusRequest, Turn
 from ragctl.contract.results import AskResult
 
@@ -29,7 +30,10 @@ _KEPT_TURNS = 8
 @with_session(several=True)
 def chat(
     session: Session,
-    model: Annotated[str | None, Option(metavar="NAME", help="The generator.")] = None,
+    model: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
+    ] = None,
     max_tokens: Annotated[
         int, Option(metavar="N", help="The most tokens to generate.")
     ] = AskRequest.max_tokens,
@@ -80,10 +84,9 @@ class _Conversation:
         except RagctlError as error:
             if isinstance(error, RefusedError) and error.code != "question_refused":
                 raise  # no later question would fare better
+            terminal.end_line()
             if self._session.as_json:
                 terminal.say_json(error)
-            elif isinstance(error, PartialError):
-                terminal.say()
             terminal.tell(f"{error.message} {error.hint}".rstrip(), label="error", colour="red")
             return False
         return True
@@ -94,14 +97,20 @@ class _Conversation:
         # Kept as it was read, a question needs none of those before it, however long the subject lasts.
         exchange = Turn("user", result.question), Turn("assistant", result.answer or "")
         self._history = (*self._history, *exchange)[-_KEPT_TURNS:]
-        self._session.finish(result, _say_spaced)
+        self._show(result, with_quotes=False)
+
+    def _show(self, result: AskResult, *, with_quotes: bool) -> None:
+        render = say_sources if with_quotes and not result.abstained else say_answer
+        self._session.finish(result, partial(render, several=self._session.reads_several))
+        if not self._session.as_json:
+            terminal.say()
 
     def _obey(self, command: str) -> None:
         match command:
             case "/sources" if self._last is None:
                 raise InputError("usage", "There is no answer yet.", "Ask a question first.")
             case "/sources" if self._last:
-                self._session.finish(self._last, _say_spaced if self._last.abstained else say_sources)
+                self._show(self._last, with_quotes=True)
             case "/new":
                 self._history, self._last = (), None
             case "/help":
@@ -110,11 +119,6 @@ class _Conversation:
                 self.is_over = True
             case _:
                 raise InputError("usage", f"{command} is no command.", f"There are {', '.join(_COMMANDS)}.")
-
-
-def _say_spaced(result: AskResult) -> None:
-    say_answer(result)
-    terminal.say()
 
 
 def _from_lines(conversation: _Conversation, lines: Iterable[str]) -> ExitCode:
@@ -142,7 +146,8 @@ def _at_the_keyboard(conversation: _Conversation, session: Session, *, on_disk: 
             if conversation.take(line):
                 keyboard.remember(line)
         except KeyboardInterrupt:
-            terminal.tell("\nCancelled.")
+            terminal.end_line()
+            terminal.tell("Cancelled.")
         except EOFError:
             break
     return ExitCode.DONE
