@@ -101,8 +101,7 @@ def run(arguments: Sequence[str]) -> int:
             command.main(arguments or ["--help"], "ragctl", standalone_mode=False, windows_expand_args=False)
         )
     except typer.TyperException as error:
-        command_path = getattr(getattr(error, "ctx", None), "command_path", "ragctl")
-        failure: RagctlError = InputError("usage", error.format_message(), f"See: {command_path} --help")
+        failure: RagctlError = _misused(error)
     except RagctlError as error:
         failure = error
     except Exception as error:
@@ -114,6 +113,14 @@ def run(arguments: Sequence[str]) -> int:
             terminal.say_json(failure)
     terminal.tell(f"{failure.message}\n{failure.hint}".rstrip(), label="error", colour="red")
     return exit_code(failure)
+
+
+def _misused(error: typer.TyperException) -> InputError:
+    command_path = getattr(getattr(error, "ctx", None), "command_path", "ragctl")
+    message, hint = error.format_message(), f"See: {command_path} --help"
+    if command_path in ("ragctl ask", "ragctl query") and message.startswith("No such option"):
+        hint = f"If it is one of your words, put them all in quotes or after --. {hint}"
+    return InputError("usage", message, hint)
 
 
 def _explained(error: Exception) -> RagctlError:
