@@ -27,8 +27,8 @@ def suffix_for(head: bytes) -> str:
 
 
 def _is_table(text: str, separator: str) -> bool:
-    """Nearly every row has the same number of cells. Prose has commas too, but a space follows them."""
+    """Nearly every row has the same number of cells, and the first names them. In prose a space follows a comma."""
     rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if row]
     width = len(rows[len(rows) // 2]) if rows else 0
     even = [row for row in rows if len(row) == width > 1 and row[0] and not row[1].startswith(" ")]
-    return len(even) >= max(_LEAST_ROWS, 0.8 * len(rows) - 1)
+    return len(even) >= max(_LEAST_ROWS, 0.8 * len(rows) - 1) and even[0][0][0].isalpha()
