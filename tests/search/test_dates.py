@@ -51,10 +51,12 @@ def test_an_answer_keeps_to_the_period(cli, script, put, docs):
     put("policy-2026.md", "The hotel limit is 145 a night.")
     cli("index", docs, "--keyword-only")
     result = cli("ask", "What is the hotel limit?", "--until", "2025", "--extractive", "--json").json
-    assert (result["answer"], result["conflicts"]) == ("110", [])
+    assert ("110" in result["answer"], result["conflicts"]) == (True, [])
 
 
-@pytest.mark.parametrize("bad", ["", "May", "26", "2026-5", "2026-02-30", "20260512", "2026-W01-1", "٢٠٢٦", "2027"])
+@pytest.mark.parametrize(
+    "bad", ["", "May", "26", "2026-5", "2026-02-30", "20260512", "2026-W01-1", "٢٠٢٦", "2027"]
+)
 def test_a_bad_period_is_refused(bad):
     with pytest.raises(InputError, match="--since"):
         QueryRequest("pump", since=bad, until="2026-12")

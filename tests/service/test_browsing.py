@@ -107,7 +107,9 @@ def test_a_file_is_withheld_unless_redact_has_cleared_all_of_it(home, put, docs)
         changed.write_text("The door is blue and white.")
         known = ids(rag)
         assert not rag.original(known.pop("clean.pdf")).stale
-        reasons = {name: refusal(rag.original, id_).message.split(": ")[1][:16] for name, id_ in known.items()}
+        reasons = {
+            name: refusal(rag.original, id_).message.split(": ")[1][:16] for name, id_ in known.items()
+        }
     assert reasons == {
         "secret.pdf": "`redact` hides s",
         "comment.html": "`redact` hides s",

@@ -81,6 +81,7 @@ class Passages(Inventory):
                     stale,
                     date=chunk.date or file.dated,
                     dated_by_author=bool(chunk.date or file.date),
+                    collection=self._collection,
                 )
         return passages
 
