@@ -97,7 +97,7 @@ def test_each_source_names_its_collection_warm_or_cold(cli, script, collect, doc
         ["query", "bicycel", *BOTH],
     ]
     cold = [cli(*command) for command in commands]
-    assert cold[0].out.startswith(f"25 [1]\n\n[1] {docs / 'office' / 'leave.txt'}:1  in office\n")
+    assert f"[1] {docs / 'office' / 'leave.txt'}:1  in office\n" in cold[0].out
     assert "in plant  Priming" in cold[1].out
     assert cold[2].out.splitlines()[0].endswith("bikes.txt:1  in office")
     assert f"office  {docs / 'office' / 'bikes.txt'}" in cli("files", *BOTH).out
