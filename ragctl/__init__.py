@@ -1,44 +1,51 @@
 """Cited answers from a folder of documents, entirely on your machine."""
 
-from ragctl.api import Ragctl
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from ragctl.contract import VERSION
-from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
-from ragctl.contract.events import Notice, Progress, drain
-from ragctl.contract.requests import (
-    AskRequest,
-    BuildRequest,
-    CollectionsRequest,
-    FilesRequest,
-    IndexRequest,
-    Mode,
-    OriginalRequest,
-    PassageRequest,
-    QueryRequest,
-    Retrieval,
-    StatusRequest,
-    SummarizeRequest,
-    Turn,
-)
-from ragctl.contract.results import (
-    AskResult,
-    Citation,
-    Collection,
-    CollectionsResult,
-    Entry,
-    FilesResult,
-    FileStatus,
-    Hit,
-    IndexedFile,
-    IndexResult,
-    IndexStatus,
-    ModelsResult,
-    OriginalResult,
-    PassageResult,
-    QueryResult,
-    Statement,
-)
-from ragctl.contract.timeline import CancelledError
 from ragctl.host.cxx_runtime import share_cxx_runtime as _share_cxx_runtime
+
+if TYPE_CHECKING:
+    from ragctl.api import Ragctl
+    from ragctl.contract.browsing import (
+        Collection,
+        CollectionsResult,
+        Entry,
+        FilesResult,
+        IndexedFile,
+        OriginalResult,
+        PassageResult,
+    )
+    from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
+    from ragctl.contract.events import Notice, Progress, drain
+    from ragctl.contract.requests import (
+        AskRequest,
+        BuildRequest,
+        CollectionsRequest,
+        FilesRequest,
+        IndexRequest,
+        Mode,
+        OriginalRequest,
+        PassageRequest,
+        QueryRequest,
+        Retrieval,
+        StatusRequest,
+        SummarizeRequest,
+        Turn,
+    )
+    from ragctl.contract.results import (
+        AskResult,
+        Citation,
+        FileStatus,
+        Hit,
+        IndexResult,
+        IndexStatus,
+        ModelsResult,
+        QueryResult,
+        Statement,
+    )
+    from ragctl.contract.timeline import CancelledError
 
 _share_cxx_runtime()  # before a user's script can import usearch
 
@@ -85,3 +92,25 @@ __all__ = [
     "Turn",
     "drain",
 ]
+
+_MODULES = (
+    "contract.errors",
+    "contract.requests",
+    "contract.results",
+    "contract.events",
+    "contract.browsing",
+    "contract.timeline",
+    "api",
+)
+
+
+def __getattr__(name: str) -> object:
+    """A name is imported when it is first used. Every command starts here, and needs few of them."""
+    if name not in __all__:
+        raise AttributeError(f"module 'ragctl' has no attribute {name!r}")
+    modules = (import_module(f"ragctl.{module}") for module in _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

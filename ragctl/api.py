@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any, Self, overload
 
 from ragctl.config import StrPath, load_settings
+from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult
 from ragctl.contract.events import Event, Stream, drain
 from ragctl.contract.requests import (
     AskRequest,
@@ -23,18 +24,7 @@ from ragctl.contract.requests import (
     SummarizeRequest,
     Turn,
 )
-from ragctl.contract.results import (
-    AskResult,
-    CollectionsResult,
-    FilesResult,
-    FileStatus,
-    IndexResult,
-    IndexStatus,
-    ModelsResult,
-    OriginalResult,
-    PassageResult,
-    QueryResult,
-)
+from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, ModelsResult, QueryResult
 
 OnEvent = Callable[[Event], object] | None
 

@@ -7,8 +7,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import webencodings
-
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.host.capacity import usable_cores
 
@@ -146,6 +144,8 @@ def passphrase_from(variable: str) -> str | None:
 
 def decode_unicode(raw: bytes) -> str:
     """UTF-8, or the UTF-16 that Windows PowerShell's `>` writes. Never a guess: passphrases depend on it."""
+    import webencodings
+
     return str(webencodings.decode(raw, "utf-8", errors="strict")[0])
 
 

@@ -1,7 +1,6 @@
 """The commands, and the one place where a failure becomes a message and an exit code."""
 
 import errno
-import traceback
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -17,21 +16,23 @@ from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.cli.parsing import QuickCommand, QuickGroup
 from ragctl.contract.errors import InputError, PartialError, RagctlError
 
-_NAMES = (
-    "build-model",
-    "index",
-    "query",
-    "ask",
-    "chat",
-    "summarize",
-    "files",
-    "collections",
-    "status",
-    "doctor",
-    "serve",
-    "bundle",
-    "bench",
-)
+# Each with the first sentence of its help, so that listing them imports none.
+_SUMMARIES = {
+    "build-model": "Download and quantize models.",
+    "index": "Bring the index up to date.",
+    "query": "Find the passages that best match TEXT.",
+    "ask": "Answer QUESTION, with citations.",
+    "chat": "Ask questions that may follow from each other.",
+    "summarize": "Summarise documents, with citations.",
+    "files": "List the indexed files.",
+    "collections": "List the named indexes.",
+    "status": "Show what the index holds.",
+    "doctor": "Check the hardware, providers, models and index.",
+    "serve": "Keep the models loaded.",
+    "bundle": "Carry models, an index and ragctl to an offline machine.",
+    "bench": "Measure quality and speed on this machine.",
+}
+_RUNS_NONE = ("-h", "--help", "--version")
 _SCRIPTED = ("index", "query", "ask", "files", "status")  # run over and over, so their start-up counts
 
 
@@ -51,10 +52,16 @@ class _Commands(QuickGroup):
 def commands(only: str | None = None) -> Any:
     """The command tree. Importing and building a command takes time, so a run builds `only` the one it names."""
     app = typer.Typer(
-        cls=_Commands, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]}
+        cls=_Commands,
+        add_completion=only not in _SUMMARIES,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_ragctl)
-    for name in [name for name in _NAMES if name == only] or _NAMES:
+    for name in [name for name in _SUMMARIES if name == only] or _SUMMARIES:
+        if only in _RUNS_NONE:
+            app.command(name, help=_SUMMARIES[name])(lambda: None)
+            continue
         attribute = name.replace("-", "_")
         command = getattr(import_module(f"ragctl.cli.{attribute}"), attribute)
         if isinstance(command, typer.Typer):
@@ -128,6 +135,8 @@ def _explained(error: Exception) -> RagctlError:
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         message = f"Cannot write {error.filename or 'the output'}: {error.strerror}."
         return PartialError("disk_full", message, "Free some disk space and run again.")
+    import traceback
+
     terminal.tell(traceback.format_exc())
     return RagctlError(
         "bug", f"This is a bug in ragctl: {error!r}.", "Please report it with the lines above."

@@ -3,8 +3,8 @@
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import local_time, say_table, tell
+from ragctl.contract.browsing import Collection, CollectionsResult
 from ragctl.contract.requests import CollectionsRequest
-from ragctl.contract.results import Collection, CollectionsResult
 
 
 @with_session(without=("index", "threads", "provider"))

@@ -3,8 +3,6 @@
 from enum import IntEnum
 
 from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
-from ragctl.contract.health import Diagnosis
-from ragctl.contract.results import AskResult, FilesResult, FileStatus, IndexResult, QueryResult
 
 
 class ExitCode(IntEnum):
@@ -19,21 +17,17 @@ class ExitCode(IntEnum):
 
 
 def exit_code(outcome: object) -> ExitCode:
+    """A result is known by its field, since importing every kind would slow every command."""
     match outcome:
-        case (
-            QueryResult(hits=[])
-            | FilesResult(files=[])
-            | AskResult(abstained=True)
-            | FileStatus(indexed=False)
-        ):
+        case object(hits=[]) | object(files=[]) | object(abstained=True) | object(indexed=False):
             return ExitCode.NOTHING_FOUND
         case InputError():
             return ExitCode.BAD_INPUT
-        case IndexResult(partial=True) | PartialError():
+        case object(partial=True) | PartialError():
             return ExitCode.PARTLY_DONE
         case BusyError():
             return ExitCode.BUSY
-        case RefusedError() | Diagnosis(healthy=False):
+        case RefusedError() | object(healthy=False):
             return ExitCode.REFUSED
         case RagctlError(code="interrupted"):
             return ExitCode.INTERRUPTED

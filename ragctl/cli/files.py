@@ -7,8 +7,8 @@ from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.sources import linked
 from ragctl.cli.terminal import paint, say, tell
+from ragctl.contract.browsing import FilesResult
 from ragctl.contract.requests import FilesRequest
-from ragctl.contract.results import FilesResult
 
 
 @with_session(without=("threads", "provider"), several=True)

@@ -9,8 +9,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
-import webencodings
-
 from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
@@ -130,6 +128,8 @@ def _without_last_blanks(found: Iterator[str]) -> Iterator[str]:
 
 @contextmanager
 def _opened(file: str) -> Iterator[TextIO]:
+    import webencodings
+
     raw = open_bytes(file)
     encoding = webencodings.decode(raw.peek(), "utf-8")[1].name
     # A bad byte survives as a surrogate, so that the request refuses that one line by name.

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ragctl.config import collection_names
+from ragctl.contract.browsing import Collection, CollectionsResult, FilesResult, IndexedFile, PassageResult
 from ragctl.contract.errors import RagctlError, RefusedError
 from ragctl.contract.handles import file_id, place_of
 from ragctl.contract.requests import (
@@ -12,15 +13,7 @@ from ragctl.contract.requests import (
     PassageRequest,
     StatusRequest,
 )
-from ragctl.contract.results import (
-    Collection,
-    CollectionsResult,
-    FilesResult,
-    FileStatus,
-    IndexedFile,
-    IndexStatus,
-    PassageResult,
-)
+from ragctl.contract.results import FileStatus, IndexStatus
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.listing import listed_files

@@ -2,9 +2,9 @@
 
 import os
 
+from ragctl.contract.browsing import OriginalResult
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.handles import require_file_id
-from ragctl.contract.results import OriginalResult
 from ragctl.extract.charset import is_text, open_text
 from ragctl.extract.registry import read_head
 from ragctl.store.records import FileRecord

@@ -7,9 +7,10 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from ragctl.contract.blocks import Kind
+from ragctl.contract.browsing import Entry
 from ragctl.contract.handles import file_id, passage_id
 from ragctl.contract.passages import Chunk, Passage
-from ragctl.contract.results import Citation, Entry, Hit
+from ragctl.contract.results import Citation, Hit
 from ragctl.text import spans
 from ragctl.text.spans import Span
 from ragctl.text.words import all_words, stems

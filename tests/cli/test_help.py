@@ -1,6 +1,8 @@
 """Each help ends with examples that parse, and names complete."""
 
 import shlex
+import subprocess
+import sys
 
 import pytest
 
@@ -28,6 +30,14 @@ def test_the_help_ends_with_examples_that_parse(cli, path):
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         command.make_context(path, words)
+
+
+def test_the_list_of_commands_is_their_own_and_imports_none(cli):
+    assert cli().out == cli("--help").out  # with no argument, every command is built
+    script = "import sys; from ragctl.cli.app import run; run(['--help']); print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "ragctl.cli.app" in imported
+    assert {"ragctl.cli.ask", "ragctl.contract.results", "ragctl.api"}.isdisjoint(imported)
 
 
 @pytest.fixture
