@@ -111,6 +111,8 @@ class AskRequest:
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
+        for turn in self.history:
+            _require_unicode("history", turn.text)
         _require_period(self.since, self.until)
         _require_at_least("--max-tokens", self.max_tokens, 1)
         _require_at_least("--context-tokens", self.context_tokens, 1)
@@ -244,6 +246,10 @@ def _require_text(what: str, text: str) -> None:
             f"The {what} has {len(text):,} characters.",
             f"Shorten it: the limit is {MAX_QUERY_CHARS:,}.",
         )
+    _require_unicode(what, text)
+
+
+def _require_unicode(what: str, text: str) -> None:
     if any("\ud800" <= char <= "\udfff" for char in text):
         raise InputError("bad_encoding", f"The {what} is not valid UTF-8.", "Pass it as UTF-8.")
 

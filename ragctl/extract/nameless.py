@@ -9,6 +9,7 @@ _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _NOTEBOOK = re.compile(r'\s*\{\s*"cells"\s*:\s*\[\s*\{[^}]*?"cell_type"')
 _MARKDOWN = re.compile(r"^(?:#{1,6} +\S.*\n\n|#{2,6} +\S|```|\|? *:?-{3,}:? *\|)", re.MULTILINE)
 _RESTRUCTURED = re.compile(r"^\.\. (?:[\w:-]+::|_[^\n]+:)", re.MULTILINE)
+_COLUMN_NAME = re.compile(r"[^:]{0,39}[^:.!?]")
 _LEAST_ROWS = 3
 
 
@@ -27,8 +28,10 @@ def suffix_for(head: bytes) -> str:
 
 
 def _is_table(text: str, separator: str) -> bool:
-    """Nearly every row has the same number of cells, and the first names them. In prose a space follows a comma."""
-    rows = [row for row in csv.reader(text.splitlines(), delimiter=separator) if row]
-    width = len(rows[len(rows) // 2]) if rows else 0
-    even = [row for row in rows if len(row) == width > 1 and row[0] and not row[1].startswith(" ")]
-    return len(even) >= max(_LEAST_ROWS, 0.8 * len(rows) - 1) and even[0][0][0].isalpha()
+    """Nearly every row has the same number of cells, and the first such row names them."""
+    rows = [row for row in csv.reader(text.splitlines(), delimiter=separator, skipinitialspace=True) if row]
+    even = [row for row in rows if len(row) == len(rows[len(rows) // 2])]
+    if len(even) < max(_LEAST_ROWS, 0.8 * len(rows) - 1):
+        return False
+    names = list(filter(None, even[0]))
+    return len(names) > 1 and names[0][0].isalpha() and all(map(_COLUMN_NAME.fullmatch, names))

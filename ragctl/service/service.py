@@ -158,7 +158,14 @@ class Service(Resources):
                 paths = tuple(indexed_file(snapshot, id_).path for id_ in request.file_ids)
             as_indexed = replace(request, paths=paths, file_ids=())
             return (yield from summarize(self, as_indexed, cancelled, lambda _: _lazily(IndexResult)))
-        return (yield from summarize(self, request, cancelled, self._index_sources))
+
+        def index(update: IndexRequest) -> Stream[IndexResult]:
+            # A summary needs no vectors, and nobody will search a piped document afterwards.
+            return self._index_sources(
+                replace(update, keyword_only=True) if self.settings.is_piped else update
+            )
+
+        return (yield from summarize(self, request, cancelled, index))
 
     def _embed(self, request: EmbedRequest, cancelled: Event | None) -> Stream[EmbedResult]:
         model = yield from self.model(Role.EMBEDDER, self.embedder_name())

@@ -21,10 +21,6 @@ class Scope(NamedTuple):
         """Bounds between which its dates sort as text, however exact they are."""
         return self.since or "", f"{self.until or ''}~"
 
-    def covers(self, date: str) -> bool:
-        first, last = self.period
-        return first <= date <= last
-
     def matcher(self, roots: Sequence[str]) -> Callable[[str], bool]:
         places = [os.path.realpath(pattern) for pattern in self.patterns if os.path.isabs(pattern)]
         relative = compile_patterns(self.patterns)

@@ -108,6 +108,8 @@ def test_a_kill_leaves_nothing(home, scratch):
         (PUMP.replace("\n", "\r\n"), ".md"),
         ("Part,Price\nSeal,4\nValve,12\n", ".csv"),
         ('Prices\nPart;Price\n"Seal; small";4,5\nValve;12\nHose;7\n', ".csv"),
+        ("Part, Price\nSeal, 4\nValve, 12\n", ".csv"),
+        (",Part,Price\n,Seal,4\n,Valve,12\n", ".csv"),
         (json.dumps([{"part": "seal"}], indent=1), ".json"),
         ('{"part": "seal"}\n{"part": "valve"}\n', ".json"),
         (json.dumps({"cells": [{"cell_type": "markdown", "source": ["# Pump"]}]}), ".ipynb"),

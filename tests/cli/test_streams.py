@@ -63,9 +63,17 @@ def test_a_bad_json_line_fails_alone(pump, script, cli, tmp_path):
         '{"question": "a", "history": [{"answer": "b"}]}',
         '{"question": "a", "history": [{"question": "b", "answer": 4}]}',
     ]
-    (tmp_path / "in").write_text("\n".join([*bad, '{"question": " "}', json.dumps({"question": QUESTION})]))
+    others = [
+        {"question": " "},
+        {"question": "a", "history": [{"question": "\udce9"}]},
+        {"question": QUESTION},
+    ]
+    (tmp_path / "in").write_text("\n".join([*bad, *map(json.dumps, others)]))
     outcome = cli("ask", "--batch", tmp_path / "in", "--jsonl", "--extractive")
-    assert (outcome.code, codes(outcome)) == (3, ["bad_line"] * len(bad) + ["empty_query", None])
+    assert (outcome.code, codes(outcome)) == (
+        3,
+        ["bad_line"] * len(bad) + ["empty_query", "bad_encoding", None],
+    )
     assert cli("ask", QUESTION, "--jsonl").code == 2
 
 

@@ -79,6 +79,7 @@ def test_another_embedder_or_none_is_no_handicap(rag, collect, docs, options):
     for text in (OFFICE["leave.txt"], PLANT["pump-7.txt"]):
         (together,) = rag.query(text, k=1, rerank=False, collections=["office", "plant"]).hits
         assert (together.text, together.score) == (text, pytest.approx(1, abs=0.02))
+    assert rag.query("zebra", rerank=False, collections=["office", "plant"]).hits
 
 
 def test_a_passage_that_two_have_takes_one_place(rag, collect, docs):

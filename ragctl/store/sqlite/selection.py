@@ -6,12 +6,17 @@ from collections.abc import Sequence
 
 from sqlite_utils import Database
 
-from ragctl.store.records import FileRecord
 from ragctl.store.scope import Scope
 
 Condition = tuple[str, tuple[str, ...]]  # SQL, and its parameters
 
 _IN_FILES = "file_id IN (SELECT value FROM json_each(?))"
+# `dated` is FileRecord's. A mailbox has its last message's date, so a later file may hold earlier chunks.
+_DATED_FILES = """SELECT id, path, dated > :last FROM (
+        SELECT *, coalesce(date, date(
+            CASE WHEN abs(mtime_ns / 1e18) < 9.2 THEN mtime_ns ELSE ctime_ns END / 1000000000, 'unixepoch'
+        )) AS dated FROM files
+    ) WHERE dated >= :first AND (dated <= :last OR date IS NOT NULL)"""
 
 
 class Selection:
@@ -20,16 +25,13 @@ class Selection:
     def __init__(self, db: Database, scope: Scope, roots: Sequence[str]) -> None:
         self.is_everything = scope == Scope()
         self._scope = scope
-        within, later = [], []
+        within: list[int] = []
+        later: list[int] = []
         if not self.is_everything:
-            matches = scope.matcher(roots)
-            for id_, path, modified, own in db.execute("SELECT id, path, mtime_ns, date FROM files"):
-                if not matches(os.fsdecode(path)):
-                    continue
-                if not self._has_period or scope.covers(FileRecord("", (0, modified, 0), date=own).dated):
-                    within.append(id_)
-                elif own and own > scope.period[1]:
-                    later.append(id_)  # a mailbox has its last message's date, and may hold earlier ones
+            matches, (first, last) = scope.matcher(roots), scope.period
+            for id_, path, is_later in db.execute(_DATED_FILES, {"first": first, "last": last}):
+                if not (scope.patterns or scope.within) or matches(os.fsdecode(path)):
+                    (later if is_later else within).append(id_)
         self._files, self._candidates = json.dumps(within), json.dumps(within + later)
 
     def of_files(self, template: str = "{}") -> Condition:
