@@ -7,9 +7,17 @@ from ragctl.extract.charset import decode, is_text
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _NOTEBOOK = re.compile(r'\s*\{\s*"cells"\s*:\s*\[\s*\{[^}]*?"cell_type"')
+_MAIL = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){3}")
+_MAIL_HEADERS = ("from", "date|message-id|mime-version")
+_HTML = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--(?:(?!-->).)*-->\s*)*<(?:!doctype html|html|head|body|table|div|h1)\b",
+    re.DOTALL | re.IGNORECASE,
+)
+# Its comments would pass for headings.
+_PYTHON = re.compile(r"^(?:import \w+(?:\.\w+)*$|from [\w.]+ import |def \w+\(|class \w+[(:])", re.MULTILINE)
 _MARKDOWN = re.compile(r"^(?:#{1,6} +\S.*\n\n|#{2,6} +\S|```|\|? *:?-{3,}:? *\|)", re.MULTILINE)
 _RESTRUCTURED = re.compile(r"^\.\. (?:[\w:-]+::|_[^\n]+:)", re.MULTILINE)
-_COLUMN_NAME = re.compile(r"[^:]{0,39}[^:.!?]")
+_COLUMN_NAME = re.compile(r"[^:]{0,59}[^:.!?]|\S{1,8}\.")  # "No." and "Qty." end no sentence
 _LEAST_ROWS = 3
 
 
@@ -18,13 +26,23 @@ def suffix_for(head: bytes) -> str:
     text = decode(head, None) if is_text(head) else ""
     if _JSON.match(text):
         return ".ipynb" if _NOTEBOOK.match(text) else ".json"
+    if _is_mail(text):
+        return ".eml"
     if text.lstrip().startswith(("<", "From ", "#!")):
-        return ""
+        return ".html" if _HTML.match(text) and not _MARKDOWN.search(text) else ""
+    if _PYTHON.search(text) and not re.search("(?m)^(?:```|## )", text):
+        return ".py"
     if _MARKDOWN.search(text):
         return ".md"
     if _RESTRUCTURED.search(text):
         return ".rst"
     return ".csv" if any(_is_table(text, separator) for separator in ",\t;|") else ""
+
+
+def _is_mail(text: str) -> bool:
+    headers = text.split("\n\n", 1)[0]
+    has_each = all(re.search(rf"(?im)^(?:{name}):", headers) for name in _MAIL_HEADERS)
+    return has_each and _MAIL.match(text) is not None
 
 
 def _is_table(text: str, separator: str) -> bool:
@@ -34,4 +52,6 @@ def _is_table(text: str, separator: str) -> bool:
     if len(even) < max(_LEAST_ROWS, 0.8 * len(rows) - 1):
         return False
     names = list(filter(None, even[0]))
-    return len(names) > 1 and names[0][0].isalpha() and all(map(_COLUMN_NAME.fullmatch, names))
+    if len(names) < 2 or not (names[0][0].isalpha() or names[0] == "#"):
+        return False
+    return all(map(_COLUMN_NAME.fullmatch, names))
