@@ -1,6 +1,7 @@
 """Shows an answer: its statements as they come, then its sources."""
 
 import textwrap
+from itertools import groupby
 
 from ragctl.cli.sources import marked, place_of, say_hits
 from ragctl.cli.terminal import paint, safe, say
@@ -33,19 +34,24 @@ def say_sources(result: AskResult, *, several: bool = False) -> None:
 def _sources(result: AskResult, shown: str, *, several: bool) -> str:
     shown, is_disputed = " ".join(shown.split()), bool(result.conflicts)
 
-    def cited(citation: Citation, *, with_quote: bool) -> str:
+    def described(citation: Citation) -> str:
         date = f"  ({safe(citation.date)})" if is_disputed and citation.date else ""
-        quote = "\n" + textwrap.indent(_quote_of(citation), "    ") if with_quote else ""
-        return f"{paint(f'[{citation.n}]', fg='cyan')} {place_of(citation, several=several)}{date}{quote}"
+        is_shown = citation in result.citations and " ".join(citation.quote.split()) in shown
+        quote = "" if is_shown else "\n" + textwrap.indent(_quote_of(citation), "    ")
+        return place_of(citation, several=several) + date + quote
 
-    lines = [
-        cited(citation, with_quote=" ".join(citation.quote.split()) not in shown)
-        for citation in result.citations
-    ]
+    def listed(citations: list[Citation]) -> list[str]:
+        """Neighbours that would read the same, as sentences quoted from one page do, share a line."""
+        return [
+            f"{paint(''.join(f'[{citation.n}]' for citation in alike), fg='cyan')} {description}"
+            for description, alike in groupby(citations, described)
+        ]
+
+    lines = listed(result.citations)
     if is_disputed:
         heading = "Other versions say" if result.conflicts[1:] else "Another version says"
         lines.append("\n" + paint(f"{heading} otherwise:", fg="yellow"))
-        lines += [cited(conflict, with_quote=True) for conflict in result.conflicts]
+        lines += listed(result.conflicts)
     return "\n".join(lines)
 
 

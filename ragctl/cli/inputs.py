@@ -71,6 +71,9 @@ def document(session: Session, source: str, name: str | None) -> AbstractContext
 def open_bytes(file: str) -> io.BufferedReader:
     if file == "-" and sys.stdin is None:
         raise InputError("bad_path", "Cannot read stdin: it is closed.", "Pipe something in.")
+    if file == "-" and sys.stdin.isatty():  # or it would seem to hang
+        end = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+        terminal.tell(f"Reading from the keyboard. End with {end}.")
     try:
         return open(sys.stdin.fileno(), "rb", closefd=False) if file == "-" else open(file, "rb")
     except OSError as error:

@@ -67,7 +67,9 @@ def _edit(editor: list[str], arguments: list[str]) -> None:
         raise OSError(f"{editor[0]} would read its name as a command")
     # Where stdout is a script's to read, the editor draws on stderr.
     screen = None if is_interactive(sys.stdout) else 2
-    if code := subprocess.call([program, *editor[1:], *arguments], stdout=screen):
+    # Where the question was piped in, the terminal's keys are still to be had from stderr.
+    keys = 2 if sys.platform != "win32" and not os.isatty(0) and os.isatty(2) else None
+    if code := subprocess.call([program, *editor[1:], *arguments], stdin=keys, stdout=screen):
         raise OSError(f"{editor[0]} exited with {code}")
 
 

@@ -35,7 +35,8 @@ class ProgressBar:
     def show(self, event: Progress) -> None:
         if self._showing is None or self._showing[0] != event.stage:
             self.hide()
-            self._showing = event.stage, self._display.add_task(one_line(event.stage), unit=event.unit)
+            task = self._display.add_task(one_line(event.stage), total=event.total, unit=event.unit)
+            self._showing = event.stage, task
             self._display.start()
         self._display.update(self._showing[1], completed=event.done, total=event.total)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ragctl import client
 from ragctl.cli import options, terminal
 from ragctl.cli.exits import ExitCode, exit_code
-from ragctl.config import Settings, load_settings
+from ragctl.config import Settings, collection_names, load_settings
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
 from ragctl.contract.requests import IndexRequest, Request
@@ -51,7 +51,10 @@ class Session:
             return self.service.run(request)
 
         is_new_key = isinstance(request, IndexRequest) and request.encrypt
-        return self.unlocked(lambda: self.follow(start(), on_statement), confirm=is_new_key)
+        try:
+            return self.unlocked(lambda: self.follow(start(), on_statement), confirm=is_new_key)
+        except RefusedError as error:
+            raise _naming_collections(error, self.settings) from None
 
     def unlocked(self, work: Callable[[], _Result], *, confirm: bool = False) -> _Result:
         """Do `work`. If the index turns out to need a passphrase, ask for it and start again."""
@@ -105,6 +108,18 @@ class Session:
     def _hide_progress(self) -> None:
         if self._bar:
             self._bar.hide()
+
+
+def _naming_collections(error: RefusedError, settings: Settings) -> RefusedError:
+    """Where an index is missing, the user has often mistyped a collection's name, or left it out."""
+    if error.code != "no_index" or not settings.collection:
+        return error
+    present = collection_names(settings)
+    missing = next((name for name in settings.collections if name not in present), settings.collection)
+    hint = error.hint + f" --collection {missing}" * (missing != "default")
+    if others := [name for name in present if name != missing]:
+        hint += f"\nOr choose with --collection from: {', '.join(others)}"
+    return RefusedError(error.code, error.message, hint)
 
 
 def with_session(without: Sequence[str] = (), *, several: bool = False) -> Callable[[Command], Command]:

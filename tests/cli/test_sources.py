@@ -71,6 +71,12 @@ def test_a_workbook_is_cited_by_sheet_and_row(put, find):
     assert "page" not in find("Ingrid").out.splitlines()[0].removeprefix(str(path))
 
 
+def test_sentences_quoted_from_one_page_share_a_line(put, cli):
+    facts = ["The seal is replaced every 4,000 hours.", "The casing bolts are tightened to 24 Nm."]
+    path = put("care.pdf", documents.pdf([" ".join(facts)]))
+    assert cli("summarize", path).out.endswith(f"\n\n[1][2] {path}  page 1\n")
+
+
 def test_the_answers_words_are_marked_in_the_quote(pump, script, cli, terminal):
     assert MARKED.findall(cli("ask", QUESTION, "--extractive").out) == ["40 bar"]
     (citation,) = cli("ask", QUESTION, "--extractive", "--json").json["citations"]

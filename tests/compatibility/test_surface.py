@@ -12,7 +12,7 @@ from ragctl.bench import report
 from ragctl.bundle import results as bundles
 from ragctl.cli.app import commands
 from ragctl.cli.exits import ExitCode
-from ragctl.contract import health, results
+from ragctl.contract import browsing, health, results
 from ragctl.server import bodies
 from ragctl.server.routes import Routes
 
@@ -74,7 +74,7 @@ def routes():
 def surface():
     shapes = [
         value
-        for module in (results, health, bundles, report)
+        for module in (results, browsing, health, bundles, report)
         for value in vars(module).values()
         if dataclasses.is_dataclass(value)
     ]

@@ -59,6 +59,10 @@ def test_misuse_is_refused(cli, collect, docs):
     assert cli("files", "--collection", "plant", "--index", docs).code == 2
     outcome = cli("ask", "Why?", *BOTH)
     assert (outcome.code, "--collection office" in outcome.err) == (5, True)
+    assert cli("files").err.splitlines()[1:] == [
+        "Make one with: ragctl index PATH",
+        "Or choose with --collection from: plant",
+    ]
 
 
 @pytest.mark.parametrize("mode", ["keyword", "vector", "hybrid"])

@@ -6,7 +6,10 @@ import pytest
 
 from ragctl import InputError, QueryRequest
 
-MESSAGE = "From a@b.example Mon Jan 1 00:00:00 2024\nFrom: a@b.example\nSubject: {0}\nDate: {1} 23:30:00 +0000\n\n{2}\n\n"
+MESSAGE = (
+    "From a@b.example Mon Jan 1 00:00:00 2024\n"
+    "From: a@b.example\nSubject: {0}\nDate: {1} 23:30:00 +0000\n\n{2}\n\n"
+)
 
 
 def dates(result):
