@@ -71,7 +71,7 @@ def test_an_unknown_provider_is_bad_input(tmp_path):
         loaded(tmp_path, "tpu").require_provider()
 
 
-@pytest.mark.parametrize("name", ["cuda", "dml", "openvino", "qnn", "webgpu"])
+@pytest.mark.parametrize("name", ["cuda", "dml", "openvino", "webgpu"])
 def test_a_missing_provider_is_refused_by_name(tmp_path, tiny, name):
     asked = loaded(tmp_path, name)
     for attempt in (
@@ -182,6 +182,8 @@ def test_directml_gets_no_empty_cache_and_the_judge_is_the_same(tmp_path, add):
 
 @pytest.mark.parametrize("requested", ["auto", "qnn"])
 def test_qnn_leaves_every_model_to_the_cpu_and_says_why(tmp_path, tiny, add, requested):
+    with pytest.raises(RefusedError, match=r"not installed.*fixed shapes"):
+        loaded(tmp_path, "qnn").require_provider()
     add("qnn", kind="NPU")
     source = write_checkpoint(Role.JUDGE, tmp_path / "source")
     assert build(source, tmp_path / "models", provider=requested).manifest.provider == "cpu"
