@@ -15,6 +15,7 @@ from ragctl.cli.terminal import tell
 from ragctl.contract.errors import InputError, missing_extra
 from ragctl.contract.results import ServeResult
 from ragctl.server import Limits
+from ragctl.server.offer import offered_collections, own_collections
 
 if TYPE_CHECKING:
     from ragctl.server.dispatch import Dispatcher
@@ -22,12 +23,16 @@ if TYPE_CHECKING:
 _LIMITS = Limits()
 
 
-@with_session()
+@with_session(several=True)
 def serve(
     session: Session,
     http: Annotated[
         str | None,
-        Option("--http", metavar="HOST:PORT", help="Also serve OpenAI's API. A bare PORT is on loopback."),
+        Option(
+            "--http",
+            metavar="HOST:PORT",
+            help="Also serve a page and OpenAI's API. A bare PORT is on loopback.",
+        ),
     ] = None,
     mcp: Annotated[bool, Option("--mcp", help="Serve MCP tools on stdin and stdout instead.")] = False,
     allow_host: Annotated[
@@ -88,7 +93,17 @@ def _on_sockets(
         if address is not None:
             reached_at = access.url_of(listener)
             stack.enter_context(http.serving(dispatcher, listener, rules))
+            _tell_what_else_is_offered(session)
         yield reached_at
+
+
+def _tell_what_else_is_offered(session: Session) -> None:
+    """Even under --quiet, since the token opens these too."""
+    settings = session.service.settings
+    if others := [n for n in offered_collections(settings) if n and n not in own_collections(settings)]:
+        tell(
+            f"HTTP clients can also choose: {', '.join(others)}. --collection limits them to those that it names."
+        )
 
 
 @contextmanager

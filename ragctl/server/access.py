@@ -17,7 +17,7 @@ class Access:
     token: str | None = field(repr=False)
     names: frozenset[str] | None  # accepted beside the loopback names; None accepts any
 
-    def check(self, headers: Mapping[str, str]) -> None:
+    def check_source(self, headers: Mapping[str, str]) -> None:
         # A web page can reach a loopback port by pointing its own name at it, which shows in Host,
         # or by posting across sites, which shows in Origin.
         if not self._accepts(f"//{headers.get('host', '')}"):
@@ -30,6 +30,8 @@ class Access:
                 "Pages of this Origin may not call the server.",
                 "Start it with --allow-host NAME.",
             )
+
+    def check_token(self, headers: Mapping[str, str]) -> None:
         if self.token and not _bears(headers.get("authorization", ""), self.token):
             raise RefusedError(
                 "invalid_api_key",

@@ -1,6 +1,6 @@
 """What the HTTP routes accept, and the requests that it becomes. Unknown fields are ignored."""
 
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -12,7 +12,7 @@ _MAX_ANSWER_TOKENS = 512
 _MAX_EMBEDDING_INPUTS = 2048  # OpenAI's own limit, which clients split their batches by
 _MAX_EMBEDDING_CHARS = 1 << 20  # a text is tokenized whole before it is cut off, at some 200 bytes a token
 
-_Patterns = str | tuple[str, ...]
+_Several = str | tuple[str, ...]
 _Item = TypeVar("_Item")
 # Otherwise each item of the wrong type would cost an error of its own.
 _List = Annotated[list[_Item], Field(fail_fast=True)]
@@ -36,14 +36,26 @@ class _StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
-class ChatBody(BaseModel):
+class _Scoped(BaseModel):
+    """Which documents are read."""
+
+    path: _Several = ()
+    collection: _Several = ()
+    since: str | None = None
+    until: str | None = None
+
+    def scope(self) -> dict[str, Any]:
+        several = {"path": _several(self.path), "collections": _several(self.collection)}
+        return several | {"since": self.since, "until": self.until}
+
+
+class ChatBody(_Scoped):
     messages: Annotated[list[_Message], Field(min_length=1)]
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
     n: Literal[1] | None = None
-    path: _Patterns = AskRequest.path
     extractive: bool = AskRequest.extractive
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = AskRequest.min_confidence
 
@@ -55,10 +67,10 @@ class ChatBody(BaseModel):
         return AskRequest(
             last.text,
             max_tokens=min(wanted, _MAX_ANSWER_TOKENS),
-            path=_several(self.path),
             extractive=self.extractive,
             min_confidence=self.min_confidence,
             history=tuple(message.turn() for message in self.messages[:-1]),
+            **self.scope(),
         )
 
 
@@ -86,16 +98,15 @@ class EmbeddingsBody(BaseModel):
         return EmbedRequest(tuple(texts), as_queries=self.input_type == "query")
 
 
-class SearchBody(BaseModel):
+class SearchBody(_Scoped):
     query: str
     k: int = QueryRequest.k
     mode: Mode = QueryRequest.mode
     rerank: bool = QueryRequest.rerank
-    path: _Patterns = QueryRequest.path
 
     def request(self) -> QueryRequest:
-        return QueryRequest(self.query, self.k, self.mode, self.rerank, _several(self.path))
+        return QueryRequest(self.query, self.k, self.mode, self.rerank, **self.scope())
 
 
-def _several(patterns: _Patterns) -> tuple[str, ...]:
-    return (patterns,) if isinstance(patterns, str) else patterns
+def _several(given: _Several) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given

@@ -7,17 +7,25 @@ from typing import Any, NamedTuple
 
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
-from ragctl.contract.requests import AskRequest, EmbedRequest, QueryRequest, Request
+from ragctl.contract.requests import AskRequest, EmbedRequest, QueryRequest, Request, SummarizeRequest
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import Limits
 from ragctl.service import Service
 from ragctl.service.admission import Admission
 
-_KINDS: dict[type, str] = {AskRequest: "ask", QueryRequest: "query", EmbedRequest: "embed"}
+_KINDS: dict[type, str] = {
+    AskRequest: "ask",
+    SummarizeRequest: "ask",
+    QueryRequest: "query",
+    EmbedRequest: "embed",
+}
+_QUEUES = {"ask": "answer", "query": "search", "embed": "search", "read": "read"}
+# A read runs no model, and a page makes several at once, so these do not follow the flags.
+_READ_LIMITS = Limits(concurrency=4, queue=64)
 
 
 class Ended(NamedTuple):
-    kind: str  # ask, query or embed
+    kind: str  # ask, query, embed or read
     outcome: str  # ok, refused, cancelled, rejected or failed
     queued_s: float
     total_s: float
@@ -30,14 +38,15 @@ class Dispatcher:
         self.on_end: Callable[[Ended], None] = lambda _: None
         # A search takes a fraction of an answer's time, so it does not stand in line behind answers.
         self.queues = {name: Admission(limits.concurrency, limits.queue) for name in ("answer", "search")}
+        self.queues["read"] = Admission(*_READ_LIMITS)
 
     def run(self, request: Request, cancelled: Event, service: Service | None = None) -> Stream[Any]:
         """`service` is this one under a client's own settings."""
-        kind = _KINDS[type(request)]
+        kind = _KINDS.get(type(request), "read")
         arrived, queued = time.perf_counter(), 0.0
         outcome, result = "failed", None
         try:
-            with self.queues["answer" if kind == "ask" else "search"].turn(cancelled):
+            with self.queues[_QUEUES[kind]].turn(cancelled):
                 queued = time.perf_counter() - arrived
                 result = yield from (service or self.service).run(request, cancelled)
             outcome = "ok"

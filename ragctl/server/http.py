@@ -1,4 +1,4 @@
-"""The Starlette app, run by uvicorn: the routes behind the access check, with every failure in OpenAI's shape."""
+"""The Starlette app, run by uvicorn: the page and the routes behind the access check, and how failures are told."""
 
 import socket
 import threading
@@ -8,19 +8,21 @@ from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ragctl.contract.errors import InputError, RagctlError
 from ragctl.contract.timeline import CancelledError
-from ragctl.server import replies
+from ragctl.server import originals, page, replies
 from ragctl.server.access import Access
 from ragctl.server.dispatch import Dispatcher
-from ragctl.server.routes import Routes, json_response
+from ragctl.server.passes import Passes
+from ragctl.server.replies import json_response
+from ragctl.server.routes import Routes
 
 _DRAIN_SECONDS = 120  # a client that never finishes its request must not hold the server for ever
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
@@ -30,7 +32,7 @@ _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}
 def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> Iterator[None]:
     """Serve on another thread until the block ends, then finish every request that has been accepted."""
     config = uvicorn.Config(
-        _application(dispatcher, access),
+        _application(dispatcher, access, Passes(listener.getsockname()[1])),
         lifespan="off",
         ws="none",
         log_config=None,
@@ -52,7 +54,7 @@ def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> 
         thread.join()
 
 
-def _application(dispatcher: Dispatcher, access: Access) -> Starlette:
+def _application(dispatcher: Dispatcher, access: Access, passes: Passes) -> Starlette:
     handlers: dict[type[Exception], Any] = {
         RagctlError: _failure,
         HTTPException: _no_route,
@@ -60,33 +62,41 @@ def _application(dispatcher: Dispatcher, access: Access) -> Starlette:
         CancelledError: _client_left,
     }
     app = Starlette(
-        routes=Routes(dispatcher).table(),
-        middleware=[Middleware(_check_access, access)],
+        routes=[
+            *Routes(dispatcher).table(),
+            *page.routes(),
+            Route("/originals/pass", passes.exchange, methods=["POST", "DELETE"]),
+        ],
+        middleware=[Middleware(page.confine), Middleware(_check_access, access, passes)],
         exception_handlers=handlers,
     )
     app.router.redirect_slashes = False
     return app
 
 
-def _check_access(app: ASGIApp, access: Access) -> ASGIApp:
+def _check_access(app: ASGIApp, access: Access, passes: Passes) -> ASGIApp:
     async def checked(scope: Scope, receive: Receive, send: Send) -> None:
-        respond = app
+        respond, request = app, Request(scope)
         try:
-            access.check(Headers(scope=scope))
+            access.check_source(request.headers)
+            if not (page.is_public(scope["path"]) or passes.admit(request)):
+                access.check_token(request.headers)
         except RagctlError as error:  # the exception handlers do not cover middleware
-            respond = await _failure(Request(scope), error)
+            respond = await _failure(request, error)
         await respond(scope, receive, send)
 
     return checked
 
 
-async def _failure(_: Request, error: RagctlError) -> Response:
+async def _failure(request: Request, error: RagctlError) -> Response:
     status = replies.status_of(error)
+    if request.scope["path"].startswith("/originals/") and "text/html" in request.headers.get("accept", ""):
+        return originals.refusal(error, status)
     return json_response(replies.failure(error), status, _ERROR_HEADERS.get(status))
 
 
 async def _no_route(_: Request, error: HTTPException) -> Response:
-    code = "not_found" if error.status_code == 404 else "method_not_allowed"
+    code = "method_not_allowed" if error.status_code == 405 else "not_found"
     failure = InputError(code, f"{error.detail}.", "Questions go to POST /v1/chat/completions.")
     return json_response(replies.failure(failure), error.status_code, dict(error.headers or {}))
 

@@ -15,12 +15,11 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
-from ragctl.client import GREETING, address_file
+from ragctl.client import GREETING, Warm, address_file
 from ragctl.config import Settings
 from ragctl.contract import wire
 from ragctl.contract.errors import BusyError, RagctlError
 from ragctl.contract.events import drain
-from ragctl.contract.requests import AskRequest, QueryRequest
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import Limits
 from ragctl.server.dispatch import Dispatcher
@@ -132,13 +131,13 @@ def _handle(channel: "Channel", dispatcher: Dispatcher) -> None:
             watcher.join()
 
 
-def _accepted(data: bytes, service: Service) -> tuple[Settings, QueryRequest | AskRequest] | None:
+def _accepted(data: bytes, service: Service) -> tuple[Settings, Warm] | None:
     try:
         values, request = wire.loads(data)
         settings = Settings(**values)
     except (ValueError, TypeError, LookupError, RagctlError):
         return None
     own = service.settings
-    if settings.provider != own.provider or not isinstance(request, QueryRequest | AskRequest):
+    if settings.provider != own.provider or not isinstance(request, Warm):
         return None
     return replace(settings, threads=own.threads), request

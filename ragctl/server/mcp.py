@@ -1,4 +1,4 @@
-"""Offers `search` and `ask` as tools of the Model Context Protocol, on stdin and stdout."""
+"""Offers `search`, `ask`, `list_files` and `read` as tools of the Model Context Protocol, on stdin and stdout."""
 
 import threading
 from collections.abc import Iterator
@@ -13,17 +13,31 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from ragctl.contract import VERSION
+from ragctl.contract.browsing import FilesResult, IndexedFile, PassageResult
 from ragctl.contract.errors import RagctlError
-from ragctl.contract.requests import MAX_HITS, AskRequest, Mode, QueryRequest
+from ragctl.contract.requests import (
+    MAX_AROUND,
+    MAX_HITS,
+    AskRequest,
+    FilesRequest,
+    Mode,
+    PassageRequest,
+    QueryRequest,
+)
 from ragctl.contract.results import AskResult, Citation, Hit, QueryResult
 from ragctl.server.dispatch import Dispatcher
+from ragctl.server.offer import own_collections, require_among
 from ragctl.server.relay import Relay
 
 _READS_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_FILES_A_CALL = 100  # the list goes into a model's context
 
 _Paths = Annotated[
     tuple[str, ...],
     Field(description="Only files in these absolute folders, or matching patterns like *.pdf."),
+]
+_Date = Annotated[
+    str | None, Field(description="Bounds the documents' dates, inclusively: 2026, 2026-05 or 2026-05-12.")
 ]
 
 
@@ -43,6 +57,13 @@ class Answered:
     confidence: float
     conflicts: list[Citation]
     reason: str | None
+    unanswered: list[str]
+
+
+@dataclass(frozen=True)
+class Listed:
+    files: list[IndexedFile]
+    total: int
 
 
 def serve_in_background(dispatcher: Dispatcher, ended: threading.Event) -> None:
@@ -72,20 +93,25 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
         k: Annotated[int, Field(ge=1, le=MAX_HITS, description="How many passages.")] = QueryRequest.k,
         mode: Mode = QueryRequest.mode,
         path: _Paths = QueryRequest.path,
+        since: _Date = None,
+        until: _Date = None,
     ) -> Found:
         """Find the passages of the user's documents that best match a query, with their files and lines."""
         with _failures_told():
-            relay = Relay(partial(dispatcher.run, QueryRequest(query, k, mode, path=path)))
+            request = QueryRequest(query, k, mode, path=path, since=since, until=until)
+            relay = Relay(partial(dispatcher.run, request))
             return Found(cast(QueryResult, await relay.result()).hits, relay.notices)
 
     @server.tool(annotations=_READS_ONLY)
-    async def ask(question: str, path: _Paths = AskRequest.path) -> Answered:
+    async def ask(
+        question: str, path: _Paths = AskRequest.path, since: _Date = None, until: _Date = None
+    ) -> Answered:
         """Answer a question from the user's documents, with citations. If they hold no answer, `abstained`
         is true, `reason` says why and `nearest` has what came closest. `confidence` is the probability that
         the answer is right, and `conflicts` quotes other versions of its source that say otherwise. The question
         must stand alone."""
         with _failures_told():
-            relay = Relay(partial(dispatcher.run, AskRequest(question, path=path)))
+            relay = Relay(partial(dispatcher.run, AskRequest(question, path=path, since=since, until=until)))
             result = cast(AskResult, await relay.result())
             return Answered(
                 result.answer,
@@ -96,7 +122,36 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
                 result.confidence,
                 result.conflicts,
                 result.reason,
+                result.unanswered,
             )
+
+    @server.tool(annotations=_READS_ONLY)
+    async def list_files(
+        path: _Paths = FilesRequest.path,
+        since: _Date = None,
+        until: _Date = None,
+        offset: Annotated[int, Field(ge=0, description="How many files to skip.")] = 0,
+    ) -> Listed:
+        """List the indexed files in order of path, a hundred at a time. `total` counts all that match."""
+        with _failures_told():
+            relay = Relay(partial(dispatcher.run, FilesRequest(path, since=since, until=until)))
+            files = cast(FilesResult, await relay.result()).files
+            return Listed(files[offset : offset + _FILES_A_CALL], len(files))
+
+    @server.tool(annotations=_READS_ONLY)
+    async def read(
+        id: Annotated[str, Field(description="The `id` of a citation, a hit, or an entry that was read.")],
+        collection: Annotated[str | None, Field(description="The `collection` that came with it.")] = None,
+        around: Annotated[
+            int, Field(ge=0, le=MAX_AROUND, description="How many entries before it, and after.")
+        ] = PassageRequest.around,
+    ) -> PassageResult:
+        """Read a citation or a hit in its context: the paragraphs, list items or table rows around it. To read
+        on, call again with the `id` of the first or last entry."""
+        with _failures_told():
+            require_among(own_collections(dispatcher.service.settings), [collection])
+            relay = Relay(partial(dispatcher.run, PassageRequest(id, collection, around)))
+            return cast(PassageResult, await relay.result())
 
     return server
 

@@ -1,15 +1,18 @@
 """Results and errors in the shapes of OpenAI's API. What it has no field for is added beside its own."""
 
 import base64
+import json
 import secrets
 import struct
 import time
 from dataclasses import asdict
 from typing import Any
 
+from starlette.responses import Response
+
 from ragctl.answer.conversation import NO_ANSWER
 from ragctl.contract.errors import BusyError, InputError, RagctlError, RefusedError
-from ragctl.contract.results import AskResult, EmbedResult
+from ragctl.contract.results import AskResult, EmbedResult, Statement
 
 Json = dict[str, Any]
 
@@ -18,15 +21,26 @@ _STATUS_BY_CODE = {
     "bad_host": 403,
     "bad_origin": 403,
     "question_refused": 403,
+    "file_withheld": 403,
     "not_found": 404,
+    "not_indexed": 404,
+    "unknown_collection": 404,
     "method_not_allowed": 405,
+    "file_gone": 410,
+    "passage_gone": 410,
     "body_too_large": 413,
 }
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
 _GROUNDS = (
     "question", "abstained", "reason", "confidence", "citations", "conflicts", "statements", "nearest", "timings",
+    "corrections", "unanswered",
 )  # fmt: skip
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+
+
+def json_response(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    # As ASCII, because a file's name may not be valid UTF-8.
+    return Response(json.dumps(body), status, headers, media_type="application/json")
 
 
 def status_of(error: RagctlError) -> int:
@@ -55,6 +69,9 @@ class Completion:
     def chunk(self, finish_reason: str | None = None, **delta: str) -> Json:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return self._head | {"object": "chat.completion.chunk", "choices": [choice]}
+
+    def statement(self, statement: Statement) -> Json:
+        return self.chunk(content=statement.text) | {"statement": asdict(statement)}
 
     def last_chunks(self, result: AskResult, notices: list[str], *, with_usage: bool) -> list[Json]:
         chunks = [self.chunk(content=NO_ANSWER)] if result.abstained else []

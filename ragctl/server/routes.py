@@ -19,13 +19,16 @@ from ragctl.contract.results import AskResult, Statement
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import replies
 from ragctl.server.bodies import ChatBody, EmbeddingsBody, SearchBody
+from ragctl.server.browsing import Browsing
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.metrics import Metrics
+from ragctl.server.offer import offered_collections, require_among
 from ragctl.server.relay import Relay
+from ragctl.server.replies import json_response
 
 MAX_BODY_BYTES = 1 << 20
 MAX_EMBEDDINGS_BODY_BYTES = 16 << 20  # 8 KiB for each input of a full batch
-_UNBUFFERED = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+_UNBUFFERED = {"Cache-Control": "no-cache, no-store", "X-Accel-Buffering": "no"}
 
 _Body = TypeVar("_Body", bound=BaseModel)
 
@@ -48,6 +51,7 @@ class Routes:
             Route("/search", self.search, methods=["POST"]),
             Route("/healthz", self.health),
             Route("/metrics", self.metrics),
+            *Browsing(self._dispatcher).table(),
         ]
 
     async def chat(self, request: Request) -> Response:
@@ -98,16 +102,13 @@ class Routes:
         return [self._service.generator_name(), self._service.embedder_name()]
 
     def _start(self, request: Request, asked: requests.Request) -> Relay[Any]:
+        if isinstance(asked, requests.AskRequest | requests.QueryRequest):
+            require_among(offered_collections(self._service.settings), asked.collections)
         relay = Relay(partial(self._dispatcher.run, asked))
         watcher = asyncio.create_task(_cancel_on_disconnect(request, relay))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)
         return relay
-
-
-def json_response(body: replies.Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    # As ASCII, because a file's name may not be valid UTF-8.
-    return Response(json.dumps(body), status, headers, media_type="application/json")
 
 
 async def _read(request: Request, shape: type[_Body], limit: int = MAX_BODY_BYTES) -> _Body:
@@ -136,9 +137,9 @@ async def _chunks(
 ) -> AsyncIterator[replies.Json]:
     yield completion.chunk(role="assistant", content="")
     if first:
-        yield completion.chunk(content=first.text)
+        yield completion.statement(first)
         async for statement in relay.statements():
-            yield completion.chunk(content=statement.text)
+            yield completion.statement(statement)
     for chunk in completion.last_chunks(await relay.result(), relay.notices, with_usage=with_usage):
         yield chunk
 

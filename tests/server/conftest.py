@@ -67,8 +67,8 @@ class Brake:
 def serve(home):
     with ExitStack() as stack:
 
-        def serve(token=None, hosts=(), **limits):
-            service = Service(load_settings())
+        def serve(token=None, hosts=(), settings=None, **limits):
+            service = Service(load_settings(**settings or {}))
             stack.callback(service.close)
             dispatcher = Dispatcher(service, Limits(**limits))
             listener, rules = access.listen("0", token, hosts)

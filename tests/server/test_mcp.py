@@ -35,7 +35,9 @@ def test_tools_work_on_stdio_beside_a_warm_server(pump):
             ("search", {"query": "frost", "mode": "keyword"}),
             ("ask", {"question": QUESTION}),
         )
-    assert {tool.name: tool.annotations.read_only_hint for tool in offered} == {"search": True, "ask": True}
+    assert {tool.name: tool.annotations.read_only_hint for tool in offered} == dict.fromkeys(
+        ("search", "ask", "list_files", "read"), True
+    )
     assert (empty.is_error, "empty_query" in empty.content[0].text) == (True, True)
     assert found.structured_content["hits"][0]["path"] == str(pump)
     assert not asked.is_error
@@ -53,6 +55,31 @@ def test_ask_cites_or_abstains(pump, script):
         True,
         str(pump),
     )
+
+
+def test_files_are_listed_a_hundred_at_a_time(put, docs, cli):
+    paths = [str(put(f"note-{n:03}.txt", f"Note {n}.")) for n in range(103)]
+    cli("index", docs, "--keyword-only")
+    server = tools(Dispatcher(Service(load_settings()), Limits()))
+    calls = ({}, {"offset": 100}, {"path": ["*-007.txt"]}, {"until": "1999"})
+    _, *results = talk(server, *(("list_files", arguments) for arguments in calls))
+    listed = [
+        (r.structured_content["total"], [f["path"] for f in r.structured_content["files"]]) for r in results
+    ]
+    assert listed == [(103, paths[:100]), (103, paths[100:]), (1, [paths[7]]), (0, [])]
+
+
+def test_a_citation_is_read_in_its_context(pump, script):
+    server = tools(Dispatcher(Service(load_settings()), Limits()))
+    (citation,) = talk(server, ("ask", {"question": QUESTION}))[1].structured_content["citations"]
+    place = {"id": citation["id"], "collection": citation["collection"]}
+    calls = (place | {"around": 1}, place | {"collection": "other"}, {"id": str(pump)})
+    _, read, other, by_path = talk(server, *(("read", arguments) for arguments in calls))
+    cited, following = read.structured_content["entries"][-2:]
+    assert cited["text"][slice(*cited["highlight"])] == citation["quote"]
+    assert "Close the outlet valve" in following["text"]
+    assert "unknown_collection" in other.content[0].text
+    assert "bad_id" in by_path.content[0].text
 
 
 def test_it_ends_with_stdin_and_writes_nothing_of_its_own_to_stdout(process):

@@ -1,0 +1,54 @@
+"""Sends a document's own file, in such a way that nothing in it can act on the page's origin or call out."""
+
+import html
+import os
+from pathlib import Path
+
+from starlette.responses import FileResponse, HTMLResponse, Response
+
+from ragctl.contract.errors import RagctlError
+
+_TEXT = "text/plain; charset=utf-8"
+# What a browser can show. Any other file is a download.
+_SHOWN_AS = {
+    suffix: kind
+    for kind, suffixes in {
+        "application/pdf": ".pdf",
+        "text/html": ".html .htm .xhtml",
+        "image/svg+xml": ".svg",
+        "image/png": ".png",
+        "image/jpeg": ".jpg .jpeg",
+        "image/webp": ".webp",
+        _TEXT: ".txt .text .md .markdown .rst .adoc .org .tex .log .json .jsonl .xml .yaml .yml .toml .ini .conf",
+    }.items()
+    for suffix in suffixes.split()
+}
+_UNFRAMED = "frame-ancestors 'none'"
+# A sandbox has no scripts, forms or refreshes, and an origin of its own.
+_SANDBOX = f"sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_UNFRAMED}"
+_REFUSAL = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>ragctl</title>
+<link rel="stylesheet" href="../static/styles/theme.css"><link rel="stylesheet" href="../static/styles/frame.css">
+<main><div class="empty"><h1>This file cannot be opened</h1><p>{}</p><a href="../">Back to ragctl</a></div></main>"""
+
+
+def file_response(path: str) -> Response:
+    kind = _SHOWN_AS.get(Path(path).suffix.lower())
+    headers = {
+        "Content-Type": kind or "application/octet-stream",
+        # Browsers show no PDF in a sandbox. Their viewers keep its scripts from the origin themselves.
+        "Content-Security-Policy": _UNFRAMED if kind == "application/pdf" else _SANDBOX,
+    }
+    return FileResponse(
+        path,
+        headers=headers,
+        filename=os.fsencode(Path(path).name).decode(errors="replace"),
+        content_disposition_type="inline" if kind else "attachment",
+    )
+
+
+def refusal(error: RagctlError, status: int) -> Response:
+    """For someone who followed a link, and would make little of JSON."""
+    reason = (
+        "The link has run out. Ask or search again, and it will work." if status == 401 else error.message
+    )
+    return HTMLResponse(_REFUSAL.format(html.escape(reason)).encode(errors="replace"), status)

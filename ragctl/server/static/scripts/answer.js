@@ -1,0 +1,106 @@
+// Sets out one answer: its statements with their citation marks, then its sources; or why there is none.
+
+import { h } from "./dom.js";
+import { notice, remarks } from "./notices.js";
+import { fileName } from "./places.js";
+import { openReader } from "./reader.js";
+import { citationList, hitList } from "./sources.js";
+import { LIST_ITEM, setBlock } from "./text.js";
+
+const DECLINED = "The documents do not answer this";
+
+export const answerText = (result) => result.statements.map((statement) => statement.text).join("");
+
+/** What a screen reader is told when the answer is complete. */
+export function spoken(result) {
+  if (result.abstained) return `${DECLINED}. ${result.reason ?? ""}`;
+  return [answerText(result), ...cautions(result)].join(" ");
+}
+
+export function resultView(result) {
+  if (result.abstained) {
+    return [
+      notice("info", DECLINED, result.reason && h("p", {}, result.reason)),
+      remarks(result.notices),
+      result.nearest.length > 0 && [h("h3.label", {}, "Nearest passages"), hitList(result.nearest)],
+    ];
+  }
+  const { statements, citations, conflicts, confidence, unanswered, notices } = result;
+  return [
+    statementsView(statements, citations),
+    unanswered.length > 0 && notice("info", DECLINED, unanswered.map((part) => h("p", { dir: "auto" }, part))),
+    remarks(notices),
+    h("h3.label", {}, citations.length === 1 ? "Source" : "Sources", confidence > 0 && confidenceView(confidence)),
+    citationList(citations, answerText(result)),
+    conflicts.length > 0 &&
+      h("section.conflicts", {}, h("h3.label", {}, conflictsTitle(conflicts)), citationList(conflicts)),
+  ];
+}
+
+/** While the answer streams there are no `citations` yet, and its marks lead nowhere. */
+export function statementsView(statements, citations = []) {
+  const view = h("div.answer.text");
+  for (const statement of statements) {
+    const blocks = blocksOf(statement.text, citations.filter(({ n }) => statement.citations.includes(n)));
+    const last = view.lastElementChild;
+    if (!statement.text.startsWith("\n") && last?.matches("p") && blocks[0]?.matches("p")) {
+      last.append(...blocks.shift().childNodes);
+    }
+    view.append(...blocks);
+    endOf(view).append(...statement.citations.map((n) => mark(n, citations.find((cited) => cited.n === n))));
+  }
+  return view;
+}
+
+/** An answer is plain text. A line of it is code or a table's row if it is one in a source that it cites. */
+function blocksOf(text, sources) {
+  const [code, rows] = ["code", "row"].map((kind) => linesOfKind(kind, sources));
+  const runs = [];
+  for (const line of text.split("\n")) {
+    const last = runs.at(-1);
+    const bare = line.trim();
+    const continues = !bare || (last?.kind === "list" && /^\s/.test(line));
+    let kind = rows.has(bare) ? "row" : "prose";
+    if (bare && code.has(bare)) kind = "code";
+    else if (LIST_ITEM.test(line)) kind = "list";
+    else if (continues) kind = last?.kind;
+    if (kind === last?.kind && (kind === "code" || kind === "list")) last?.lines.push(line);
+    else if (bare) runs.push({ kind, lines: [line] });
+  }
+  return runs.map(({ kind, lines }) => setBlock(kind, lines.join("\n").trimEnd()));
+}
+
+function linesOfKind(wanted, sources) {
+  const texts = sources.flatMap(({ quote, blocks }) =>
+    blocks.filter(([kind]) => kind === wanted).map(([, start, end]) => Array.from(quote).slice(start, end).join("")));
+  return new Set(texts.flatMap((text) => text.split("\n")).map((line) => line.trim()));
+}
+
+/** Where a mark goes. After code it gets its own line, where it cannot be copied as part of a command. */
+function endOf(view) {
+  const last = view.lastElementChild;
+  if (!last || last.matches("pre")) return view.appendChild(h("p.marks"));
+  return last.matches("p") ? last : last.lastElementChild.lastElementChild;
+}
+
+function mark(n, citation) {
+  if (!citation) return h("span.mark", {}, String(n));
+  const label = `Source ${n}: ${fileName(citation)}`;
+  const onclick = (event) => openReader(citation, event.currentTarget);
+  return h("button.mark", { type: "button", title: label, "aria-label": label, onclick }, String(n));
+}
+
+function confidenceView(confidence) {
+  const title = "How often answers that look like this one were right, in tests on other documents";
+  return h("span.confidence", { title }, `Confidence ${Math.min(Math.round(confidence * 100), 99)}%`);
+}
+
+const conflictsTitle = (conflicts) => (conflicts.length > 1 ? "Other versions say otherwise" : "Another version says otherwise");
+
+function cautions({ citations, conflicts, unanswered }) {
+  return [
+    unanswered.length > 0 && `${DECLINED}: ${unanswered.join(" ")}`,
+    conflicts.length > 0 && `${conflictsTitle(conflicts)}.`,
+    citations.some((citation) => citation.stale) && "A source has changed since it was indexed.",
+  ].filter(Boolean);
+}

@@ -1,0 +1,56 @@
+// Starts the page: learns what the server holds, and shows the view that the address names.
+
+import "./conversation.js";
+import { byId, counted, fill, focusIfTyping } from "./dom.js";
+import { refreshFiles } from "./files.js";
+import { emptyNotice, failureNotice, waiting } from "./notices.js";
+import { closeReader } from "./reader.js";
+import { chosenCollections, offerCollections, onScopeChange } from "./scope.js";
+import { refreshSearch } from "./search.js";
+import { listCollections } from "./server.js";
+
+const VIEWS = { ask: () => {}, search: refreshSearch, files: refreshFiles }; // each with what brings it up to date
+
+const wantedView = () => Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "ask";
+
+async function start() {
+  showState(waiting("Connecting…"));
+  try {
+    offerCollections((await listCollections()).collections);
+    enterView();
+  } catch (failure) {
+    showState(failureNotice(failure, start));
+  }
+}
+
+function enterView() {
+  closeReader();
+  showView();
+  focusIfTyping(byId(`${wantedView()}-view`).querySelector("input, textarea"));
+}
+
+function showView() {
+  const chosen = chosenCollections();
+  if (!chosen.length) return; // the server has not answered yet
+  const files = chosen.reduce((sum, collection) => sum + (collection.files ?? 0), 0);
+  if (!files) return showState(emptyNotice(chosen[0], start));
+  fill(byId("holdings"), counted(files, "document"));
+  reveal(wantedView());
+  VIEWS[wantedView()]();
+}
+
+function showState(content) {
+  fill(byId("state-view"), content);
+  reveal("state");
+}
+
+function reveal(name) {
+  for (const view of document.querySelectorAll("main > section")) view.hidden = view.id !== `${name}-view`;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.setAttribute("aria-current", link.hash === `#${wantedView()}` && "page");
+  }
+}
+
+addEventListener("hashchange", enterView);
+onScopeChange(showView);
+start();

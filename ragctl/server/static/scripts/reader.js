@@ -1,0 +1,128 @@
+// The panel that shows a passage in its context: beside the answer on a wide screen, and over it on a narrow one.
+
+import { byId, fill, h } from "./dom.js";
+import { failureNotice, notice, waiting } from "./notices.js";
+import { fileName, folderName, originalLink, place } from "./places.js";
+import { originalStatus, readAround } from "./server.js";
+import { typeset } from "./text.js";
+
+const AROUND = 6; // entries either side, at first and at each step further
+const NO_ORIGINAL = {
+  403: "The file itself is withheld, because parts of it may be redacted.",
+  404: "The file is no longer in the index.",
+  410: "The file is no longer where it was.",
+};
+const dialog = byId("reader");
+const body = byId("reader-text");
+const wide = matchMedia("(min-width: 68rem)"); // as in reader.css
+
+let running = null;
+let opener = null;
+
+export async function openReader(source, from) {
+  running?.abort();
+  const { signal } = (running = new AbortController());
+  opener = from;
+  fill(byId("reader-title"), fileName(source));
+  fill(byId("reader-place"), place(source, folderName(source)));
+  fill(byId("reader-original"), originalLink(source));
+  fill(byId("reader-notices"));
+  fill(body, waiting("Opening the passage…"));
+  if (!dialog.open) dialog[wide.matches ? "show" : "showModal"]();
+  document.body.classList.add("reading");
+  body.focus();
+  try {
+    const [passage, status] = await Promise.all([
+      readAround(source, AROUND, signal),
+      originalStatus(source, signal).catch(() => null),
+    ]);
+    showNotices(passage.stale, NO_ORIGINAL[status]);
+    const cited = passage.entries.findIndex((entry) => entry.id === source.id);
+    const [before, after] = [cited, passage.entries.length - 1 - cited].map((n) => n >= AROUND);
+    showEntries({ source, signal, entries: passage.entries, more: { before, after } });
+    body.querySelector(".cited")?.scrollIntoView({ block: "center" });
+    body.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+  } catch (failure) {
+    if (!signal.aborted) fill(body, failureNotice(failure, () => openReader(source, from)));
+  }
+}
+
+export function closeReader() {
+  dialog.close();
+}
+
+function showNotices(isStale, whyNoOriginal) {
+  if (whyNoOriginal) fill(byId("reader-original"));
+  fill(byId("reader-notices"),
+    isStale && notice("warning", null, "The file has changed since it was indexed. This is what it said then."),
+    whyNoOriginal && notice("info", null, whyNoOriginal));
+}
+
+function showEntries(reading) {
+  const button = (side, text) =>
+    reading.more[side] && h("button.more", { type: "button", onclick: (e) => readOn(reading, side, e.target) }, text);
+  fill(body, button("before", "Show earlier"), h("div.text", {}, entriesView(reading.entries)), button("after", "Show later"));
+}
+
+async function readOn(reading, side, button) {
+  const { source, signal, entries } = reading;
+  const isBefore = side === "before";
+  const edge = entries.at(isBefore ? 0 : -1);
+  try {
+    const around = (await readAround({ ...source, id: edge.id }, AROUND, signal)).entries;
+    const at = around.findIndex((entry) => entry.id === edge.id);
+    const added = isBefore ? around.slice(0, at) : around.slice(at + 1);
+    if (!button.isConnected) return; // it was pressed twice
+    reading.entries = isBefore ? [...added, ...entries] : [...entries, ...added];
+    reading.more[side] = added.length >= AROUND;
+    const [fromTop, fromBottom] = [body.scrollTop, body.scrollHeight - body.scrollTop];
+    showEntries(reading);
+    body.scrollTop = isBefore ? body.scrollHeight - fromBottom : fromTop;
+    body.focus();
+  } catch (failure) {
+    if (!signal.aborted) button.replaceWith(failureNotice(failure, () => showEntries(reading)));
+  }
+}
+
+/** Rows that follow one another with the same columns are drawn as the table that they came from. */
+function entriesView(entries) {
+  const columnsOf = (entry) => JSON.stringify([entry.page, entry.cells.map(([name]) => name)]);
+  const runs = [];
+  for (const entry of entries) {
+    const run = runs.at(-1);
+    if (run && entry.cells.length && columnsOf(run[0]) === columnsOf(entry)) run.push(entry);
+    else runs.push([entry]);
+  }
+  return runs.map((run, n) => [
+    n > 0 && run[0].page !== runs[n - 1][0].page && h("p.break", {}, run[0].sheet ?? `Page ${run[0].page}`),
+    run[0].cells.length ? table(run) : prose(run[0]),
+  ]);
+}
+
+function prose({ text, blocks, highlight }) {
+  return h(highlight ? "div.entry.cited" : "div.entry", {}, typeset(text, blocks, highlight ? [highlight] : []));
+}
+
+function table(rows) {
+  const line = ({ cells, highlight, rows: [number] }) =>
+    h(highlight ? "tr.cited" : "tr", {},
+      h("th", { scope: "row" }, String(number)),
+      cells.map(([, text]) => h("td", { dir: "auto" }, highlight && text ? h("mark", {}, text) : text)));
+  const names = ["Row", ...rows[0].cells.map(([name]) => name)];
+  return h("div.table", { tabindex: 0, role: "region", "aria-label": "Table" },
+    h("table", {},
+      h("thead", {}, h("tr", {}, names.map((name) => h("th", { scope: "col" }, name)))),
+      h("tbody", {}, rows.map(line))));
+}
+
+byId("reader-close").addEventListener("click", closeReader);
+dialog.addEventListener("click", (event) => event.target === dialog && closeReader()); // its backdrop
+dialog.addEventListener("close", () => {
+  if (dialog.open) return; // the event comes late, and another passage has been opened since
+  running.abort();
+  document.body.classList.remove("reading");
+  opener.focus();
+});
+// A browser closes only a modal dialog by itself.
+addEventListener("keydown", (event) => event.key === "Escape" && closeReader());
+wide.addEventListener("change", closeReader);
