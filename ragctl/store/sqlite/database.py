@@ -4,6 +4,7 @@ import errno
 import os
 import re
 import sqlite3
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,36 +14,20 @@ from sqlite_utils import Database
 from ragctl.contract.errors import BusyError, PartialError, RagctlError, RefusedError
 from ragctl.store.location import Location
 from ragctl.store.sqlite import cipher
-from ragctl.store.sqlite.migrations import present_as_current
 from ragctl.store.sqlite.schema import FORMAT, SCHEMA
+from ragctl.store.sqlite.version import require_sqlite, require_tokenizer
 
 _BUSY_SECONDS = 30
-
-
-def open_for_reading(location: Location) -> Database:
-    folder, file = location.folder, location.database
-    if not file.is_file():
-        raise _no_index(folder)
-    # WAL needs side files, which read-only media cannot take; there no writer can be at work either.
-    frozen = not os.access(folder, os.W_OK) and not Path(f"{file}-wal").exists()
-    with _opening(location, "immutable=1" if frozen else "mode=rw") as db:
-        db.execute("PRAGMA temp_store = MEMORY")
-        # The format is read in the transaction that the caller goes on with, as a writer may migrate meanwhile.
-        db.begin()
-        if not (version := _format_of(db, folder)):
-            raise _no_index(folder)
-        if version < FORMAT:
-            present_as_current(db)
-        db.execute("PRAGMA query_only = ON")
-    return db
+_SIDE_FILES = ("-shm", "-wal")
 
 
 def open_for_writing(location: Location, *, verify: bool = False) -> Database:
     """Open the database, creating it if need be. The caller holds the writer's lock."""
     if not location.database.exists():
         location.database.touch(0o600)  # SQLite gives its side files the same mode
-    with _opening(location, "mode=rw") as db:
-        is_new = not _format_of(db, location.folder)
+    _unlock_side_files(location.database)
+    with opening(location, "mode=rw") as db:
+        is_new = not format_of(db, location.folder)
         if is_new:
             db.execute("PRAGMA auto_vacuum = INCREMENTAL")
         db.enable_wal()
@@ -57,6 +42,7 @@ def open_for_writing(location: Location, *, verify: bool = False) -> Database:
 
 
 def blank() -> Database:
+    require_sqlite()
     db = Database(memory=True, execute_plugins=False)
     db.conn.executescript(SCHEMA)
     return db
@@ -65,7 +51,7 @@ def blank() -> Database:
 def set_aside(location: Location) -> None:
     """Move a damaged database out of the way, where its owner can still try to recover it."""
     file = location.database
-    for suffix in ("-shm", "-wal", ""):
+    for suffix in (*_SIDE_FILES, ""):
         with suppress(FileNotFoundError):
             Path(f"{file}{suffix}").replace(file.with_name(f"damaged-{file.name}{suffix}"))
 
@@ -82,8 +68,17 @@ def explained(folder: Path) -> Iterator[None]:
         raise known from error
 
 
+def _unlock_side_files(file: Path) -> None:
+    """Another program that read the database while it was read-only has left them read-only too."""
+    for side in (Path(f"{file}{suffix}") for suffix in _SIDE_FILES):
+        if os.access(file, os.W_OK) and not os.access(side, os.W_OK):
+            with suppress(FileNotFoundError, PermissionError):
+                side.chmod(stat.S_IMODE(file.stat().st_mode))
+
+
 @contextmanager
-def _opening(location: Location, mode: str) -> Iterator[Database]:
+def opening(location: Location, mode: str) -> Iterator[Database]:
+    require_sqlite()
     file, key, driver = location.database, None, sqlite3
     if location.is_encrypted:
         driver = cipher.driver()
@@ -106,7 +101,7 @@ def _opening(location: Location, mode: str) -> Iterator[Database]:
         raise
 
 
-def _format_of(db: Database, folder: Path) -> int:
+def format_of(db: Database, folder: Path) -> int:
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > FORMAT:
         raise RefusedError(
@@ -114,11 +109,8 @@ def _format_of(db: Database, folder: Path) -> int:
             f"The index in {folder} has format {version}; this ragctl reads up to format {FORMAT}.",
             "Upgrade ragctl.",
         )
+    require_tokenizer(db)
     return version
-
-
-def _no_index(folder: Path) -> RefusedError:
-    return RefusedError("no_index", f"There is no index in {folder}.", "Make one with: ragctl index PATH")
 
 
 def _damaged(folder: Path, cause: object) -> RefusedError:
@@ -129,8 +121,12 @@ def _damaged(folder: Path, cause: object) -> RefusedError:
     )
 
 
+def code_of(error: Exception) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
 def _explain(error: Exception, folder: Path) -> RagctlError | None:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = code_of(error)
     number = getattr(error, "errno", None)
     cause = getattr(error, "strerror", None) or error
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR) or number in (

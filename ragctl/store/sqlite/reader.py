@@ -17,6 +17,7 @@ from ragctl.store.scope import Scope
 from ragctl.store.sqlite import database
 from ragctl.store.sqlite.inventory import Inventory
 from ragctl.store.sqlite.passages import IN_LIST, Passages, Redactions
+from ragctl.store.sqlite.reading import reading
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph import Graph
 from ragctl.store.vectors.graph_storage import DamagedGraphError, GraphStorage, graph_storage
@@ -40,7 +41,7 @@ class Index:
 
     @contextmanager
     def snapshot(self, scope: Scope | None = None) -> Iterator["Snapshot"]:
-        with database.explained(self.folder), closing(database.open_for_reading(self.location)) as db:
+        with reading(self.location) as db:
             yield Snapshot(db, self, scope or Scope())
 
     @contextmanager

@@ -29,9 +29,10 @@ KEYWORDS = [
        SELECT id, file_id, coalesce(context_terms, context) AS context, coalesce(text_terms, text) AS text,
               name_terms AS name
        FROM chunks""",
+    # Not 2, which SQLite 3.26 cannot open. `other_spellings` folds the letters that 1 leaves.
     """CREATE VIRTUAL TABLE chunks_fts USING fts5 (
         context, text, name, content = chunk_terms, content_rowid = id,
-        tokenize = 'porter unicode61 remove_diacritics 2'
+        tokenize = 'porter unicode61 remove_diacritics 1'
     )""",
 ]
 

@@ -1,12 +1,14 @@
 """Makes one database from another: an encrypted one from a plain one, a copy, the same under a new key."""
 
 import shutil
+import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 from ragctl.store.location import ENCRYPTED_NAME, PLAIN_NAME, Location
 from ragctl.store.sqlite import cipher, database
 from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.reading import reading
 from ragctl.store.sqlite.schema import SCHEMA
 from ragctl.store.vectors.graph_storage import sync_folder
 
@@ -55,12 +57,18 @@ def copy(location: Location, folder: Path) -> None:
     folder.mkdir(mode=0o700, parents=True)
     target = folder / location.database.name
     target.touch(0o600)
-    with database.explained(location.folder), closing(database.open_for_reading(location)) as db:
-        db.conn.rollback()
-        db.execute("PRAGMA query_only = OFF")  # which forbids writing to any file, not just this one
-        db.execute("VACUUM INTO ?", (str(target),))
     copied = Location(folder, location.passphrase)
+    with reading(location) as db:
+        db.conn.rollback()
+        if is_compact := db.sqlite_version >= (3, 27):
+            db.execute("PRAGMA query_only = OFF")  # which forbids writing to any file, not just this one
+            db.execute("VACUUM INTO ?", (str(target),))
+        else:
+            with closing(sqlite3.connect(target)) as duplicate:
+                db.conn.backup(duplicate)
     with database.explained(folder), closing(database.open_for_writing(copied)) as db:
+        if not is_compact:
+            db.execute("VACUUM")
         graph = Inventory(db).graph()
     if graph and not copied.is_encrypted:
         with suppress(FileNotFoundError):  # replaced meanwhile; the copy's next run builds its own

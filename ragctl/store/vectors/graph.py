@@ -1,16 +1,13 @@
 """The USearch graph over the vectors. Once published, a graph never changes."""
 
-import ctypes
 import secrets
-import sys
 import threading
 import zlib
-from contextlib import suppress
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ragctl.host.cxx_runtime import share_cxx_runtime
 from ragctl.store.records import GraphRecord
 from ragctl.store.vectors.exact import Ids, Vectors, quantize
 from ragctl.store.vectors.graph_storage import DamagedGraphError, GraphStorage
@@ -23,7 +20,7 @@ _LARGE = 100_000  # past this many entries, a search needs twice the beam to fin
 
 class Graph:
     def __init__(self, dimensions: int) -> None:
-        _load_shared_cxx_runtime()
+        share_cxx_runtime()
         from usearch.index import Index
 
         self._index = Index(ndim=dimensions, metric="cos", dtype="i8", connectivity=16, expansion_add=128)
@@ -67,11 +64,3 @@ class Graph:
         name = f"vectors-{secrets.token_hex(6)}.usearch"
         storage.write(name, data)
         return GraphRecord(name, watermark, len(self._index), len(data), zlib.crc32(data))
-
-
-@cache
-def _load_shared_cxx_runtime() -> None:
-    """USearch's Linux wheel exports its own copy of libstdc++. If that loads first, importing onnxruntime crashes."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
