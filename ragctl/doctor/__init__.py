@@ -3,7 +3,7 @@
 from ragctl.config import Settings
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.health import BROKEN, Check, Diagnosis
-from ragctl.doctor.index import check_embedder_match, check_index
+from ragctl.doctor.index import check_embedder_match, check_index, check_sqlite, check_vectors
 from ragctl.doctor.machine import check_machine, check_packages, check_providers
 from ragctl.doctor.models import check_model, report_missing
 from ragctl.models import DEFAULTS, Role, chosen_name, find_folder, installed, model_folders
@@ -18,6 +18,7 @@ def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
     if _none_broken(checks):
         checks += check_providers(settings.provider)
     can_run = _none_broken(checks)
+    checks.append(check_sqlite())
 
     index_checks, embedder = check_index(store)
     of_index = {Role.EMBEDDER: embedder and embedder.name}
@@ -36,6 +37,9 @@ def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
     for model in installed(settings.models):
         if embedder and model.path == found[Role.EMBEDDER]:
             checks.append(check_embedder_match(embedder, model))
+            bearing = [c for c in checks if c.area == "index" or c.subject == model.path.name]
+            if can_run and _none_broken(bearing):
+                checks += check_vectors(settings, store, model)
     return Diagnosis(_none_broken(checks), checks)
 
 

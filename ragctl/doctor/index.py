@@ -1,17 +1,35 @@
 """Checks the index: its database, keywords, vectors, graph and roots."""
 
 import os
+import sqlite3
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
+
+from ragctl.config import Settings
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.health import ABSENT, BROKEN, OK, WARNING, Check
 from ragctl.models import Model
+from ragctl.runtime.compute import Compute
+from ragctl.runtime.providers.placement import load_placed
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite.health import Examination
 from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.version import require_sqlite
 
 _REBUILD = "Restore it, or start afresh with: ragctl index --rebuild"
+_SAMPLED_VECTORS = 32
+# Cosines to the stored vector. One build of a model gives over 0.999, and its build in another precision less.
+_SAME_BUILD, _SAME_MODEL = 0.98, 0.9
+
+
+def check_sqlite() -> Check:
+    try:
+        require_sqlite()
+    except RagctlError as error:
+        return Check("packages", "sqlite", BROKEN, error.message, error.hint)
+    return Check("packages", "sqlite", OK, f"SQLite {sqlite3.sqlite_version}, with FTS5 and JSON1")
 
 
 def check_index(store: Index) -> tuple[list[Check], EmbedderRecord | None]:
@@ -56,7 +74,11 @@ def _contents(index: Examination) -> Iterator[Check]:
         yield check("graph", OK, f"intact (vectors: {graph.entries:,})")
 
     for root in index.roots():
-        if os.path.exists(root.path):
+        if root.is_superseded():
+            yield check(
+                "root", WARNING, f"{root.names[0]} no longer leads to {root.path}", "Run: ragctl index"
+            )
+        elif os.path.exists(root.path):
             yield check("root", OK, root.path)
         else:
             remedy = f"Mount it, or run: ragctl index --forget {root.path}"
@@ -71,3 +93,32 @@ def check_embedder_match(recorded: EmbedderRecord, model: Model) -> Check:
     except RagctlError as error:
         return Check("index", "embedder", BROKEN, error.message, error.hint)
     return Check("index", "embedder", OK, f"{model.manifest.name} matches the vectors")
+
+
+def check_vectors(settings: Settings, store: Index, model: Model) -> Iterator[Check]:
+    """Embed a sample again: a model that was damaged for a while leaves no other trace. `model` is intact."""
+    from ragctl.runtime.encoders.embedder import Embedder
+
+    check = partial(Check, "index", "sample")
+    try:
+        with store.snapshot() as snapshot:
+            sample = Examination(snapshot, store.location).vector_sample(_SAMPLED_VECTORS)
+        if not sample:
+            return
+        compute = Compute(settings.threads, settings.provider)
+        embedder = load_placed(model, compute, partial(Embedder, model), lambda _reason: None)
+        fresh = embedder.embed_documents([text for text, _ in sample])
+    except RagctlError as error:
+        yield check(WARNING, error.message, error.hint)
+        return
+    stored = np.array([np.frombuffer(vector, np.int8) for _, vector in sample], np.float32)
+    cosines = (fresh * stored).sum(axis=1) / np.maximum(np.linalg.norm(stored, axis=1), 1)
+    if differing := int((cosines < _SAME_BUILD).sum()):
+        yield check(
+            BROKEN if cosines.min() < _SAME_MODEL else WARNING,
+            f"{differing} of {len(sample)} vectors differ from what {model.manifest.name} gives now "
+            f"(cosine down to {cosines.min():.2f}): it was damaged, or another build, when they were made",
+            "Embed everything again with: ragctl index --rebuild",
+        )
+    else:
+        yield check(OK, f"embedded again, {len(sample)} of {len(sample)} vectors come out the same")

@@ -3,12 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-import psutil
-
 from ragctl import models
 from ragctl.config import Settings
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.health import ABSENT, BROKEN, OK, WARNING, Check
+from ragctl.host.capacity import usable_memory
 from ragctl.models import DEFAULTS, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.providers.catalogue import CPU
@@ -47,7 +46,7 @@ def check_model(settings: Settings, folder: Path, used_as: Role | None, can_run:
         facts = f"{manifest.role}, {manifest.precision}, intact"
         if not can_run:
             return check(WARNING, f"{facts}; not run", "Mend the packages or the provider above.")
-        if sum((folder / name).stat().st_size for name in manifest.files) > psutil.virtual_memory().available:
+        if sum((folder / name).stat().st_size for name in manifest.files) > usable_memory().available:
             return check(
                 WARNING, f"{facts}; too large to run now", "Free some memory, or use a smaller model."
             )

@@ -22,13 +22,26 @@ from ragctl.text.dates import date_in
 _COMMIT_SECONDS = 0.5
 # FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
 _SETTLING_NS = 2 * 10**9
+# What an odd file can provoke in the code that reads or stores it. That must not cost the run its other files.
+_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
-def observe(visit: Visit, limits: Limits) -> FileRecord:
+def observe(visit: Visit, known: FileRecord | None, limits: Limits) -> FileRecord:
     """The record of a file that has been looked at but not yet read into chunks."""
-    size, mtime_ns, ctime_ns = visit.signature
-    settled = abs(time.time_ns() - max(ctime_ns, mtime_ns)) > _SETTLING_NS
-    digest = digest_of(visit.path) if size <= limits.max_bytes else None
+    size, *times = visit.signature
+    settled = all(abs(time.time_ns() - moment) > _SETTLING_NS for moment in times)
+    if size > limits.max_bytes:
+        digest = None
+    elif (
+        known
+        and known.digest
+        and known.settled
+        and known.signature == visit.signature
+        and not known.read_error
+    ):
+        digest = known.digest
+    else:
+        digest = digest_of(visit.path)
     return FileRecord(
         visit.path,
         visit.signature,
@@ -76,13 +89,13 @@ class TextPass:
     def _counter(self) -> TokenCounter:
         return self._load_counter()
 
-    def run(self, plan: Plan, deadline: float) -> Generator[Progress, None, None]:
+    def run(self, plan: Plan, is_due: Callable[[], bool]) -> Generator[Progress, None, None]:
         waiting = deque(plan.visits)
         with self._extractor:
-            while waiting and not self._out_of_time(deadline):
+            while waiting and not self._out_of_time(is_due):
                 commit_at = time.monotonic() + _COMMIT_SECONDS
                 with self._writer.transaction():
-                    while waiting and time.monotonic() < commit_at and not self._out_of_time(deadline):
+                    while waiting and time.monotonic() < commit_at and not self._out_of_time(is_due):
                         self._visit(waiting.popleft())
                 yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
         self._result.deferred = len(waiting)
@@ -95,15 +108,15 @@ class TextPass:
             for path in plan.forgotten:
                 self._writer.remove_root(path)
 
-    def _out_of_time(self, deadline: float) -> bool:
+    def _out_of_time(self, is_due: Callable[[], bool]) -> bool:
         """However short the time, a run changes one file, so repeated runs finish."""
         result = self._result
-        return time.monotonic() > deadline and bool(result.added or result.updated)
+        return is_due() and bool(result.added or result.updated)
 
     def _visit(self, visit: Visit) -> None:
         known = self._writer.file(visit.path)
         try:
-            seen = observe(visit, self._limits)
+            seen = observe(visit, known, self._limits)
             if known and is_current(known, seen, visit, self._chunked_for):
                 record = known._replace(signature=seen.signature, settled=seen.settled, read_error=None)
                 if record != known:
@@ -127,9 +140,10 @@ class TextPass:
         except SkippedError as error:
             record = seen._replace(state=State.SKIPPED, reason=error.reason)
             self._writer.replace_chunks(record, ())
-        except FailedError as error:
+        except (FailedError, *_BUGS) as error:
+            reason = error.reason if isinstance(error, FailedError) else f"a bug in ragctl: {error!a}"
             # The old chunks stay, marked stale: the file may have been caught halfway through a save.
-            record = seen._replace(state=State.FAILED, reason=error.reason, date=known and known.date)
+            record = seen._replace(state=State.FAILED, reason=reason, date=known and known.date)
             self._writer.put_file(record)
             self._result.partial = True
         was_indexed = known is not None and known.state is State.INDEXED

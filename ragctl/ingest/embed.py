@@ -17,9 +17,9 @@ _FIRST_BATCH = 8
 
 
 def embed_pending(
-    writer: Writer, embed: Embed, total: int, deadline: float
+    writer: Writer, embed: Embed, total: int, is_due: Callable[[], bool]
 ) -> Generator[Progress, None, None]:
-    """Embed at least one batch, and go on until no chunk is pending or the deadline passes."""
+    """Embed at least one batch, and go on until no chunk is pending or time is up."""
     done, after, size = 0, 0, _FIRST_BATCH
     yield Progress("embedding", 0, total, "chunks")
     while batch := writer.pending(after, size):
@@ -28,8 +28,8 @@ def embed_pending(
         writer.put_vectors(list(inputs), embed(list(inputs.values())))
         done, after = done + len(batch), batch[-1][0]
         yield Progress("embedding", done, total, "chunks")
-        now = time.monotonic()
-        if now > deadline:
+        if is_due():
             return
+        now = time.monotonic()
         size = max(_FIRST_BATCH, min(2 * size, 256, int(size * _BATCH_SECONDS / (now - started + 1e-6))))
     yield Progress("embedding", total, total, "chunks")

@@ -4,16 +4,16 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.errors import RefusedError
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem
-from ragctl.extract import require_encoding
 from ragctl.ingest.prepare import EXTRACTOR_VERSION
+from ragctl.ingest.roots import choose_roots
 from ragctl.ingest.walk import Listing, Walker
-from ragctl.store.records import Root, Signature, digest_of
-from ragctl.store.scope import compile_patterns, lies_in
+from ragctl.store.records import Root, Signature, State, digest_of, owner, signature_of
+from ragctl.store.scope import lies_in
 from ragctl.store.sqlite.inventory import Inventory
 
 # In a root of at least this many files, losing over half at once is taken for a fault of the disk or share.
@@ -28,67 +28,54 @@ class Visit(NamedTuple):
     root: Root
 
 
+class Focus(NamedTuple):
+    """The part of a refresh that a watcher needs."""
+
+    root: str
+    saved: tuple[str, ...] | None = None  # with these, the root is not walked and nothing is removed
+    gone: frozenset[str] | None = None  # with these, any other file that has vanished stays for now
+
+
 @dataclass
 class Plan:
     roots: list[Root] = field(default_factory=list)
     forgotten: list[str] = field(default_factory=list)
     visits: list[Visit] = field(default_factory=list)
     removals: list[str] = field(default_factory=list)
+    vanished: set[str] = field(default_factory=set)  # the removals that no rule asked for
     unchanged: int = 0
     skipped: list[FileProblem] = field(default_factory=list)
     unreadable: list[FileProblem] = field(default_factory=list)
 
+    def changes_files(self, inventory: Inventory) -> bool:
+        """A file with a problem on record is visited by every run, mostly just to be listed again."""
 
-def resolve(path: str) -> str:
-    return os.path.realpath(os.path.expanduser(path))
-
-
-def owner(path: str, roots: Sequence[Root]) -> Root | None:
-    """The innermost root that holds `path`."""
-    return max(
-        (root for root in roots if lies_in(path, root.path)), key=lambda root: len(root.path), default=None
-    )
-
-
-def checked_move(move: tuple[str, str], roots: Sequence[Root]) -> tuple[str, str]:
-    old, new = _remembered(move[0], roots), resolve(move[1])
-    if not os.path.exists(new):
-        raise InputError("bad_path", f"{new} does not exist.", "Check the path.")
-    if overlapping := [r.path for r in roots if lies_in(r.path, new) or lies_in(new, r.path)]:
-        raise InputError("bad_path", f"{new} overlaps the root {overlapping[0]}.", "Forget that root first.")
-    return old, new
-
-
-def choose_roots(request: IndexRequest, remembered: Sequence[Root]) -> tuple[list[Root], list[Root]]:
-    """Every root that the index will have, and those among them that this run refreshes."""
-    options = _root_options(request)
-    roots = {root.path: root for root in remembered}
-    for given in request.forget:
-        roots.pop(_remembered(given, remembered), None)
-    named = [resolve(path) for path in request.paths]
-    for path in named:
-        if path not in roots and not os.path.exists(path):
-            raise InputError("bad_path", f"{path} does not exist.", "Check the path.")
-    if request.move_root and resolve(request.move_root[1]) in roots:
-        named.append(resolve(request.move_root[1]))
-    if not named and not request.forget:
-        if not roots:
-            raise InputError(
-                "no_roots", "The index has no folders to refresh.", "Name one: ragctl index PATH"
+        def is_news(visit: Visit) -> bool:
+            known = inventory.file(visit.path)
+            if known is None:
+                return True
+            if known.read_error:
+                return os.access(visit.path, os.R_OK)
+            is_same = known.settled and (known.signature, known.extractor) == (
+                visit.signature,
+                EXTRACTOR_VERSION,
             )
-        named = list(roots)
-    for path in named:
-        inherited = owner(path, list(roots.values())) or Root(path)
-        roots[path] = inherited._replace(path=path, **options)
-    refreshed = [r for r in roots.values() if request.rebuild or any(lies_in(r.path, path) for path in named)]
-    return list(roots.values()), refreshed
+            return not is_same or (known.state is State.INDEXED and not known.scans)
+
+        return bool(self.removals or self.forgotten) or any(map(is_news, self.visits))
 
 
 def make_plan(
-    request: IndexRequest, inventory: Inventory, own_folders: Sequence[str], chunked_for: str | None
+    request: IndexRequest,
+    inventory: Inventory,
+    own_folders: Sequence[str],
+    chunked_for: str | None,
+    focus: Focus | None = None,
 ) -> Plan:
     remembered = inventory.roots()
-    roots, refreshed = choose_roots(request, remembered)
+    if focus and focus.saved is not None:
+        return _plan_saved(focus.saved, remembered, own_folders)
+    roots, refreshed, replaced = choose_roots(request, remembered, focus and focus.root)
     # A nested root that is gone was deleted from the root around it, which answers for its files.
     gone = [r for r in refreshed if not os.path.exists(r.path) and owner(os.path.dirname(r.path), refreshed)]
     roots, refreshed = ([root for root in group if root not in gone] for group in (roots, refreshed))
@@ -115,49 +102,44 @@ def make_plan(
             if path not in listing.files
             and not any(lies_in(path, problem.path) for problem in listing.unreadable)
         ]
+        # A file that still exists is leaving because of an ignore rule, which is deliberate.
+        vanished = [path for path in removals if not os.path.lexists(path)]
+        plan.vanished.update(vanished)
         if not request.allow_mass_delete:
-            _guard(root, listing, len(known), removals, visits, inventory)
+            _guard(root, listing, len(known), vanished, visits, inventory)
+            if old := replaced.get(root.path):
+                had = inventory.signatures(old, None, EXTRACTOR_VERSION)
+                vanished = [path for path in had if not os.path.lexists(root.path + path[len(old.path) :])]
+                _guard(root, listing, len(had), vanished, visits, inventory, f", which replaces {old.path},")
         plan.visits += visits
         plan.removals += removals
         plan.unchanged += len(listing.files) - len(visits)
         plan.skipped += listing.skipped
         plan.unreadable += listing.unreadable
-    plan.removals = sorted(set(plan.removals))
+    staying = plan.vanished - focus.gone if focus and focus.gone is not None else set()
+    plan.removals = sorted(set(plan.removals) - staying)
     return plan
 
 
-def _remembered(given: str, roots: Sequence[Root]) -> str:
-    """The root that `given` names. It is tried as written too, since it may be a path of another system."""
-    for path in (given, resolve(given)):
-        if any(root.path == path for root in roots):
-            return path
-    raise InputError(
-        "unknown_root",
-        f"{given} is not a root of this index.",
-        "`ragctl status` lists the roots. To drop part of one, use --exclude or a .ragignore file.",
-    )
-
-
-def _root_options(request: IndexRequest) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for name, patterns in (("include", request.include), ("exclude", request.exclude)):
-        if patterns is not None:
-            compile_patterns(patterns)
-            options[name] = tuple(filter(None, patterns))
-    if request.ocr is not None:
-        options["ocr"] = request.ocr
-    if request.encoding is not None:
-        options["encoding"] = None if request.encoding == "auto" else request.encoding
-        if options["encoding"]:
-            require_encoding(request.encoding)
-    return options
+def _plan_saved(saved: Sequence[str], roots: Sequence[Root], own_folders: Sequence[str]) -> Plan:
+    plan = Plan()
+    for path in saved:
+        root = owner(path, roots)
+        if root and not Walker(root, [root.path for root in roots], own_folders).explain(path):
+            with suppress(OSError):
+                plan.visits.append(Visit(path, signature_of(os.stat(path)), root))
+    return plan
 
 
 def _guard(
-    root: Root, listing: Listing, known: int, removals: list[str], visits: list[Visit], inventory: Inventory
+    root: Root,
+    listing: Listing,
+    known: int,
+    vanished: list[str],
+    visits: list[Visit],
+    inventory: Inventory,
+    aside: str = "",
 ) -> None:
-    # A file that still exists is leaving because of an ignore rule, which is deliberate.
-    vanished = [path for path in removals if not os.path.lexists(path)]
     if not os.path.exists(root.path) and not listing.unreadable and known:
         problem = "is missing"
     elif vanished and len(vanished) == known and not listing.files:
@@ -172,7 +154,7 @@ def _guard(
         return
     raise RefusedError(
         "mass_delete",
-        f"{root.path} {problem}, so nothing was changed.",
+        f"{root.path}{aside} {problem}, so nothing was changed.",
         "If it is a drive or share, mount it. If the files are meant to go, add --allow-mass-delete, or --forget it.",
     )
 

@@ -2,9 +2,12 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream
@@ -14,9 +17,10 @@ from ragctl.extract import Limits, require_ocr
 from ragctl.ingest.commit import TextPass, is_current, list_problem, observe
 from ragctl.ingest.cutting import ROUGH_COUNTER, TokenCounter
 from ragctl.ingest.embed import Embed, embed_pending
-from ragctl.ingest.plan import Plan, checked_move, choose_roots, make_plan, resolve
+from ragctl.ingest.plan import Focus, Plan, make_plan
+from ragctl.ingest.roots import checked_move, choose_roots, resolve
 from ragctl.ingest.walk import describe
-from ragctl.models import Model
+from ragctl.models import Model, damaged
 from ragctl.store.lock import writer_lock
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite import cipher, transfer
@@ -37,6 +41,8 @@ class IndexRun:
     # Given the index's embedder, finds the one to use; None if the request can do without and there is none.
     find_embedder: Callable[[EmbedderRecord | None], Stream[Model | None]]
     load_embedder: Callable[[Model], Embed]
+    focus: Focus | None = None
+    gives_way: Callable[[], bool] = lambda: False  # once true, the rest is left for the next run
 
     def stream(self) -> Stream[IndexResult]:
         request = self.request
@@ -56,6 +62,14 @@ class IndexRun:
             writing(location, encrypt=request.encrypt, replace_damaged=request.rebuild) as writer,
         ):
             return (yield from self._update(writer, model, deadline))
+
+    def look(self) -> Stream[Plan | None]:
+        """What a refresh would do, or None if nothing. It takes no lock, and refuses what the run would."""
+        model = yield from self._prepare()
+        with self.index.inventory_or_blank() as inventory:
+            plan = self._plan(inventory, model)
+            would_embed = not self.request.keyword_only and inventory.may_have_pending()
+            return plan if would_embed or plan.changes_files(inventory) else None
 
     def _change_key(self, passphrase: str) -> IndexResult:
         location = self.index.location
@@ -88,8 +102,7 @@ class IndexRun:
                 raise
         if self.request.move_root:
             checked_move(self.request.move_root, roots)
-        _, refreshed = choose_roots(self.request, roots)
-        if any(root.ocr for root in refreshed):
+        if any(root.ocr for root in choose_roots(self.request, roots).refreshed):
             require_ocr()
         return (yield from self.find_embedder(recorded))
 
@@ -98,14 +111,20 @@ class IndexRun:
         if model and recorded and not self.request.rebuild and inventory.last_vector_id():
             recorded.require_match(model.manifest.name, model.manifest.fingerprint)
         own_folders = [resolve(str(folder)) for folder in self.own_folders]
-        return make_plan(self.request, inventory, own_folders, _chunked_for(model))
+        return make_plan(self.request, inventory, own_folders, _chunked_for(model), self.focus)
 
     def _update(self, writer: Writer, model: Model | None, deadline: float) -> Stream[IndexResult]:
+        def is_due() -> bool:
+            return time.monotonic() > deadline or self.gives_way()
+
+        embedder = None if self.request.keyword_only else model
         with writer.transaction():  # so that a refused plan takes the upgrade and the move back
             writer.upgrade()
             if self.request.move_root:
                 writer.move_root(*checked_move(self.request.move_root, writer.roots()))
             plan = self._plan(writer, model)
+            if embedder and (self.request.rebuild or writer.may_have_pending() or plan.changes_files(writer)):
+                embedder.verify()
             if self.request.rebuild:
                 writer.start_over()
             if model:
@@ -115,22 +134,38 @@ class IndexRun:
                 writer.put_root(root)
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
         text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _counter(model))
-        yield from text_pass.run(plan, deadline)
+        yield from text_pass.run(plan, is_due)
 
         result.pending = writer.count_pending()
-        wants_vectors = model is not None and not self.request.keyword_only
         has_progressed = bool(result.added or result.updated)
-        if (
-            model
-            and wants_vectors
-            and result.pending
-            and not (has_progressed and time.monotonic() > deadline)
-        ):
-            yield from embed_pending(writer, self.load_embedder(model), result.pending, deadline)
+        if embedder and result.pending and not (has_progressed and time.monotonic() > deadline):
+            yield from embed_pending(writer, self._checked(embedder), result.pending, is_due)
             before, result.pending = result.pending, writer.count_pending()
             result.embedded = before - result.pending
         if not result.pending:
             writer.note_all_embedded()
+        is_unfinished = bool(result.deferred or (embedder and result.pending))
+        if not ((self.focus and self.focus.saved) or (is_unfinished and self.gives_way())):
+            yield from self._tidy(writer, result, deadline)
+        writer.note_run_ended()
+        result.chunks = writer.count_chunks()
+        result.partial |= is_unfinished
+        return result
+
+    def _checked(self, model: Model) -> Embed:
+        """A stored vector is never made again, so a wrong one would outlast its cause."""
+        model.verify()
+        embed = self.load_embedder(model)
+
+        def checked(texts: Sequence[str]) -> NDArray[np.float32]:
+            vectors = embed(texts)
+            if not np.isfinite(vectors).all():
+                raise damaged(model.path, "its vectors are not numbers")
+            return vectors
+
+        return checked
+
+    def _tidy(self, writer: Writer, result: IndexResult, deadline: float) -> Stream[None]:
         if not result.deferred or self.request.purge:
             writer.reclaim()
         if self.request.purge:
@@ -138,10 +173,6 @@ class IndexRun:
         yield from publish_graph(writer, self.threads, deadline)
         if self.request.purge:
             writer.compact()
-        writer.note_run_ended()
-        result.chunks = writer.count_chunks()
-        result.partial |= bool(result.deferred or (wants_vectors and result.pending))
-        return result
 
     def _rehearse(self, inventory: Inventory, model: Model | None) -> IndexResult:
         """What a run would do, as far as can be told without extracting any text."""
@@ -152,7 +183,7 @@ class IndexRun:
         for visit in plan.visits:
             known = inventory.file(visit.path)
             try:
-                seen = observe(visit, self.limits)
+                seen = observe(visit, known, self.limits)
             except OSError as error:
                 result.failed.append(FileProblem(visit.path, describe(error)))
                 continue
@@ -176,7 +207,8 @@ def _chunked_for(model: Model | None) -> str | None:
 def _counter(model: Model | None) -> TokenCounter:
     if model is None:
         return ROUGH_COUNTER
-    from ragctl.runtime.tokenizer import EmbedderTokens
+    from ragctl.runtime.tokenizer import TOKENIZER_FILE, EmbedderTokens
 
+    model.verify(only=[TOKENIZER_FILE])
     counter = EmbedderTokens(model)
     return TokenCounter(counter.count, counter.limit)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
 from ragctl.ingest.commit import list_problem
-from ragctl.ingest.plan import owner, resolve
+from ragctl.ingest.roots import resolve
 from ragctl.ingest.walk import Walker
 from ragctl.store.location import Location
-from ragctl.store.records import State
+from ragctl.store.records import State, owner
 from ragctl.store.sqlite.inventory import Inventory
 
 
@@ -25,7 +25,7 @@ def index_status(inventory: Inventory, location: Location) -> IndexStatus:
         pending=inventory.count_pending(),
         bytes=_size_of(location.folder),
         indexed_at=inventory.indexed_at(),
-        roots=[RootStatus(*root) for root in inventory.roots()],
+        roots=[RootStatus(r.path, r.include, r.exclude, r.ocr, r.encoding) for r in inventory.roots()],
         failed=[],
         skipped=[],
         encrypted=location.is_encrypted,

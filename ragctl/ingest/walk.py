@@ -14,7 +14,7 @@ from ragctl.extract.charset import decode
 from ragctl.store.records import Root, Signature, signature_of
 from ragctl.store.scope import compile_patterns, lies_in
 
-_IGNORE_FILES = (".gitignore", ".ragignore")  # of two in one folder, the later decides
+IGNORE_FILES = (".gitignore", ".ragignore")  # of two in one folder, the later decides
 
 # The ignore files in force, outermost first: (its folder with a trailing separator, its path, its patterns).
 _Ignores = tuple[tuple[str, str, GitIgnoreSpec], ...]
@@ -59,7 +59,7 @@ class Walker:
                 is_folder = not is_plain and _is_folder(entry)
                 if path in self._all_roots or self._why_left_out(path, name, is_folder, ignores):
                     continue
-                if os.name == "nt" and _has_hidden_attribute(entry):
+                if os.name == "nt" and _has_hidden_attribute(entry.stat(follow_symlinks=False)):
                     continue
                 if not is_plain and _is_link(entry) and (reason := self._why_not_followed(path, followed)):
                     listing.skipped.append(FileProblem(path, reason))
@@ -74,9 +74,11 @@ class Walker:
         current, ignores = self._root.path, self._inherited_ignores()
         for name in Path(path).relative_to(current).parts:
             with suppress(OSError):
-                ignores += _read_ignores(current, os.listdir(current))
+                ignores += _read_ignores(current, IGNORE_FILES)
             current = os.path.join(current, name)
             reason = self._why_left_out(current, name, os.path.isdir(current), ignores)
+            if os.name == "nt" and os.path.lexists(current) and _has_hidden_attribute(os.lstat(current)):
+                reason = "hidden"
             if not reason and os.path.islink(current):
                 reason = self._why_not_followed(current, [])
             if reason:
@@ -152,7 +154,7 @@ def describe(error: OSError) -> str:
 
 def _read_ignores(folder: str, names: Iterable[str]) -> _Ignores:
     found = []
-    for name in _IGNORE_FILES:
+    for name in IGNORE_FILES:
         source = os.path.join(folder, name)
         if name in names and os.path.isfile(source):
             # Spelt as Python spells the names of files, which depends on the locale.
@@ -189,7 +191,5 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
     )
 
 
-def _has_hidden_attribute(entry: os.DirEntry[str]) -> bool:
-    return bool(
-        getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
-    )
+def _has_hidden_attribute(status: os.stat_result) -> bool:
+    return bool(getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN)

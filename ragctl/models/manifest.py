@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
@@ -81,6 +83,30 @@ class Model:
             for name, digest in self.manifest.files.items()
             if not (self.path / name).is_file() or file_sha256(self.path / name) != digest
         ]
+
+    def verify(self, only: Collection[str] | None = None) -> None:
+        """Refuse a model whose output must not be stored. A process reads an unchanged file only once."""
+        changed = []
+        for name, digest in self.manifest.files.items():
+            if only is None or name in only:
+                try:
+                    status = (self.path / name).stat()
+                    if (
+                        _remembered_sha256(
+                            self.path / name, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+                        )
+                        != digest
+                    ):
+                        changed.append(name)
+                except OSError:
+                    changed.append(name)
+        if changed:
+            raise damaged(self.path, f"{', '.join(changed)} changed or vanished since it was built")
+
+
+@lru_cache(maxsize=64)
+def _remembered_sha256(path: Path, *_version: int) -> str:
+    return file_sha256(path)
 
 
 def file_sha256(path: Path) -> str:

@@ -2,18 +2,20 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Chunk
+from ragctl.store.scope import lies_in
 
 # Size, modification time and change time. The last one catches an edit that restores the other two.
 Signature = tuple[int, int, int]
 
-
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MAX_NS = 2**63 - 1  # SQLite's integers hold the years 1678 to 2261
 
 
 class Root(NamedTuple):
@@ -22,6 +24,21 @@ class Root(NamedTuple):
     exclude: tuple[str, ...] = ()
     ocr: bool = False
     encoding: str | None = None
+    names: tuple[str, ...] = ()  # how it was given: absolute, but with links kept. `path` has them resolved.
+
+    def places(self) -> dict[str, tuple[str, ...]]:
+        """Where its names lead now, each place with the names that lead there. A broken link changes nothing."""
+        places: dict[str, tuple[str, ...]] = {}
+        for name in self.names or (self.path,):
+            found = next(
+                (os.path.realpath(path) for path in (name, self.path) if os.path.exists(path)), self.path
+            )
+            places[found] = (*places.get(found, ()), name)
+        return places
+
+    def is_superseded(self) -> bool:
+        """Whether it was given only through links, which now lead elsewhere."""
+        return os.path.exists(self.path) and os.path.realpath(self.path) not in self.places()
 
 
 class State(StrEnum):
@@ -46,8 +63,10 @@ class FileRecord(NamedTuple):
 
     @property
     def dated(self) -> str:
-        """The document's own date, or else the file's."""
-        return self.date or (_EPOCH + timedelta(microseconds=self.signature[1] // 1000)).date().isoformat()
+        """The document's own date, or else the file's, unless that is out of all range."""
+        _, modified, changed = self.signature
+        nanoseconds = modified if abs(modified) < _MAX_NS else changed
+        return self.date or (_EPOCH + timedelta(microseconds=nanoseconds // 1000)).date().isoformat()
 
     def is_stale(self) -> bool:
         """Whether the file has changed or vanished since its chunks were made."""
@@ -91,8 +110,18 @@ FILE_COLUMNS = """path, size, mtime_ns, ctime_ns, settled, digest, state, reason
     encoding, scans, extractor, date"""
 
 
+def owner(path: str, roots: Iterable[Root]) -> Root | None:
+    """The innermost root that holds `path`."""
+    return max(
+        (root for root in roots if lies_in(path, root.path)), key=lambda root: len(root.path), default=None
+    )
+
+
 def signature_of(stat: os.stat_result) -> Signature:
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+    modified, changed = stat.st_mtime_ns, stat.st_ctime_ns
+    if abs(modified) > _MAX_NS or abs(changed) > _MAX_NS:
+        modified, changed = (max(-_MAX_NS, min(time, _MAX_NS)) for time in (modified, changed))
+    return stat.st_size, modified, changed
 
 
 def digest_of(path: str) -> bytes:

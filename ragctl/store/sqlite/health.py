@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ragctl.contract.passages import Chunk
 from ragctl.store.location import Location
 from ragctl.store.records import GraphRecord
 from ragctl.store.sqlite.inventory import Inventory
@@ -36,6 +37,22 @@ class Examination(Inventory):
     def graph_fault(self, record: GraphRecord) -> str | None:
         is_intact = graph_storage(self.location, self._db).is_intact(record)
         return None if is_intact else f"{record.name} is missing or damaged"
+
+    def vector_sample(self, count: int) -> list[tuple[str, bytes]]:
+        """Up to `count` vectors, each after its embedder's input. They are spread from the oldest to the newest."""
+        first, last = (
+            self._db.execute("SELECT coalesce(min(id), 0) FROM vectors").fetchone()[0],
+            self.last_vector_id(),
+        )
+        sample = {}
+        for step in range(count):
+            for text, context, vector in self._db.execute(
+                """SELECT text, context, vector FROM vectors CROSS JOIN chunks USING (input_hash)
+                   WHERE vectors.id >= ? ORDER BY vectors.id LIMIT 1""",
+                (first + (last - first) * step // (count - 1),),
+            ):
+                sample[Chunk(text, None, context, None, ()).in_context] = vector
+        return list(sample.items())
 
     def _count_postings(self) -> int:
         self._db.execute("PRAGMA query_only = OFF")  # for this connection's temporary schema alone

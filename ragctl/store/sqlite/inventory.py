@@ -33,7 +33,7 @@ class Inventory:
         roots = []
         for path, options in self._db.execute("SELECT path, options FROM roots ORDER BY path"):
             values: dict[str, Any] = json.loads(options)
-            values |= {key: tuple(values[key]) for key in ("include", "exclude")}
+            values |= {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
             roots.append(Root(os.fsdecode(path), **values))
         return roots
 

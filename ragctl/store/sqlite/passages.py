@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from ragctl.contract.passages import Chunk, Passage
 from ragctl.contract.tables import StoredRow
+from ragctl.store.records import owner
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row
 from ragctl.store.sqlite.inventory import Inventory
@@ -32,7 +33,8 @@ class Passages(Inventory):
     ) -> None:
         super().__init__(db)
         self.db = db  # for the queries of this package's other modules, which select no text
-        self.selection = Selection(db, scope, [root.path for root in self.roots()])
+        self._roots = self.roots()
+        self.selection = Selection(db, scope, [root.path for root in self._roots])
         self._collection = collection
         self._guard = guard
         self._redactions = redactions
@@ -72,7 +74,8 @@ class Passages(Inventory):
         passages = {}
         for file_id, chunks in self._redacted(condition, *parameters).items():
             (file,) = self._files("id = ?", file_id)
-            stale = file.is_stale()
+            root = owner(file.path, self._roots)
+            stale = file.is_stale() or (root is not None and root.is_superseded())
             for id_, chunk in chunks.items():
                 passages[id_] = Passage(
                     id_,

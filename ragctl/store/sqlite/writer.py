@@ -103,6 +103,9 @@ class Writer(Inventory):
     def move_root(self, old: str, new: str) -> None:
         """Point a root, and all that lies in it, at a new place. The old one may be another system's path."""
         flavour = PurePosixPath if old.startswith("/") else PureWindowsPath
+        for root in self.roots():
+            if flavour(root.path).is_relative_to(old):
+                self.put_root(root._replace(names=()))  # they would lead back
         for table in ("roots", "files"):
             for (stored,) in self._db.execute(f"SELECT path FROM {table}").fetchall():
                 path = flavour(os.fsdecode(stored))
