@@ -1,16 +1,22 @@
 """`ragctl index`."""
 
+import signal
 from collections import Counter
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
 
+from ragctl.cli import completion
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
-from ragctl.cli.terminal import counted, one_line, prompt_passphrase, say, tell
+from ragctl.cli.terminal import counted, one_line, prompt_passphrase, say, say_json, tell
 from ragctl.config import passphrase_from
+from ragctl.contract.errors import RagctlError
+from ragctl.contract.events import Notice
 from ragctl.contract.requests import IndexRequest
-from ragctl.contract.results import IndexResult
+from ragctl.contract.results import FileProblem, IndexResult
 
 _MAX_LISTED_SKIPS = 10
 
@@ -19,6 +25,9 @@ _MAX_LISTED_SKIPS = 10
 def index(
     session: Session,
     paths: Annotated[list[str] | None, Argument(metavar="PATH", help="Folders or files to add.")] = None,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep running, and index each change as it happens.")
+    ] = False,
     keyword_only: Annotated[
         bool, Option("--keyword-only", help="Stop before embedding; needs no model.")
     ] = False,
@@ -49,7 +58,12 @@ def index(
     wait: Annotated[bool, Option("--wait", help="Wait for another run instead of exiting 4.")] = False,
     rebuild: Annotated[bool, Option("--rebuild", help="Read and embed everything again.")] = False,
     embedder: Annotated[
-        str | None, Option(metavar="NAME", help="The embedder; changing it takes --rebuild.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The embedder; changing it takes --rebuild.",
+            autocompletion=completion.models("embedder"),
+        ),
     ] = None,
     move_root: Annotated[
         tuple[str, str] | None,
@@ -87,7 +101,50 @@ def index(
         purge=purge,
         move_root=move_root,
     )
+    if watch:
+        return _watch(session, request)
     return session.finish(session.run(request), lambda result: _render(result, session.quiet))
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM unwinds as Ctrl-C does, but is how a service is meant to end."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+def _watch(session: Session, request: IndexRequest) -> ExitCode:
+    before = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        with suppress(_Terminated):
+            session.unlocked(lambda: _report_changes(session, request), confirm=request.encrypt)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    return ExitCode.DONE
+
+
+def _report_changes(session: Session, request: IndexRequest) -> None:
+    from ragctl.ingest.watch import Watch
+
+    told: set[FileProblem] = set()
+    with closing(Watch(session.service.index_run(request), session.follow).outcomes()) as outcomes:
+        for outcome in outcomes:
+            if isinstance(outcome, Notice):
+                if outcome.warning or not session.quiet:
+                    tell(outcome.message, label="warning" if outcome.warning else "")
+            elif session.as_json:
+                say_json(outcome)
+            elif isinstance(outcome, RagctlError):
+                tell(f"{outcome.message}\n{outcome.hint} Still watching.", label="warning")
+            else:
+                failed = [problem for problem in outcome.failed if problem not in told]
+                skipped = [problem for problem in outcome.skipped if problem not in told]
+                told.update(failed, skipped)
+                # What a run leaves, the next takes up at once.
+                _render(
+                    replace(outcome, failed=failed, skipped=skipped, deferred=0, pending=0), session.quiet
+                )
 
 
 def _render(result: IndexResult, quiet: bool) -> None:
