@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 import traceback
+import weakref
 from queue import SimpleQueue
 
 import numpy as np
@@ -65,6 +66,20 @@ def test_more_borrowers_than_cores_come_and_go_in_any_order(threads, tiny):
     for number in (3, 0, 5, 1, 4, 2):
         np.testing.assert_array_equal(engine.start(32).prefill(range(5, 25)), expected)
         loans[number].__exit__(None, None, None)
+
+
+def test_a_run_s_options_outlive_it_where_the_runtime_holds_only_a_pointer(tiny, monkeypatch):
+    """As onnxruntime 1.24 does, which is DirectML's."""
+
+    def run_async(outputs, inputs, callback, argument, options):
+        queued.append((weakref.ref(options), callback, argument))
+
+    engine, queued = load_generator(tiny[Role.GENERATOR], Compute(2)), []
+    monkeypatch.setattr(engine._session, "run_async", run_async)
+    with engine.lend_core():
+        ((options, callback, _),) = queued
+        threading.Thread(target=callback).start()
+        assert options() is not None
 
 
 def test_a_program_can_end_while_a_core_is_lent(tiny):

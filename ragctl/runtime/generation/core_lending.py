@@ -52,7 +52,9 @@ class CoreLender:
         refused = ort.RunOptions()
         refused.terminate = True  # only the callback matters
         inputs = {node.name: np.zeros(1) for node in self._session.get_inputs()}
-        self._session.run_async([self._session.get_outputs()[0].name], inputs, stay, None, refused)
+        # Older runtimes, such as DirectML's, keep only the callback and its argument alive until the run is over.
+        in_use = (inputs, refused)
+        self._session.run_async([self._session.get_outputs()[0].name], inputs, stay, in_use, refused)
         self._recalls.append(recall)
         self._returns[:] = [*(event for event in self._returns if not event.is_set()), is_back]
 
