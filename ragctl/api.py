@@ -8,6 +8,7 @@ from typing import Any, Self, overload
 
 from ragctl.config import StrPath, load_settings
 from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult
+from ragctl.contract.errors import InputError
 from ragctl.contract.events import Event, Stream, drain
 from ragctl.contract.requests import (
     AskRequest,
@@ -23,6 +24,7 @@ from ragctl.contract.requests import (
     StatusRequest,
     SummarizeRequest,
     Turn,
+    exchange,
 )
 from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, ModelsResult, QueryResult
 
@@ -114,19 +116,22 @@ class Ragctl:
         extractive: bool = AskRequest.extractive,
         on_event: OnEvent = None,
         min_confidence: float | None = AskRequest.min_confidence,
-        history: Sequence[Turn] = AskRequest.history,
+        history: Sequence[Turn | AskResult] = AskRequest.history,
         collections: Sequence[str] = AskRequest.collections,
         since: date | str | None = AskRequest.since,
         until: date | str | None = AskRequest.until,
     ) -> AskResult:
-        """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked."""
+        """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked.
+
+        `history` is the conversation so far: the earlier results, or its turns.
+        """
         request = AskRequest(
             question,
             model=model,
             max_tokens=max_tokens,
             extractive=extractive,
             min_confidence=min_confidence,
-            history=tuple(history),
+            history=tuple(turn for earlier in history for turn in _turns(earlier)),
             **_selection(path, collections, since, until),
         )
         return drain(self.stream(request), on_event)
@@ -199,6 +204,16 @@ class Ragctl:
         `CancelledError`.
         """
         return self._service.run(request, cancelled)
+
+
+def _turns(earlier: Turn | AskResult) -> tuple[Turn, ...]:
+    if isinstance(earlier, AskResult):
+        return exchange(earlier.question, earlier.answer)
+    if not isinstance(earlier, Turn):
+        raise InputError(
+            "bad_option", f"history holds a {type(earlier).__name__}.", "Give Turns or AskResults."
+        )
+    return (earlier,)
 
 
 def _selection(

@@ -13,7 +13,7 @@ from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
 from ragctl.contract.errors import InputError, RagctlError
-from ragctl.contract.requests import MAX_QUERY_CHARS, Request, Turn
+from ragctl.contract.requests import MAX_QUERY_CHARS, Request, Turn, exchange
 
 MAX_JSON_LINE_CHARS = 1_000_000
 _SLACK = 64  # for a byte order mark, a line's end and stray spaces, which are not part of the query
@@ -91,16 +91,19 @@ def conversation_in(line: str) -> tuple[str, tuple[Turn, ...]]:
     """The question of a --jsonl line, and the turns before it. Other fields are the caller's own."""
     try:
         record = json.loads(line)
+    except json.JSONDecodeError as error:
+        cause = f"is not JSON: {error.msg} at column {error.colno}" if line else "is empty"
+        raise _bad_line(f"The line {cause}.") from None
     except (ValueError, RecursionError) as error:
         raise _bad_line(f"The line is not JSON: {error}.") from None
     if not isinstance(record, dict) or not isinstance(question := record.get("question"), str):
         raise _bad_line('The line has no string under "question".')
-    history, turns = record.get("history") or [], []
-    for exchange in history if isinstance(history, list) else [history]:
-        match exchange:
+    history, turns = record.get("history") or [], list[Turn]()
+    for earlier in history if isinstance(history, list) else [history]:
+        match earlier:
             # An abstention's answer is null, and a script hands it back as it came.
-            case {"question": str(asked)} if isinstance(answer := exchange.get("answer") or "", str):
-                turns += [Turn("user", asked), *[Turn("assistant", answer)] * bool(answer)]
+            case {"question": str(asked)} if isinstance(answer := earlier.get("answer") or "", str):
+                turns += exchange(asked, answer)
             case _:
                 raise _bad_line('The line\'s "history" is not a list of questions and answers.')
     return question.strip(), tuple(turns)

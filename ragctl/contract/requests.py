@@ -87,6 +87,11 @@ class Turn:
     text: str
 
 
+def exchange(question: str, answer: str | None) -> tuple[Turn, ...]:
+    """A question that was declined has no answer."""
+    return (Turn("user", question), Turn("assistant", answer)) if answer else (Turn("user", question),)
+
+
 @dataclass(frozen=True)
 class AskRequest:
     """Answer from the documents. `context_tokens` and `interval` left None are the performance model's choice."""

@@ -8,7 +8,7 @@ import tracemalloc
 
 import pytest
 
-from ragctl import AskRequest, Notice, PartialError, Statement, Turn
+from ragctl import AskRequest, InputError, Notice, PartialError, Statement, Turn
 from ragctl.cli.app import run
 from ragctl.cli.session import Session
 from ragctl.contract.requests import MAX_QUERY_CHARS
@@ -53,9 +53,20 @@ def test_a_json_line_brings_its_history(pump, script, cli, tmp_path, requests, e
     ]
 
 
+def test_in_python_earlier_results_are_the_history(pump, script, rag, monkeypatch):
+    first, seen = rag.ask(QUESTION, extractive=True), []
+    original = Service.run
+    monkeypatch.setattr(Service, "run", lambda self, r, *rest: seen.append(r) or original(self, r, *rest))
+    rag.ask(QUESTION, extractive=True, history=[first, Turn("user", "Red?")])
+    assert seen[0].history == (Turn("user", QUESTION), Turn("assistant", "40 bar"), Turn("user", "Red?"))
+    with pytest.raises(InputError, match="history holds a str"):
+        rag.ask(QUESTION, history=[QUESTION])
+
+
 def test_a_bad_json_line_fails_alone(pump, script, cli, tmp_path):
     bad = [
         "plain words",
+        "",
         "[" * 100_000,
         '["a"]',
         '{"question": 4}',
@@ -74,6 +85,10 @@ def test_a_bad_json_line_fails_alone(pump, script, cli, tmp_path):
         3,
         ["bad_line"] * len(bad) + ["empty_query", "bad_encoding", None],
     )
+    assert [line["error"]["message"] for line in objects(outcome)[:2]] == [
+        "The line is not JSON: Expecting value at column 1.",
+        "The line is empty.",
+    ]
     assert cli("ask", QUESTION, "--jsonl").code == 2
 
 
