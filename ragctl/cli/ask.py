@@ -97,6 +97,7 @@ def ask(
         )
     if opens and source and inputs.is_pipe(source):
         raise InputError("usage", "A piped document cannot be opened.", "Leave out --open.")
+    inputs.require_pipe_for(stdin_name, source)
     if batch:
         inputs.require_batch_alone(question, opens=opens)
     else:

@@ -59,6 +59,11 @@ def is_pipe(source: str) -> bool:
     return source in ("-", "/dev/stdin") or (os.path.exists(source) and Path(source).is_fifo())
 
 
+def require_pipe_for(name: str | None, source: str | None) -> None:
+    if name is not None and not (source and is_pipe(source)):
+        raise InputError("usage", "--stdin-name names a piped document, and there is none.", "Leave it out.")
+
+
 def document(session: Session, source: str, name: str | None) -> AbstractContextManager[tuple[Session, str]]:
     """The session in which to read a file, a folder or a pipe, and its absolute path."""
     if not is_pipe(source):

@@ -28,6 +28,7 @@ def summarize(
     first, *others = SummarizeRequest(tuple(paths), words).paths
     if others and any(map(inputs.is_pipe, paths)):
         raise InputError("usage", "A piped document is summarised by itself.", "Leave out the other paths.")
+    inputs.require_pipe_for(stdin_name, first)
     with inputs.document(session, first, stdin_name) as (session, path):
         result = session.run(
             SummarizeRequest((path, *(str(absolute(p)) for p in others)), words), say_statement

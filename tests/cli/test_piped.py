@@ -78,6 +78,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(home, pipe):
     assert "both the document and the question" in error(FACT, "-")
     assert "cannot be opened" in error(FACT, QUESTION, "--open")
     assert "--stdin-name is" in error(FACT, QUESTION, "--stdin-name", "../out.txt")
+    assert "and there is none" in pipe(FACT, "ask", QUESTION, "--stdin-name", "a.txt").err
     (home / "config.toml").write_text("max_file_mb = 1")
     assert "larger than the limit of 1 MiB" in error("pump " * 300_000, QUESTION)
 
