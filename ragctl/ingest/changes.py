@@ -59,9 +59,7 @@ class Changes:
                     with self._arrived:
                         self._paths.update(path for _change, path in batch)
                         self._arrived.notify()
-        except (
-            Exception
-        ) as error:  # too many watches, a folder that has just gone, a name that is not Unicode
+        except Exception as error:  # too many watches, a folder that has gone, a name that is not Unicode
             if ready.is_set():
                 self.was_cut_off = True
             else:

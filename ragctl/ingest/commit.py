@@ -20,6 +20,7 @@ from ragctl.store.sqlite.writer import Writer
 from ragctl.text.dates import date_in
 
 _COMMIT_SECONDS = 0.5
+_LARGE_BYTES = 1 << 20  # such a file can take longer than that, so it is written as a draft
 # FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
 _SETTLING_NS = 2 * 10**9
 # What an odd file can provoke in the code that reads or stores it. That must not cost the run its other files.
@@ -69,6 +70,10 @@ def list_problem(record: FileRecord, result: IndexResult | IndexStatus) -> None:
         (result.failed if failed else result.skipped).append(FileProblem(record.path, reason))
 
 
+def _is_large(visit: Visit) -> bool:
+    return visit.signature[0] >= _LARGE_BYTES
+
+
 class TextPass:
     def __init__(
         self,
@@ -90,14 +95,17 @@ class TextPass:
         return self._load_counter()
 
     def run(self, plan: Plan, is_due: Callable[[], bool]) -> Generator[Progress, None, None]:
-        waiting = deque(plan.visits)
+        drafted = self._writer.drafted_path()
+        waiting = deque(sorted(plan.visits, key=lambda visit: visit.path != drafted))
         with self._extractor:
             while waiting and not self._out_of_time(is_due):
-                commit_at = time.monotonic() + _COMMIT_SECONDS
-                with self._writer.transaction():
-                    while waiting and time.monotonic() < commit_at and not self._out_of_time(is_due):
-                        self._visit(waiting.popleft())
+                if _is_large(waiting[0]):
+                    self._visit(waiting.popleft())
+                    self._writer.discard_draft()  # of a file that failed halfway
+                else:
+                    self._visit_small(waiting, is_due)
                 yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
+        self._writer.discard_draft()  # of a file that has gone since
         self._result.deferred = len(waiting)
         with self._writer.transaction():
             for problem in plan.unreadable:
@@ -107,6 +115,15 @@ class TextPass:
                 self._result.removed += self._writer.remove_file(path)
             for path in plan.forgotten:
                 self._writer.remove_root(path)
+
+    def _visit_small(self, waiting: deque[Visit], is_due: Callable[[], bool]) -> None:
+        """As many as share one commit."""
+        commit_at = time.monotonic() + _COMMIT_SECONDS
+        with self._writer.transaction():
+            while waiting and not _is_large(waiting[0]):
+                self._visit(waiting.popleft())
+                if time.monotonic() >= commit_at or self._out_of_time(is_due):
+                    return
 
     def _out_of_time(self, is_due: Callable[[], bool]) -> bool:
         """However short the time, a run changes one file, so repeated runs finish."""
@@ -136,7 +153,7 @@ class TextPass:
                 record = record._replace(date=twin.date)
                 self._writer.replace_chunks(record, self._writer.chunks_of(twin.path))
             else:
-                record = self._read_afresh(Document(visit.path, visit.root), record)
+                record = self._read_afresh(visit, record)
         except SkippedError as error:
             record = seen._replace(state=State.SKIPPED, reason=error.reason)
             self._writer.replace_chunks(record, ())
@@ -154,10 +171,17 @@ class TextPass:
             self._result.removed += was_indexed
         return record
 
-    def _read_afresh(self, document: Document, record: FileRecord) -> FileRecord:
+    def _read_afresh(self, visit: Visit, record: FileRecord) -> FileRecord:
+        document, writer = Document(visit.path, visit.root), self._writer
         with closing(document.chunks(self._extractor, self._counter)) as chunks:
-            count = self._writer.replace_chunks(record, chunks)
-        state = State.SKIPPED if document.gaps and not count else State.INDEXED
+            if not _is_large(visit):
+                return self._complete(document, record, writer.replace_chunks(record, chunks))
+            writer.write_draft(visit.path, chunks)
+        with writer.transaction():
+            return self._complete(document, record, writer.adopt_draft(record))
+
+    def _complete(self, document: Document, record: FileRecord, chunk_count: int) -> FileRecord:
+        state = State.SKIPPED if document.gaps and not chunk_count else State.INDEXED
         whole = record._replace(state=state, reason=document.gaps, date=document.date, scans=document.scans)
         if whole != record:
             self._writer.put_file(whole)

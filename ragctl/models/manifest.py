@@ -86,22 +86,21 @@ class Model:
 
     def verify(self, only: Collection[str] | None = None) -> None:
         """Refuse a model whose output must not be stored. A process reads an unchanged file only once."""
-        changed = []
-        for name, digest in self.manifest.files.items():
-            if only is None or name in only:
-                try:
-                    status = (self.path / name).stat()
-                    if (
-                        _remembered_sha256(
-                            self.path / name, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-                        )
-                        != digest
-                    ):
-                        changed.append(name)
-                except OSError:
-                    changed.append(name)
+        changed = [
+            name
+            for name, digest in self.manifest.files.items()
+            if (only is None or name in only) and _present_sha256(self.path / name) != digest
+        ]
         if changed:
             raise damaged(self.path, f"{', '.join(changed)} changed or vanished since it was built")
+
+
+def _present_sha256(path: Path) -> str | None:
+    try:
+        status = path.stat()
+        return _remembered_sha256(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    except OSError:
+        return None
 
 
 @lru_cache(maxsize=64)

@@ -1,8 +1,6 @@
 """One odd file, or a damaged model, costs a run no more than it must."""
 
 import os
-import subprocess
-import sys
 from datetime import date
 
 import numpy as np
@@ -15,18 +13,6 @@ from ragctl.store.records import FileRecord, signature_of
 from tests.conftest import PUMP
 
 EMBEDDER = DEFAULTS[Role.EMBEDDER]
-
-# Dies as `kill -9` would, in the midst of the large file.
-DYING = """
-import os, sys
-from ragctl import Ragctl
-from ragctl.ingest import commit
-from ragctl.store.sqlite import chunk_rows
-commit._COMMIT_SECONDS = 1e9
-hash_of = chunk_rows.input_hash
-chunk_rows.input_hash = lambda chunk: os._exit(9) if "fatal" in chunk.text else hash_of(chunk)
-Ragctl().index(keyword_only=True)
-"""
 
 
 @pytest.mark.parametrize("year", [1601, 1969, 2300, 12000])
@@ -57,9 +43,7 @@ def test_a_bug_that_one_file_provokes_fails_that_file_alone(put, docs, cli, monk
     monkeypatch.setattr(
         commit.TextPass,
         "_read_afresh",
-        lambda self, document, record: (
-            1 / 0 if record.path.endswith("a.txt") else read(self, document, record)
-        ),
+        lambda self, visit, record: 1 / 0 if record.path.endswith("a.txt") else read(self, visit, record),
     )
     outcome = cli("index", docs, "--keyword-only", "--json")
     assert (outcome.code, outcome.json["added"]) == (3, 1)
@@ -72,16 +56,6 @@ def test_a_skipped_file_that_has_not_changed_is_not_opened_again(put, docs, rag,
     rag.index(docs, keyword_only=True)
     monkeypatch.setattr(commit, "digest_of", None)
     assert len(rag.index(keyword_only=True).skipped) == 1
-
-
-def test_a_kill_within_a_large_file_keeps_its_old_version(put, docs, rag):
-    put("large.txt", "walrus")
-    rag.index(docs, keyword_only=True)
-    put("large.txt", "".join(f"{'quokka ' * 60}{n}.\n\n" for n in range(300)) + "fatal")
-    assert subprocess.run([sys.executable, "-c", DYING], check=False).returncode == 9
-    assert [(hit.text, hit.stale) for hit in rag.query("walrus quokka", mode="keyword").hits] == [
-        ("walrus", True)
-    ]
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 """How a chunk, with the table row that it may be, is written to the database and read back."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -19,16 +19,44 @@ CHUNKS = "chunks LEFT JOIN records ON records.id = record_id LEFT JOIN tables ON
 _compact = partial(json.dumps, separators=(",", ":"))
 
 
-def insert_chunks(db: Database, file_id: int, name_terms: str, chunks: Iterable[Chunk]) -> int:
-    count: int = db.conn.executemany(
-        """INSERT INTO chunks (file_id, name_terms, record_id, input_hash, text, heading, context, page, parts, date,
-                               text_terms, context_terms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            (file_id, name_terms, record_id, *_to_row(chunk))
-            for chunk, record_id in _with_records(db, file_id, chunks)
-        ),
-    ).rowcount
-    return max(count, 0)
+class ChunkInserter:
+    """Writes one file's chunks, and each table and record as it is met. A long row's chunks share one record."""
+
+    def __init__(self, db: Database, file_id: int, name_terms: str) -> None:
+        self.name_terms = name_terms
+        self.record: Record | None = None  # the last that was written
+        self.record_id = self.table_id = 0
+        self._db = db
+        self._file_id = file_id
+
+    def insert(self, chunks: Iterable[Chunk]) -> int:
+        count: int = self._db.conn.executemany(
+            """INSERT INTO chunks (file_id, name_terms, record_id, input_hash, text, heading, context, page, parts,
+                                   date, text_terms, context_terms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+            (
+                (self._file_id, self.name_terms, self._id_of(chunk.record), *_to_row(chunk))
+                for chunk in chunks
+            ),
+        ).rowcount
+        return max(count, 0)
+
+    def _id_of(self, record: Record | None) -> int | None:
+        if record is None:
+            return None
+        last, execute = self.record, self._db.conn.execute
+        if record != last:
+            if last is None or record.table != last.table or record.position <= last.position:
+                columns, *about = record.table
+                self.table_id = execute(
+                    "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?)",
+                    (self._file_id, _compact(columns), *about),
+                ).lastrowid
+            self.record_id = execute(
+                "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
+                (self.table_id, record.position, *record.rows, _compact(record.cells)),
+            ).lastrowid
+            self.record = record
+        return self.record_id
 
 
 def chunk_from_row(row: tuple[Any, ...]) -> Chunk:
@@ -65,23 +93,3 @@ def _to_row(chunk: Chunk) -> tuple[Any, ...]:
         None if (changed := index_terms(text)) == text else changed for text in (chunk.text, chunk.context)
     ]
     return (input_hash(chunk), *chunk[:4], _compact(chunk.parts), chunk.date, *terms)
-
-
-def _with_records(db: Database, file_id: int, chunks: Iterable[Chunk]) -> Iterator[tuple[Chunk, int | None]]:
-    """Writes each table and record as it is met. A long row's chunks share one record."""
-    last: Record | None = None
-    table_id = record_id = None
-    for chunk in chunks:
-        record = chunk.record
-        if record and record != last:
-            if last is None or record.table != last.table or record.position <= last.position:
-                columns, *about = record.table
-                table_id = db.conn.execute(
-                    "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?)", (file_id, _compact(columns), *about)
-                ).lastrowid
-            record_id = db.conn.execute(
-                "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
-                (table_id, record.position, *record.rows, _compact(record.cells)),
-            ).lastrowid
-            last = record
-        yield chunk, record_id if record else None

@@ -16,6 +16,7 @@ from sqlite_utils import Database
 
 from ragctl.contract.errors import BusyError, RefusedError
 from ragctl.store.location import Location
+from ragctl.store.sqlite import draft
 from ragctl.store.sqlite.database import code_of, explained, format_of, opening
 from ragctl.store.sqlite.migrations import present_as_current
 from ragctl.store.sqlite.schema import FORMAT
@@ -78,6 +79,8 @@ def _begin(location: Location, mode: str) -> Database:
             raise _no_index(location.folder)
         if version < FORMAT:
             present_as_current(db)
+        else:
+            draft.hide(db)
         db.execute("PRAGMA query_only = ON")
     return db
 

@@ -25,8 +25,8 @@ from ragctl.store.records import (
     State,
     file_to_row,
 )
-from ragctl.store.sqlite import database, transfer
-from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row, insert_chunks
+from ragctl.store.sqlite import database, draft, transfer
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter, chunk_from_row
 from ragctl.store.sqlite.inventory import WITHOUT_VECTOR, Inventory
 from ragctl.store.sqlite.migrations import migrate
 from ragctl.store.sqlite.schema import FORMAT
@@ -139,10 +139,37 @@ class Writer(Inventory):
         with nullcontext() if is_safe else self.transaction():
             file_id = self.put_file(record)
             self._remove_chunks(file_id)
-            count = insert_chunks(self._db, file_id, self._name_terms(record.path), chain(read, unread))
+            count = ChunkInserter(self._db, file_id, self._name_terms(record.path)).insert(
+                chain(read, unread)
+            )
             if count > 0:
                 self._set_meta("may_have_pending", True)
         return count
+
+    def drafted_path(self) -> str | None:
+        """The large file within which a run was cut off."""
+        path: str | None = self._meta("draft")
+        return path
+
+    def write_draft(self, path: str, chunks: Iterable[Chunk]) -> None:
+        """Outside any transaction. Adopt or discard the draft before anything is embedded or purged."""
+        self._set_meta("draft", path)
+        draft.write(self._db, self._name_terms(path), chunks)
+
+    def adopt_draft(self, record: FileRecord) -> int:
+        """As `replace_chunks`, with the draft's."""
+        with self.transaction():
+            file_id = self.put_file(record)
+            self._remove_chunks(file_id)
+            draft.hand_over(self._db, file_id)
+            self._set_meta("draft", None)
+            self._set_meta("may_have_pending", True)
+            return self._count("chunks WHERE file_id = ?", file_id)
+
+    def discard_draft(self) -> None:
+        if self.drafted_path():
+            draft.discard(self._db)
+            self._set_meta("draft", None)
 
     def chunks_of(self, path: str) -> list[Chunk]:
         rows = self._db.execute(
@@ -260,6 +287,7 @@ class Writer(Inventory):
         return [os.fsdecode(path) for (path,) in self._db.conn.execute("SELECT path FROM roots")]
 
     def _rename_chunks(self) -> None:
+        self.discard_draft()
         for file_id, path in self._db.execute("SELECT id, path FROM files").fetchall():
             self._db.execute(
                 "UPDATE chunks SET name_terms = ? WHERE file_id = ?",
