@@ -28,8 +28,8 @@ def summarize(
 ) -> Stream[AskResult]:
     timeline = Timeline(cancelled)
     updated = yield from index(IndexRequest(request.paths, wait=True))
-    for problem in (*updated.failed, *updated.skipped):
-        yield Notice(f"{problem.path}: {problem.reason}", warning=problem in updated.failed)
+    # `index` has warned of the files that failed, and of those that were named.
+    yield from (Notice(f"{p.path}: {p.reason}") for p in updated.skipped if p.path not in request.paths)
     places = dict.fromkeys(map(os.path.realpath, request.paths))
     libraries = (IndexedLibrary(service.store, Scope(within=place)) for place in places)
     documents = {

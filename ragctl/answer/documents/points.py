@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of, term_of
+from ragctl.answer.evidence.excerpt import Excerpt, Piece, leans_back, pieces_of, term_of
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
 from ragctl.text import spans
 from ragctl.text.words import stems
 
-ENVELOPE = re.compile(r"From: (?P<sender>.*?)(?: ?<.*?>)?; (?:To|Date): ")
+ENVELOPE = re.compile(r"From: (?P<sender>.*?)(?: ?<.*?>)?; (?:To|Date|Sent): ")
 _MARKER = re.compile(
     r"\s*(?:(?:[-*+•]|\d{1,3}[.)]|\d{1,2}(?:\.\d{1,2})+\.?(?= +[A-Z])|\([a-z]\))\s+(?:\[[ xX]\]\s+)?)?"
 )
+_IMPERSONAL = re.compile(r"It (?:is|was|has been) (?:\w+ )?\w+ed (?:to|that)\b")
 _NUMBERING = re.compile(r"^(?:(?:chapter|section|part|appendix) \w{1,3}\b[.:]?|\d+(?:\.\d+)*[.)]?)\s+", re.I)
 # A line that starts afresh, though the one before it has no full stop.
 _FRESH_LINE = re.compile(r"\n(?=[ \t]*(?:[-*+•] |[A-Z][\w ]{1,24}: ))")
@@ -41,6 +42,11 @@ class Point:
     @property
     def is_row(self) -> bool:
         return self.piece.kind is Kind.ROW
+
+    @property
+    def leans_back(self) -> bool:
+        """Whether it makes no sense without the point before it. "It was agreed to" does."""
+        return leans_back(self.text) and not _IMPERSONAL.match(self.text)
 
     @property
     def excerpt(self) -> Excerpt:
@@ -89,6 +95,14 @@ def _sentences(piece: Piece) -> Iterator[Piece]:
     for start, end in pairwise(cuts):
         marker = _MARKER.match(piece.text, start, end)
         at = marker.end() if marker else start
-        for first, last in spans.sentences(piece.text[at:end]):
+        for first, last in _joined(spans.sentences(piece.text[at:end])):
             text = piece.text[at + first : at + last]
             yield piece._replace(start=piece.start + at + first, end=piece.start + at + last, text=text)
+
+
+def _joined(sentences: list[spans.Span]) -> list[spans.Span]:
+    """A full stop with no space after it, as in "branch.<name>", ends nothing."""
+    joined: list[spans.Span] = []
+    for start, end in sentences:
+        joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
+    return joined

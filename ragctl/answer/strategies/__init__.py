@@ -6,11 +6,19 @@ from ragctl.answer.decision import Decision
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.question import is_foreign
 from ragctl.answer.strategies import compare, entry, summary, table
+from ragctl.answer.strategies.compare import changes
 
 # None leaves the question to the next strategy.
 Strategy = Callable[[Gatherer, Sequence[Candidate]], Decision | None]
 
-STRATEGIES: tuple[Strategy, ...] = (summary.decide, table.decide, compare.decide, entry.decide)
+STRATEGIES: tuple[Strategy, ...] = (
+    summary.decide,
+    changes.decide,
+    compare.by_fields,
+    table.decide,  # it counts, where a side has many rows
+    compare.by_entries,
+    entry.decide,
+)
 
 
 def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:

@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 
 from ragctl.answer.decision import Claim, Decision
-from ragctl.answer.documents.naming import Match, Name, file_name, matches, newness
+from ragctl.answer.documents.naming import Match, Name, are_kin, file_name, is_periodical, matches, newness
 from ragctl.answer.documents.points import points_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer
-from ragctl.answer.evidence.versions import are_versions
 from ragctl.answer.strategies.compare.differences import Pair, aligned
 from ragctl.contract.library import Document
 from ragctl.text.words import stems
@@ -16,15 +15,18 @@ WORDS = 120
 _WHOLE, _IN_ONE_RESPECT = 0.9, 0.7  # confidences; neither is fitted
 _RERANKED, _NEARLY_AS_RELEVANT = 16, 2.0
 _SMALL_SECTION = 6
+_LIKELIEST = 3
+_MOVED = r"(?:in|de)creased?|go(?:ne)? (?:up|down)|risen?|fall(?:en)?"
 _CHANGED = re.compile(
-    r"^what(?:['’]s| \w+)? (?:been )?(?:changed|new|different)\b|\bchanges\b(?: \w+){0,2} (?:to|in|between|from|since)\b"
-    r"|^(?:(?:how|by how) (?:\w+ )?)?(?:has|have|did)\b.* (?:changed?|(?:in|de)creased?|go(?:ne)? (?:up|down))\b|\bwhat changed\b",
+    r"^what(?:['’]s| \w+)? (?:been )?(?:changed|new|different)\b|\bwhat changed\b"
+    r"|\bchanges\b(?: \w+){0,2} (?:to|in|between|from|since)\b"
+    rf"|^(?:(?:how|by how) (?:\w+ )?)?(?:has|have|did)\b.* (?:changed?|{_MOVED})\b",
     re.IGNORECASE,
 )
 _COMPARES = re.compile(r"\b(?:vs|versus|compar\w+|differ\w*|than)\b", re.IGNORECASE)
 _ASKING = re.compile(
-    r"\b(?:chang\w+|differ\w*|compar\w+|vs|versus|since|against|made|much|many|main|key|list|summari[sz]e|show|tell"
-    r"|(?:in|de)creased?|go(?:ne)? (?:up|down)|higher|lower|more|less|now|before|anything)\b|(?<=['’]s) new|(?<= is) new",
+    r"\b(?:chang\w+|differ\w*|compar\w+|vs|versus|since|against|made|much|many|main|key|list|summari[sz]e|show"
+    rf"|tell|{_MOVED}|higher|lower|more|less|now|before|anything)\b|(?<=['’]s) new|(?<= is) new",
     re.IGNORECASE,
 )
 _BETWEEN = re.compile(r"\b(?:and|to|with|than|vs|versus|against|(?=from|since))\b", re.IGNORECASE)
@@ -40,8 +42,8 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | No
         return None
     name = Name.of(_ASKING.sub(" ", " ".join(phrases)))
     versions, respect = _versions(gatherer, name, candidates)
-    if len(versions) < 2:
-        return None
+    if len(versions) < 2 or (respect and is_periodical(versions[0].opening) and not _CHANGED.search(text)):
+        return None  # a figure of two meetings is looked up in each
     chosen = _chosen(versions, marks)
     if chosen is None:
         known = ", ".join(file_name(version.opening) for version in versions[-5:])
@@ -72,18 +74,25 @@ def _versions(
 
     def family(found: Sequence[Match], member: Match) -> list[Document]:
         opening = member.document.opening
-        kin = [m.document for m in found if m is member or are_versions(opening, m.document.opening)]
+        kin = [m.document for m in found if m is member or are_kin(opening, m.document.opening)]
         return sorted(kin, key=lambda document: newness(document.opening))
 
-    found = matches(name, library)
+    found, searched = (
+        matches(name, library),
+        [candidate.passage.path for candidate in candidates[:_LIKELIEST]],
+    )
     for match in found[:_RERANKED]:
-        if match.score >= found[0].score - 0.5 and len(versions := family(found, match)) > 1:
+        is_meant = not match.unnamed or name.genres or match.document.opening.path in searched
+        if is_meant and match.score >= found[0].score - 0.5 and len(versions := family(found, match)) > 1:
             return versions, match.unnamed
-    for candidate in candidates[:1] if name.keys else ():
+    for candidate in candidates[:_LIKELIEST] if name.keys else ():
         found = matches(Name.of(file_name(candidate.passage).rpartition(".")[0]), library)
         for match in found:
-            if match.document.opening.path == candidate.passage.path:
-                return family(found, match), name.keys
+            if (
+                match.document.opening.path == candidate.passage.path
+                and (versions := family(found, match))[1:]
+            ):
+                return versions, name.keys - match.named
     return [], frozenset()
 
 
@@ -111,7 +120,7 @@ def _chosen(
 
 
 def _about(gatherer: Gatherer, respect: str, pairs: Sequence[Pair]) -> list[Pair]:
-    """The pairs that speak of `respect`, with what else changed in a short section of theirs."""
+    """The pairs that speak of `respect`, or stand in a short section of that name."""
 
     def text(pair: Pair) -> str:
         return f"{pair.points[0].topic}: {' '.join(dict.fromkeys(point.text for point in pair.points))}"
@@ -131,12 +140,9 @@ def _about(gatherer: Gatherer, respect: str, pairs: Sequence[Pair]) -> list[Pair
     ]
     topic = likely[logits.index(max(logits))].points[0].topic
     section = [pair for pair in pairs if pair.points[0].topic == topic]
-    return [
-        pair
-        for pair in pairs
-        if pair in wanted
-        or (pair.is_change and pair in section[: _SMALL_SECTION * (len(section) <= _SMALL_SECTION)])
-    ]
+    if len(section) <= _SMALL_SECTION and stems(respect) <= stems(topic):
+        wanted += (pair for pair in section if pair.is_change)
+    return [pair for pair in pairs if pair in wanted]
 
 
 def _worded(pairs: Sequence[Pair], versions: str) -> list[Claim]:

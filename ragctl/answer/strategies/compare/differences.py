@@ -16,7 +16,8 @@ _ALIKE = 0.45
 _SAME_PLACE = 0.3
 _MOST_EDITS, _EDIT_WORDS = 3, 4  # past these, the old wording is given whole
 _HOUSEKEEPING = re.compile(
-    r"\b(?:version|revision|effective|supersede[sd]|replaces|last (?:updated|reviewed)|present|attendees|apologies)\b|^From: ",
+    r"\b(?:version|revision|effective|supersede[sd]|replaces|last (?:updated|reviewed)|present|attendees"
+    r"|apologies)\b|^From: ",
     re.IGNORECASE,
 )
 

@@ -18,11 +18,11 @@ _MEASURES = [
     ("height", "taller tallest", ""),
     ("width", "wider widest", "narrower"),
     ("depth", "deeper deepest", "shallower"),
-    ("length", "longer longest", "shorter shortest"),
+    ("length duration", "longer longest", "shorter shortest"),
     ("size capacity volume area", "bigger biggest larger largest", "smaller smallest"),
     ("speed", "faster fastest quicker", "slower slowest"),
     ("date year", "later newer newest younger last", "earlier earliest older oldest sooner first"),
-    ("", "more most higher highest greater greatest", "less least fewer fewest lower lowest"),
+    ("", "more most higher highest greater greatest steeper", "less least fewer fewest lower lowest"),
 ]
 COMPARATIVE = "(?:{}|better|best|worse)".format(
     "|".join(
@@ -32,10 +32,17 @@ COMPARATIVE = "(?:{}|better|best|worse)".format(
         if word.endswith(("er", "st", "more", "less"))
     )
 )
+MEASURE_NOUNS = " ".join(nouns for nouns, *_ in _MEASURES)
+# What may follow a number: its unit, and what that is counted by.
+UNIT = (
+    r" ?(?P<unit>%|° ?[CF]?|(?!(?:per|an?) )[^\W\d_][\w²³/]*)?"
+    r"(?: (?:per |an? (?=hour|day|night|week|month|year))(?P<per>[a-z]+))?"
+)
 _AMOUNT = re.compile(
     r"(?<![\w.])(?P<sign>[-−])?(?P<currency>[$€£¥])? ?(?P<number>\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d+)?)"
-    r" ?(?P<unit>%|° ?[CF]?|[^\W\d_][\w²³/]*)?"
+    + UNIT
 )
+_MULTIPLE = re.compile(r"k|m|bn|thousand|[mb]illion|/\w+", re.IGNORECASE)
 _DURATION = re.compile(
     r"\b(?:m?s|sec|second|min|minute|h|hour|day|week|month|year)s?\b(?<!/h)(?<!/s)(?<!/min)", re.I
 )
@@ -45,22 +52,22 @@ class Amount(NamedTuple):
     value: Decimal
     currency: str
     unit: str
+    per: str = ""  # a price a month is not a price a year
 
     @property
     def measure(self) -> str:
         """Only amounts with the same are compared: no unit is converted."""
-        return self.currency + self.unit.replace(" ", "").removesuffix("s")
+        return self.currency + self.unit.replace(" ", "").removesuffix("s") + self.per
 
     def __str__(self) -> str:
-        return f"{self.currency}{self.value:,}{' ' * self.unit[:1].isalpha()}{self.unit}"
+        unit = f"{' ' * self.unit[:1].isalpha()}{self.unit}"
+        return f"{self.currency}{self.value:,}{unit}{f' per {self.per}' * bool(self.per)}"
 
 
 class Scale(NamedTuple):
     nouns: tuple[str, ...]
     words: frozenset[str]
-    direction: (
-        int  # 1 if the question is after the greater amount, -1 if the lesser, and 0 if it cannot be told
-    )
+    direction: int  # 1 if the greater amount is wanted, -1 if the lesser, and 0 if it cannot be told
 
     def direction_for(self, amount: Amount, described: str) -> int:
         if "speed" in self.nouns and _DURATION.search(described):
@@ -112,4 +119,6 @@ def amount_in(text: str) -> Amount | None:
     match = found[0]
     value = Decimal(match["number"].replace(",", "")) * (-1 if match["sign"] else 1)
     unit = match["unit"] or ""
-    return Amount(value, match["currency"] or "", "" if unit in STOP_WORDS and len(unit) > 1 else unit)
+    if (unit in STOP_WORDS and len(unit) > 1) or (match["currency"] and not _MULTIPLE.fullmatch(unit)):
+        unit = ""
+    return Amount(value, match["currency"] or "", unit, match["per"] or "")

@@ -1,32 +1,32 @@
-"""Finds what the documents say of each side: the cells of its row, its own entry, or the answer to a question."""
+"""Finds what the documents say of each side: its own entry, or the answer to a question about it alone."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from functools import cached_property
 from typing import NamedTuple
 
+from ragctl.answer.documents.naming import Name
 from ragctl.answer.documents.points import points_of
-from ragctl.answer.evidence.excerpt import Excerpt, pieces_of, term_of
+from ragctl.answer.evidence.excerpt import Excerpt, term_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.evidence.trimming import trimmed
 from ragctl.answer.question import Question
 from ragctl.answer.strategies import entry
 from ragctl.answer.strategies.compare.request import Comparison
-from ragctl.answer.strategies.compare.scales import Amount, amount_in
+from ragctl.answer.strategies.compare.scales import UNIT, Amount, amount_in
 from ragctl.contract.passages import Passage
 from ragctl.text.identifiers import Literal, identifiers_in
 from ragctl.text.words import all_words, stems
 
 WORDS = 110  # for all the sides together
 _ANY = Question("", {})
-_SURE = 0.9  # of a row that is named and a column that is; no model has a say, and it is not fitted
 
 
 class Finding(NamedTuple):
     side: str
     text: str
-    excerpt: Excerpt
+    sources: tuple[Excerpt, ...]
     confidence: float
     amount: Amount | None = None
 
@@ -34,82 +34,50 @@ class Finding(NamedTuple):
 @dataclass(frozen=True)
 class Side:
     name: str
+    comparison: Comparison
     gatherer: Gatherer  # of a question about this side alone
     candidates: list[Candidate]  # those that mention it
 
     @classmethod
     def of(cls, name: str, comparison: Comparison, whole: Gatherer) -> "Side":
-        subject = f"{name} {comparison.context}".strip()
-        gatherer = whole.about(
-            f"What is the {comparison.aspect} of {subject}?" if comparison.aspect else f"What is {subject}?"
-        )
-        found = [c for c in gatherer.candidates() if mentions(c.passage.labelled, name)]
-        return cls(name, replace(gatherer, hops=1), found)
-
-    @property
-    def rows(self) -> list[Passage]:
-        """Those that it names, by a cell that is little else."""
-        rows = [(c.passage, c.passage.chunk.record) for c in self.candidates]
-        return [
-            row
-            for row, record in rows
-            if record and any(_names(cell.text, self.name) for cell in record.cells)
+        gatherer = replace(whole.about(comparison.question_about(name)), hops=1)
+        found = [
+            c
+            for c in gatherer.candidates()
+            if mentions(c.passage.labelled, name) or _is_dated(c.passage, name)
         ]
+        return cls(name, comparison, gatherer, found)
 
-    @property
+    @cached_property
     def own_entries(self) -> list[Candidate]:
-        """Those that stand under its name."""
-
-        def is_own(passage: Passage) -> bool:
-            terms = (
-                re.split(r", | \[| ", term_of(passage)) if identifiers_in(self.name) else [term_of(passage)]
-            )
-            headings = [point.topic for point in points_of([passage])][:1]
-            return any(_names(name, self.name) for name in terms + headings)
-
-        return [candidate for candidate in self.candidates if is_own(candidate.passage)]
+        """Those that it heads; or else those of a document or a chapter that is about it and no other side."""
+        headed = [
+            c for c in self.candidates if any(names(title, self.name) for title in self._titles(c.passage))
+        ]
+        if headed and not self.comparison.aspect:
+            return headed
+        return [c for c in self.candidates if c in headed or is_about(c.passage, self.name, self.comparison)]
 
     def answered(self, words: int, *, by_own_entry: bool) -> Finding | None:
-        candidates = (self.own_entries if by_own_entry else []) or self.candidates
+        candidates = self.own_entries if by_own_entry else self.candidates
         decision = entry.decide(self.gatherer, candidates)
         if not decision.draft:
             return None
-        passage = decision.draft.excerpts[0].passage
-        chosen = next((c for c in candidates if c.passage.id == passage.id), None)
-        span = self.gatherer.judged(chosen).span if chosen else ""
-        if by_own_entry:
-            is_own = chosen in self.own_entries
-            excerpt = trimmed(
-                _ANY if is_own else self.gatherer.question, passage, "" if is_own else span, words, fill=True
-            )
-            return Finding(self.name, excerpt.text, excerpt, decision.confidence)
-        excerpt = trimmed(self.gatherer.question, passage, span, words, fill=False)
+        passage, question = decision.draft.excerpts[0].passage, self.gatherer.question
+        if not self.comparison.aspect:
+            excerpt = trimmed(_ANY if by_own_entry else question, passage, "", words, fill=True)
+            return Finding(self.name, excerpt.text, (excerpt,), decision.confidence)
+        span = next((self.gatherer.judged(c).span for c in candidates if c.passage.key == passage.key), "")
+        excerpt = trimmed(question, passage, span, words, fill=not self.comparison.scale and by_own_entry)
         # The judge may leave out a unit or a word such as "million", so the source's own spelling is read.
-        written = re.search(
-            rf"[-−$€£¥]*(?<![\d.,]){re.escape(span)}(?![.,]?\d)(?: ?(?:%|°\w|[^\W\d_][\w/]*))?", excerpt.text
-        )
+        written = re.search(rf"[-−$€£¥]*(?<![\d.,]){re.escape(span)}(?![.,]?\d){UNIT}", excerpt.text)
         amount = amount_in(written[0]) if written and span and not passage.chunk.record else None
-        return Finding(self.name, excerpt.text, excerpt, decision.confidence, amount)
+        return Finding(self.name, excerpt.text, (excerpt,), decision.confidence, amount)
 
-
-def from_one_table(sides: Sequence[Side], comparison: Comparison) -> list[Finding]:
-    """The cells that are asked for, or else those that differ. Nothing, if a side has several rows there."""
-    tables = [
-        rows
-        for rows in product(*(side.rows for side in sides))
-        if len({(row.path, row.chunk.record and row.chunk.record.table) for row in rows}) == 1
-        and len({row.id for row in rows}) == len(rows)
-    ]
-    readings = [(rows, columns) for rows in tables if (columns := _columns(rows, sides, comparison))]
-    if not readings:
-        return []
-    rows, columns = max(readings, key=lambda reading: max(reading[1].values()))
-    if sum(other[0].path == rows[0].path and same == columns for other, same in readings) > 1:
-        return []
-    return [
-        _cells(side.name, row, sorted(columns), WORDS // len(sides))
-        for side, row in zip(sides, rows, strict=True)
-    ]
+    def _titles(self, passage: Passage) -> list[str]:
+        term = term_of(passage)
+        terms = re.split(r", | \[| |=", term) if identifiers_in(self.name) else [term]
+        return terms + [point.topic for point in points_of([passage])][:1]
 
 
 def mentions(text: str, name: str) -> bool:
@@ -119,36 +87,29 @@ def mentions(text: str, name: str) -> bool:
     return (stems(name) or set(all_words(name))) <= stems(text) | set(all_words(text))
 
 
-def _names(text: str, name: str) -> bool:
-    return mentions(text, name) and len(stems(text) - stems(name)) <= 1
+def names(title: str, name: str) -> bool:
+    """Whether it is the name and little else."""
+    return mentions(title, name) and len(stems(title) - stems(name)) <= 1
 
 
-def _columns(rows: Sequence[Passage], sides: Sequence[Side], comparison: Comparison) -> dict[int, float]:
-    """Those to show, each with how well it suits the question."""
-    records = [row.chunk.record for row in rows if row.chunk.record]
-    names = records[0].table.columns
-    naming = {n for n, cell in enumerate(records[0].cells) if _names(cell.text, sides[0].name)}
-    filled = [n for n in range(len(names)) if n not in naming and all(r.cells[n].text for r in records)]
-    asked = stems(comparison.aspect)
-    akin = stems(" ".join(comparison.scale.nouns)) if comparison.scale else set()
-    suits = {}
-    for n in filled:
-        own = stems(re.sub(r"\(.*?\)", "", names[n]))
-        covered = len((asked or stems(comparison.context)) & stems(names[n]))
-        if covered or (asked <= akin and akin & own):
-            suits[n] = covered + 0.5 + (0.25 if own <= asked | akin else 0)
-    if suits or asked:
-        return {n: worth for n, worth in suits.items() if worth == max(suits.values())}
-    differing = [n for n in filled if len({record.cells[n].text for record in records}) > 1]
-    return dict.fromkeys(differing, len(differing) / 100)
+def is_about(passage: Passage, name: str, comparison: Comparison) -> bool:
+    """Whether its file, its headings or its date give this side and no other."""
+    given = [side for side in comparison.sides if mentions(passage.label, side) or _is_dated(passage, side)]
+    return given == [name]
 
 
-def _cells(side: str, row: Passage, columns: Sequence[int], words: int) -> Finding:
-    record = row.chunk.record
-    assert record
-    shown = [f"{record.table.columns[n]}: {record.cells[n].text}".lstrip(": ") for n in columns]
-    while shown[1:] and len(" ".join([side, *shown]).split()) > words:
-        shown.pop()
-    text = "; ".join(shown) + "; …" * (len(shown) < len(columns))
-    amount = amount_in(record.cells[columns[0]].text) if len(columns) == 1 else None
-    return Finding(side, text, Excerpt.of(row, pieces_of(row)), _SURE, amount)
+def has_every_side(text: str, sides: Sequence[str]) -> bool:
+    """People word a side loosely, so half of what tells it from the others will do."""
+    said, common = stems(text), set.intersection(*map(stems, sides))
+
+    def has(side: str) -> bool:
+        own = stems(side) - common
+        return mentions(text, side) or (not identifiers_in(side) and 0 < len(own) <= 2 * len(own & said))
+
+    return all(map(has, sides))
+
+
+def _is_dated(passage: Passage, side: str) -> bool:
+    """Whether the side is little but a date, such as "the March meeting", and the document's."""
+    name = Name.of(side)
+    return name.is_dated and name.keys <= stems(passage.label) and name.fits(passage)

@@ -15,7 +15,7 @@ def verdict(comparison: Comparison, findings: Sequence[Finding]) -> str:
     values = [amount.value for amount in amounts]
     if len(amounts) < len(findings) or len({amount.measure for amount in amounts}) > 1:
         return ""
-    if len(set(values)) == 1 and len({finding.excerpt for finding in findings}) == 1:
+    if len(set(values)) == 1 and len({f.sources[0].passage.key for f in findings}) == 1:
         return ""  # one sentence has both sides, and the judge took the same figure for each
     if comparison.asks is Asks.HOW_MUCH and len(amounts) == 2:
         return f"The difference is {amounts[0]._replace(value=abs(values[0] - values[1]))}."

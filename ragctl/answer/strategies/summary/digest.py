@@ -1,31 +1,30 @@
 """Chooses and lays out the points that sum up some documents, within a number of words. All are quoted."""
 
 import heapq
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from ragctl.answer.decision import Claim
-from ragctl.answer.documents.naming import date_of, file_name
+from ragctl.answer.documents.naming import MEETING, file_name, is_mail
 from ragctl.answer.documents.points import ENVELOPE, Point, points_of
-from ragctl.answer.evidence.excerpt import GAP, leans_back
+from ragctl.answer.evidence.excerpt import GAP
 from ragctl.answer.evidence.versions import title_of
 from ragctl.answer.strategies.summary.overviews import outline, table_overview
-from ragctl.answer.strategies.summary.salience import saliences
+from ragctl.answer.strategies.summary.salience import is_generic, saliences
 from ragctl.contract.passages import Passage
+from ragctl.text.dates import date_in
 from ragctl.text.words import stems
 
 WORDS = 100
 _QUOTED_ROWS = 12  # a longer table is described instead
 _SHORTLIST = 400  # points of one document, or one for every word asked for if that is more
-_SAME_SECTION = 0.8  # what a point keeps of its worth for each one already taken from its section
+_SAME_SECTION = 0.7  # what a point keeps of its worth for each one already taken from its section
 _LABEL_WORDS = 6
-_GENERIC = re.compile(
-    r"name|description|introduction|overview|abstract|summary|purpose|general|quoted .*", re.I
-)
+_ASKED_ABOUT = 2.0  # how much more a point is worth for having a word of the question
+_SHORT = 12  # words; a point gains nothing by being shorter still
 
 
 class Option(NamedTuple):
@@ -46,14 +45,23 @@ class Source:
     sections: list[Point]  # the first point of each
 
     @classmethod
-    def of(cls, passages: Sequence[Passage], words: int, *, wanted: Sequence[Point] = ()) -> "Source":
-        """Of `wanted` if there are any, and otherwise of the whole."""
+    def of(
+        cls,
+        passages: Sequence[Passage],
+        words: int,
+        *,
+        wanted: Sequence[Point] = (),
+        about: Set[str] = frozenset(),
+    ) -> "Source":
+        """Of `wanted` if there are any, and otherwise of the whole. `about` has stems to favour."""
         tables, quoted = _without_long_tables(passages)
         points = list(wanted or points_of(quoted))
         title = title_of(passages[0])
-        worths = saliences(points, f"{title} {file_name(passages[0])}")
+        is_record = is_mail(passages[0]) or bool(MEETING & stems(passages[0].label))
+        worths = saliences(points, f"{title} {file_name(passages[0])}", is_record=is_record)
+        worths = [w * (_ASKED_ABOUT if about & p.stems else 1) for p, w in zip(points, worths, strict=True)]
         options = [
-            Option((0, number), (0, label), _quoted(point), worth, point.stems, leans_back(point.text))
+            Option((0, number), (0, label), _quoted(point), worth, point.stems, point.leans_back)
             for number, (point, label, worth) in enumerate(
                 zip(points, _labels(points, title), worths, strict=True)
             )
@@ -62,7 +70,8 @@ class Source:
         options = sorted(heapq.nlargest(max(_SHORTLIST, words), options, key=lambda option: option.worth))
         for number, claim in enumerate([] if wanted else map(table_overview, tables), len(points)):
             options.append(Option((0, number), (0, ""), claim, 1.0, stems(claim.text)))
-        return cls(passages[0], options, [next(run) for _, run in groupby(points, lambda p: p.headings)])
+        sections = [next(run) for _, run in groupby(points, lambda point: point.headings)]
+        return cls(passages[0], options, [] if wanted or is_mail(passages[0]) else sections)
 
 
 def digest(sources: Sequence[Source], words: int) -> list[Claim]:
@@ -87,7 +96,7 @@ def _choose(options: Sequence[Option], words: int) -> list[Option]:
     by_place = {option.place: option for option in options}
     chosen: dict[tuple[int, int], Option] = {}
     said: set[str] = set()
-    taken = Counter[tuple[int, str]]()
+    taken = defaultdict[tuple[int, str], list[Option]](list)
 
     def with_antecedent(option: Option) -> list[Option]:
         before = by_place.get((option.place[0], option.place[1] - 1))
@@ -95,14 +104,14 @@ def _choose(options: Sequence[Option], words: int) -> list[Option]:
         return [before, option] if before and needed else [option]
 
     def cost(option: Option) -> int:
-        label = 0 if taken[option.section] else len(option.section[1].split())
-        return label + sum(len(each.claim.text.split()) for each in with_antecedent(option))
+        before = taken[option.section]
+        return _length([*before, *with_antecedent(option)]) - _length(before)
 
     def gain(option: Option) -> float:
-        new = len(option.stems - said) / len(option.stems)
-        return float(
-            option.worth * new * _SAME_SECTION ** taken[option.section] / max(cost(option), 8) ** 0.5
-        )
+        unsaid = option.stems - said
+        new = 1 if any(stem.isdigit() for stem in unsaid) else min(1.5 * len(unsaid) / len(option.stems), 1)
+        crowding = _SAME_SECTION ** len(taken[option.section])
+        return float(option.worth * new * crowding / max(cost(option), _SHORT) ** 0.5)
 
     # A gain seldom rises, so only the best needs working out again.
     queue = [(-gain(option), option.place) for option in options]
@@ -118,17 +127,28 @@ def _choose(options: Sequence[Option], words: int) -> list[Option]:
         for each in with_antecedent(option):
             chosen[each.place] = each
             said |= each.stems
-            taken[each.section] += 1
+            taken[each.section].append(each)
     return [chosen[place] for place in sorted(chosen)]
 
 
 def _laid_out(chosen: Sequence[Option]) -> Iterator[Claim]:
     """A line for each section, in the documents' order."""
     for section in dict.fromkeys(option.section for option in chosen):
-        first, *rest = (option.claim for option in chosen if option.section == section)
-        yield first._replace(text=f"{section[1]}: {first.text}" if section[1] else first.text, gap="\n")
+        opening, *others = (option for option in chosen if option.section == section)
+        first, rest = opening.claim, [option.claim for option in others]
+        yield first._replace(text=_lead_in(opening) + first.text, gap="\n")
         for before, claim in zip([first, *rest], rest, strict=False):
             yield claim._replace(gap=" " if before.text.endswith((".", "!", "?")) else "\n")
+
+
+def _lead_in(option: Option) -> str:
+    """Its section's label, unless it says as much itself."""
+    return "" if stems(option.section[1]) <= option.stems else f"{option.section[1]}: "
+
+
+def _length(section: Sequence[Option]) -> int:
+    label = _lead_in(min(section, key=lambda option: option.place)) if section else ""
+    return len(label.split()) + sum(len(option.claim.text.split()) for option in section)
 
 
 def _quoted(point: Point) -> Claim:
@@ -141,15 +161,18 @@ def _labels(points: Sequence[Point], title: str) -> Iterator[str]:
     for point in points:
         topic = point.topic
         if envelope := ENVELOPE.match(point.text):
-            sender = ", ".join(filter(None, [envelope["sender"].strip('"'), date_of(point.passage)[:10]]))
-        if _GENERIC.fullmatch(topic) or stems(topic) <= stems(title) or len(topic.split()) > _LABEL_WORDS:
+            date = date_in(point.text.replace(envelope[0], " ")) or ""
+            sender = ", ".join(filter(None, [envelope["sender"].strip('"'), date]))
+        if is_generic(topic) or stems(topic) <= stems(title) or len(topic.split()) > _LABEL_WORDS:
             topic = ""
-        yield sender if sender and not point.topic.startswith("Quoted") else topic
+        if point.topic.startswith("Quoted") and not ENVELOPE.search(point.passage.chunk.text):
+            sender = "Quoted"  # by someone who is not named
+        yield sender or topic
 
 
 def _label(option: Option, source: Source, sources: Sequence[Source]) -> str:
     """Among several documents, it is the document that a reader must be told."""
-    by_file = len(sources) > 1 and not ENVELOPE.match(source.opening.body)
+    by_file = len(sources) > 1 and not is_mail(source.opening)
     return file_name(source.opening) if by_file else option.section[1]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from ragctl.answer.decision import Claim
 from ragctl.answer.documents.points import Point, points_of
-from ragctl.answer.strategies.summary.salience import is_routine
+from ragctl.answer.strategies.summary.salience import is_generic, is_routine
 from ragctl.contract.passages import Passage
 
 _MOST_COLUMNS = 10
@@ -40,7 +40,7 @@ def outline(sections: Sequence[Point], covered: Collection[str | None], words: i
         named = [
             (p.headings[depth], p)
             for p in sections
-            if p.headings[depth:] and not is_routine(p.headings[depth])
+            if p.headings[depth:] and not (is_routine(p.headings[depth]) or is_generic(p.headings[depth]))
         ]
         sizes = Counter(name for name, _ in named if len(name.split()) <= _HEADING_WORDS)
         if len(sizes) >= _LEAST_SECTIONS:
