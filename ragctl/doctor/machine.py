@@ -52,7 +52,7 @@ def check_packages() -> Iterator[Check]:
             yield Check("packages", family, WARNING, f"{listed} overwrite each other's files", reinstall)
         elif any(is_outdated(family, version) for version in wheels.values()):
             detail = f"{listed} is older than {OLDEST_SUPPORTED[family]}, the oldest that ragctl supports"
-            remedy = "Upgrade it, or go back to the CPU's wheels if a model fails."
+            remedy = "Upgrade it if there is a newer one. If a model fails, go back to the CPU's wheels."
             yield Check("packages", family, WARNING, detail, remedy)
         else:
             yield Check("packages", family, OK, listed or "not from a known wheel")

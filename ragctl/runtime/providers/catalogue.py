@@ -21,7 +21,7 @@ class Provider:
     own_memory: bool = False  # its tensors do not live in the host's memory
     one_at_a_time: bool = False  # two threads may not use it at once
     appends_once: bool = False  # on it, onnxruntime-genai can neither rewind nor read a second prompt
-    strict_attention: bool = False  # it takes neither one bias for all heads nor an empty cache
+    strict_attention: bool = False  # it must be given a bias for each head, and no empty cache
     unsupported: bool = False  # it can run no graph that ragctl writes, and `remedy` says why
 
     @property
