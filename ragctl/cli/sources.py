@@ -50,9 +50,11 @@ def linked(path: str, after: str = "", page: int | None = None) -> str:
     shown = paint(one_line(path) + after, fg="cyan")
     if not (is_interactive(sys.stdout) and os.path.isabs(path)):
         return shown
-    # With the host named, a terminal at the near end of ssh will not open a file of its own by that path.
-    host = "" if sys.platform == "win32" else os.uname().nodename
-    return link(shown, uri_of(path, page).replace("file://", f"file://{host}", 1))
+    uri = uri_of(path, page)
+    if sys.platform != "win32":
+        # With the host named, a terminal at the near end of ssh will not open a file of its own by that path.
+        uri = uri.replace("file://", f"file://{os.uname().nodename}", 1)
+    return link(shown, uri)
 
 
 def uri_of(path: str, page: int | None) -> str:

@@ -51,7 +51,8 @@ def _is_table(text: str, separator: str) -> bool:
     even = [row for row in rows if len(row) == len(rows[len(rows) // 2])]
     if len(even) < max(_LEAST_ROWS, 0.8 * len(rows) - 1):
         return False
-    names = list(filter(None, even[0]))
-    if len(names) < 2 or not (names[0][0].isalpha() or names[0] == "#"):
+    filled = (list(filter(None, row)) for row in even)
+    names = next((cells for cells in filled if len(cells) > 1), None)  # a title above them fills one cell
+    if not names or not (names[0][0].isalpha() or names[0] == "#"):
         return False
     return all(map(_COLUMN_NAME.fullmatch, names))

@@ -119,6 +119,7 @@ def test_a_kill_leaves_nothing(home, scratch):
         ("[2026-01-02 10:00:00] started\n[2026-01-02 10:00:01] stopped\n", ""),
         ("10:00:00,123 started\n10:00:01,456 primed\n10:00:02,789 stopped\n", ""),
         ("<html>\n## not a heading\n", ""),
+        ("Prices,,\n,,\nPart,Site,Price\nSeal,Northgate,4\nValve,Eastmill,12\n", ".csv"),
         ("#,Part,Qty.\n1,Seal,4\n2,Valve,12\n", ".csv"),
         ("From: a@example.org\nTo: b@example.org\nDate: 9 Nov 2026 10:00 +0100\n\nDrain it.\n", ".eml"),
         ("MIME-Version: 1.0\r\nSubject: Pump,\r\n again\r\nFrom: a@example.org\r\n\r\nDrain it.\r\n", ".eml"),
