@@ -51,10 +51,13 @@ class Script:
     def assess(self, question, text):
         """An explanation is what has no short answer."""
         match = None if _WANTS_EXPLAINING.match(question) else re.search(self.finds, text)
-        return Assessment(self.odds(text), match[0], -0.01) if match else Assessment(self.odds(text))
+        return Assessment(self.odds(text), self.odds(text), *((match[0], -0.01) if match else ()))
 
-    def yes_odds(self, question, text):
-        return self.yes(text)
+    def holds_odds(self, question, texts):
+        return list(map(self.odds, texts))
+
+    def yes_odds(self, question, texts):
+        return list(map(self.yes, texts))
 
     def entails(self, premise, claim):
         self.claims.append(claim)
@@ -91,7 +94,7 @@ class ScriptedCalibration(Calibration):
         if decision == "yes":
             return 1 / (1 + math.exp(-features["odds"]))
         if decision in ("search", "entry"):
-            return 1 / (1 + math.exp(-features["relevance"] / 10 - min(features.get("judge", 0), 0)))
+            return 1 / (1 + math.exp(-features["relevance"] / 10 - min(features.get("holds", 0), 0)))
         return self.script.confidence if features["relevance"] >= 0 else 0.05
 
 
@@ -113,7 +116,7 @@ def install(monkeypatch):
     monkeypatch.setattr(LoadedModels, "reranker", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "reader", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "judge", lambda loaded, model: script)
-    for name in ("assess", "yes_odds", "entails", "restating"):
+    for name in ("assess", "holds_odds", "yes_odds", "entails", "restating"):
         monkeypatch.setattr(WithJudge, name, getattr(script, name))
     monkeypatch.setattr(ScriptedCalibration, "script", script, raising=False)
     monkeypatch.setattr(asking, "load_calibration", lambda *models: ScriptedCalibration())

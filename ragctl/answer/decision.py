@@ -1,6 +1,5 @@
 """What a strategy makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -8,11 +7,9 @@ from typing import NamedTuple
 from ragctl.answer.calibration import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Candidate
-from ragctl.contract.blocks import Kind
 
 MIN_CONFIDENCE = 0.5
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
-_STEP = re.compile(r"\s*\d+[.)]\s")
 
 
 class Claim(NamedTuple):
@@ -56,8 +53,7 @@ class Draft:
 
     @property
     def has_steps(self) -> bool:
-        pieces = (piece for excerpt in self.excerpts for piece in excerpt.pieces)
-        return any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in pieces)
+        return any(excerpt.has_steps for excerpt in self.excerpts)
 
     @property
     def text(self) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 if TYPE_CHECKING:
-    from ragctl.runtime.encoders.judge import Judge
+    from ragctl.runtime.encoders.judge import Judge, Reading
     from ragctl.runtime.encoders.span_reader import SpanReader
 
 # Flan's own templates, for SQuAD 2.0, BoolQ and RTE.
@@ -18,6 +18,8 @@ _ANSWER = (
 _YES_OR_NO = "{}\n\nCan we conclude that {}\n\nOPTIONS:\n- no\n- yes"
 _ENTAILS = '{}\n\nBased on the paragraph above can we conclude that "{}"?\n\nOPTIONS:\n- yes\n- no'
 _RESTATE = "Convert a disfluent question to a proper question.\n\n{}"  # Flan's, for Disfl-QA
+_HOLDS = "{}\n\nQuestion: {}\n\nDoes the text answer the question?\n\nOPTIONS:\n- yes\n- no"
+PROMPTS = (_ANSWER, _YES_OR_NO, _ENTAILS, _RESTATE, _HOLDS)
 _SURE = 0.9  # of an entailment; at even odds the judge passes a third of what is unsupported
 _SPAN_TOKENS = 14
 _WORTH_DECODING = -2.0  # log-odds; it saves time, and decides nothing
@@ -28,16 +30,20 @@ _READABLE = str.maketrans(
 
 
 class Assessment(NamedTuple):
-    odds: float  # the log-odds that the text answers the question, by the model's own reckoning
-    span: str = ""  # the words that do
+    holds: float  # the log-odds that the text holds the answer, when the model is asked just that
+    odds: float  # and those that it gives an answer, when it is asked for one
+    span: str = ""  # the words that it gives
     span_log_prob: float = -math.inf
 
 
 class Judging(Protocol):
+    def holds_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        """For each text, the log-odds that it holds the answer."""
+
     def assess(self, question: str, text: str) -> Assessment: ...
 
-    def yes_odds(self, question: str, text: str) -> float:
-        """The log-odds of yes against no."""
+    def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        """For each text, the log-odds of yes against no."""
 
     def entails(self, premise: str, claim: str) -> bool: ...
 
@@ -49,36 +55,35 @@ class Judging(Protocol):
 class WithJudge:
     load: Callable[[], "Judge"]
 
+    def holds_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return self._yes_against_no([_HOLDS.format(text, question) for text in texts])
+
     def assess(self, question: str, text: str) -> Assessment:
         judge = self.load()
-        (reading,) = judge.read([_readable(_ANSWER.format(text, question))])
+        asked, reading = judge.read([_readable(form.format(text, question)) for form in (_HOLDS, _ANSWER)])
+        holds = _odds_of_yes(judge, asked)
         refusal = judge.first_token("unanswerable")
         refuses = float(reading.log_probs[refusal])
         odds = math.log(max(1 - math.exp(refuses), 1e-6)) - refuses
         if odds < _WORTH_DECODING:
-            return Assessment(odds)
+            return Assessment(holds, odds)
         span = judge.complete(reading, _SPAN_TOKENS, banned_first=[refusal])
-        return Assessment(odds, span.text, span.total_log_prob)
+        return Assessment(holds, odds, span.text, span.total_log_prob)
 
-    def yes_odds(self, question: str, text: str) -> float:
-        return self._yes_against_no(_YES_OR_NO.format(text, question))
+    def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return self._yes_against_no([_YES_OR_NO.format(text, question) for text in texts])
 
     def entails(self, premise: str, claim: str) -> bool:
-        return self._yes_against_no(_ENTAILS.format(premise, claim)) > math.log(_SURE / (1 - _SURE))
+        return self._yes_against_no([_ENTAILS.format(premise, claim)])[0] > math.log(_SURE / (1 - _SURE))
 
     def restating(self, said: str, questions: Sequence[str]) -> list[float]:
         judge = self.load()
         (reading,) = judge.read([_readable(_RESTATE.format(said))])
         return [judge.likelihood(reading, _readable(question)) for question in questions]
 
-    def _yes_against_no(self, prompt: str) -> float:
+    def _yes_against_no(self, prompts: Sequence[str]) -> list[float]:
         judge = self.load()
-        (reading,) = judge.read([_readable(prompt)])
-        yes, no = (
-            np.logaddexp(*(reading.log_probs[judge.first_token(form)] for form in (word, word.title())))
-            for word in ("yes", "no")
-        )
-        return float(yes - no)
+        return [_odds_of_yes(judge, reading) for reading in judge.read(list(map(_readable, prompts)))]
 
 
 @dataclass(frozen=True)
@@ -87,20 +92,32 @@ class WithReader:
 
     load: Callable[[], "SpanReader"]
 
+    def holds_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return [self.assess(question, text).holds for text in texts]
+
     def assess(self, question: str, text: str) -> Assessment:
         span = self.load().read(question, text)
         if span is None:
-            return Assessment(-math.inf)
-        return Assessment(span.logit / 4, text[span.start : span.end], math.log(max(span.probability, 1e-9)))
+            return Assessment(-math.inf, -math.inf)
+        odds = span.logit / 4
+        return Assessment(odds, odds, text[span.start : span.end], math.log(max(span.probability, 1e-9)))
 
-    def yes_odds(self, question: str, text: str) -> float:
-        return 0.0
+    def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return [0.0] * len(texts)
 
     def entails(self, premise: str, claim: str) -> bool:
         return False
 
     def restating(self, said: str, questions: Sequence[str]) -> list[float]:
         return [0.0] * len(questions)
+
+
+def _odds_of_yes(judge: "Judge", reading: "Reading") -> float:
+    yes, no = (
+        np.logaddexp(*(reading.log_probs[judge.first_token(form)] for form in (word, word.title())))
+        for word in ("yes", "no")
+    )
+    return float(yes - no)
 
 
 def _readable(prompt: str) -> str:

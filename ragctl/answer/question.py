@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ragctl.text.identifiers import Literal, identifiers_in
@@ -22,14 +22,17 @@ _CHOICE = re.compile(
 _NUMBERED_NAME = re.compile(r"(?:(?<= )[A-Z][a-z]+|level|version|model|type|code|step|order) (\d+)\b")
 _ASKING = re.compile(rf"who|whom|whose|what|which|when|where|why|how|{_AUXILIARY}")
 _MOST_KEYWORDS = 6
+_LONGEST_FLAG = 2
+_KNOWN_SHARE = 0.3
 # Signs of how long an answer is wanted. Their weights are fitted.
 CUES = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
         "method": rf"\bhow\b(?! (?:{_QUANTITY}|did)\b)|\b(?:steps|procedure|way to|i want to|i do)\b",
         "reason": r"\bwhy\b|\bwhat (?:happen|cause)|\b(?:purpose|reason|difference|role|mean(?:s|ing)?)\b",
+        "command": r"^\W*(?:find|check|show|see|make|stop|set|run|change|get|keep|turn|add|remove|use)\b",
         "request": r"^(?:describe|list|compare)\b|\b(?:explain|summari[sz]e|tell me|vs)\b|\bwhat do(?:es)? .* do\W*$",
-        "several": r"\b(?:what|which) are\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do)\b",
+        "several": r"\b(?:what|which) are\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do|does)\b",
         "quantity": rf"\bhow (?:{_QUANTITY})\b|\b(?:default|max(?:imum)?|min(?:imum)?|number|limit)\b",
         "name": r"\b(?:who|whom|whose|when|year|name|called)\b",
     }.items()
@@ -78,9 +81,21 @@ class Question:
             *_NUMBERED_NAME.findall(self.text)
         } <= {*re.findall(r"\d+", text)}
 
+    def spells_out(self, name: str) -> bool:
+        """Whether it has `name`, such as a flag or a code, as a word of its own. -k is not -K."""
+        flags = re.IGNORECASE if len(name) > _LONGEST_FLAG else re.NOFLAG
+        return bool(re.search(rf"(?<![\w%./-]){re.escape(name)}(?!\w|[-./]\w)", self.text, flags))
+
     def coverage(self, text: str) -> float:
         """How much of the question `text` has, from 0 to 1. A rare word counts for more."""
         return sum(self.weights.get(stem, 0) for stem in sorted(stems(text)))
+
+    def within(self, label: str) -> "Question":
+        """For choosing among an entry's sentences, where what its label says goes without saying."""
+        known = stems(label)
+        weights = {stem: w * (_KNOWN_SHARE if stem in known else 1) for stem, w in self.weights.items()}
+        total = sum(weights.values())
+        return replace(self, weights={stem: weight / total for stem, weight in weights.items()})
 
 
 def is_foreign(text: str) -> bool:

@@ -15,7 +15,8 @@ from ragctl.answer import calibration as stored
 from ragctl.answer.calibration import BIAS, Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
-from ragctl.answer.strategies import decide
+from ragctl.answer.judging import PROMPTS
+from ragctl.answer.strategies import decide, yes_no
 from ragctl.answer.strategies.entry import choose, draft_from
 from ragctl.answer.strategies.fact import brevity_features
 from ragctl.bench import corpus, verdicts
@@ -33,7 +34,8 @@ from ragctl.service.asking import find_judge
 from ragctl.store.scope import Scope
 
 _PENALTY = 4.0  # on the squares of the weights, with each feature scaled to a deviation of 1
-_JUDGED_FOR_FITTING = 3
+_JUDGED_FOR_FITTING = 4
+_LEAST_DEVIATION = 0.5  # or a rare sign, such as a missing identifier, would escape the penalty
 _FOLDS = 5
 _NEWTON_STEPS = 12
 _LEAST_EXAMPLES = 20
@@ -107,8 +109,9 @@ def run(
 def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[str, list[Case]]]:
     reranker = yield from service.model(Role.RERANKER)
     judge, judging = yield from find_judge(service)
+    wording = zlib.crc32("".join(PROMPTS).encode())
     scores, assessments = (
-        Memo(service.settings.home / "bench" / f"said-{model.manifest.fingerprint}.sqlite")
+        Memo(service.settings.home / "bench" / f"said-{model.manifest.fingerprint}-{wording:x}.sqlite")
         for model in (reranker, judge)
     )
     remembered: Any = partial(RememberedReranker, service.loaded.reranker(reranker), scores)
@@ -138,13 +141,13 @@ def fit(cases: Sequence[Case]) -> Calibration:
     )
     ranked = [(case, *case.under(calibration)) for case in cases]
     calibration.fits["entry"] = regress(
-        Example(gatherer.judged(candidate).features, candidate.passage.id in case.answering)
+        Example(candidate.features, candidate.passage.id in case.answering)
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
-        for candidate in candidates[:_JUDGED_FOR_FITTING]
+        for candidate in gatherer.screened(candidates[:_JUDGED_FOR_FITTING])
     )
     calibration.fits["answerable"] = regress(
-        Example(candidates[0].summary, not case.labels.unanswerable)
+        Example(_only(yes_no.TOPIC, candidates[0].features), not case.labels.unanswerable)
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
     )
@@ -155,7 +158,9 @@ def fit(cases: Sequence[Case]) -> Calibration:
         if best.assessment and not case.labels.unanswerable
     )
     calibration.fits["yes"] = regress(
-        Example({"odds": draft_from(gatherer, best).features["odds"]}, verdicts.says_it(case.labels, "Yes"))
+        Example(
+            _only(yes_no.LEANINGS, draft_from(gatherer, best).features), verdicts.says_it(case.labels, "Yes")
+        )
         for case, gatherer, best in chosen
         if gatherer.question.is_yes_or_no and case.labels.kind == "yesno"
     )
@@ -164,9 +169,13 @@ def fit(cases: Sequence[Case]) -> Calibration:
         calibration.fits[kind] = regress(
             Example(draft.features, verdicts.says_it(case.labels, draft.text))
             for case, draft in drafts
-            if draft.kind == kind and not (draft.verdict and case.labels.unanswerable)
+            if draft.kind == kind and (case.labels.kind == "yesno" or not draft.verdict)
         )
     return calibration
+
+
+def _only(names: Sequence[str], features: Features) -> Features:
+    return {name: features[name] for name in names}
 
 
 def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Value]:
@@ -190,7 +199,7 @@ def regress(examples: Iterable[Example]) -> dict[str, float]:
         return {}
     names = list(rows[0].features)
     raw = np.array([[row.features[name] for name in names] for row in rows])
-    mean, deviation = raw.mean(axis=0), np.maximum(raw.std(axis=0), 1e-6)
+    mean, deviation = raw.mean(axis=0), np.maximum(raw.std(axis=0), _LEAST_DEVIATION)
     x = np.column_stack([np.ones(len(rows)), (raw - mean) / deviation])
     y = np.array([row.outcome for row in rows], float)
     weights, penalty = np.zeros(x.shape[1]), np.diag([0.01] + [_PENALTY] * len(names))

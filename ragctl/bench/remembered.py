@@ -1,13 +1,11 @@
-"""Keeps on disk what the reranker and the judge said, so that fitting again takes seconds.
-
-Delete `bench/said-*` in the home after changing one of the judge's prompts.
-"""
+"""Keeps on disk what the reranker and the judge said, so that fitting again takes seconds."""
 
 import hashlib
 import json
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +30,11 @@ class Memo:
         self.db.execute("REPLACE INTO memo VALUES (?, ?)", (key, json.dumps(value)))
         return value
 
+    def scores(
+        self, name: str, score: Callable[[str, Sequence[str]], list[float]], query: str, texts: Sequence[str]
+    ) -> list[float]:
+        return [self.get([name, query, text], partial(score, query, [text]))[0] for text in texts]
+
 
 @dataclass(frozen=True)
 class RememberedReranker:
@@ -39,12 +42,7 @@ class RememberedReranker:
     memo: Memo
 
     def score(self, query: str, passages: Sequence[str]) -> list[float]:
-        def one(passage: str) -> float:
-            return float(
-                self.memo.get(["score", query, passage], lambda: self.reranker.score(query, [passage])[0])
-            )
-
-        return list(map(one, passages))
+        return self.memo.scores("score", self.reranker.score, query, passages)
 
     def knows(self, word: str) -> bool:
         return self.reranker.knows(word)
@@ -55,13 +53,16 @@ class RememberedJudging:
     judging: Judging
     memo: Memo
 
+    def holds_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return self.memo.scores("holds", self.judging.holds_odds, question, texts)
+
     def assess(self, question: str, text: str) -> Assessment:
         return Assessment(
             *self.memo.get(["assess", question, text], lambda: self.judging.assess(question, text))
         )
 
-    def yes_odds(self, question: str, text: str) -> float:
-        return float(self.memo.get(["yes", question, text], lambda: self.judging.yes_odds(question, text)))
+    def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
+        return self.memo.scores("yes", self.judging.yes_odds, question, texts)
 
     def entails(self, premise: str, claim: str) -> bool:
         return self.judging.entails(premise, claim)

@@ -27,6 +27,10 @@ def items(text: str) -> list[Span]:
     return _between(text, (start for start, indent in markers if indent == outermost))
 
 
+def is_item(text: str) -> bool:
+    return _ITEM.match(text) is not None
+
+
 def lines(text: str) -> list[Span]:
     return _between(text, (match.end() for match in _LINE_END.finditer(text)), keep_indent=True)
 

@@ -20,6 +20,8 @@ _CUTTERS = {
     Kind.LIST: ((spans.items, _PIECE_WORDS), (spans.sentences, _SENTENCE_WORDS)),
     Kind.ROW: ((spans.lines, 0), (spans.cells, _PIECE_WORDS), (spans.sentences, _SENTENCE_WORDS)),
 }
+_STEP = re.compile(r"\s*\d+[.)]\s")
+_ARGUMENTS = re.compile(r"[ =\[(].*")
 _LEANS_BACK = re.compile(
     r"\W*(?:(?:however|also|then|later|thus|therefore|otherwise|instead|in \d{4}),? )?"
     r"(?:it|its|he|his|she|her|they|their|this|these|that|those|such|both|for example|the (?:former|latter))\b",
@@ -81,6 +83,10 @@ class Excerpt:
     def is_prose(self) -> bool:
         return all(piece.kind is Kind.PROSE for piece in self.pieces)
 
+    @property
+    def has_steps(self) -> bool:
+        return any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in self.pieces)
+
     def citation(self, n: int) -> Citation:
         return to_citation(n, self.passage, (self.pieces[0].start, self.pieces[-1].end))
 
@@ -105,6 +111,13 @@ def term_of(passage: Passage) -> str:
         names = [innermost]
     term = ", ".join(line.strip() for name in names for line in name.splitlines()).removesuffix(":")
     return "" if term.endswith("?") else term
+
+
+def names_of(passage: Passage) -> list[str]:
+    """What a reader would look the entry up by: each form of its term, less arguments, or a row's first cell."""
+    if record := passage.chunk.record:
+        return [cell.text for cell in record.cells[:1] if cell.text]
+    return [name for form in term_of(passage).split(", ") if (name := _ARGUMENTS.sub("", form))]
 
 
 def with_what_it_needs(piece: Piece, pieces: Sequence[Piece]) -> list[Piece]:

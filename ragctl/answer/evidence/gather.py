@@ -6,18 +6,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ragctl.answer.calibration import Calibration
-from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.excerpt import Excerpt, names_of
 from ragctl.answer.judging import Assessment, Judging
 from ragctl.answer.question import Question
 from ragctl.answer.tools import Documents
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.timeline import Timeline
+from ragctl.text.identifiers import identifiers_in
 from ragctl.text.words import content_words, stems
 
 EFFORT = Effort(depth=12)
-MAX_JUDGED = 4
-_A_GOOD_READING = {"judge": 2.0, "span": -1.0}
-_RANKING = ("score_behind", "label_coverage", "length", "coverage", "is_row")
+MAX_JUDGED = 5
+_AT_ONCE = 2  # each on a core of its own
+_A_GOOD_READING = {"holds": 2.0}
+_UNTELLING = (
+    "coverage",
+    "absent_words",
+    "is_row",
+    "refused",
+)  # of whether the chosen entry's answer is right
 _ENVELOPE = re.compile(r"From: .*; (?:To|Date): ")
 _ABOUT_THE_ENVELOPE = re.compile(r"\b(?:sen[dt]|sender|wr[io]te|e?-?mail(?:ed)?|copied|cc)\b", re.IGNORECASE)
 _LOGIT_RANGE = 6.0  # past this a model is no more often right
@@ -27,7 +34,7 @@ _LOGIT_RANGE = 6.0  # past this a model is no more often right
 class Candidate:
     passage: Passage
     features: dict[str, float]
-    probability: float  # that it holds the answer: by the search alone, until it has an `assessment`
+    probability: float  # that it holds the answer: by the search alone, until the judge has read it
     assessment: Assessment | None = None
     bridge: Excerpt | None = None  # the sentence of another entry that led to it
 
@@ -38,11 +45,7 @@ class Candidate:
     @property
     def summary(self) -> dict[str, float]:
         """The features that still matter once it has been chosen."""
-        odds = math.log(max(self.probability, 1e-3) / max(1 - self.probability, 1e-3))
-        return {
-            "entry": odds,
-            **{name: value for name, value in self.features.items() if name not in _RANKING},
-        }
+        return {name: value for name, value in self.features.items() if name not in _UNTELLING}
 
     @property
     def reading(self) -> str:
@@ -86,20 +89,18 @@ class Gatherer:
         question, relevance = self.question, passage.relevance or 0.0
         text = f"{bridge.text if bridge else ''}\n{passage.label}\n{passage.body}"
         others = (rival.score for rival in rivals if rival.key != passage.key)
+        names = [name for name in names_of(passage) if not name.isalpha() or identifiers_in(name)]
         features = {
             "relevance": relevance,
             "score_behind": max(passage.score - max(rival.score for rival in rivals), -2),
             "score_ahead": min(max(passage.score - max(others, default=0), 0), 2),
             "coverage": question.coverage(text),
-            "label_coverage": question.coverage(passage.label),
             "absent_words": question.absent,
             "any_absent": float(question.absent > 0),
             "lacks_identifier": float(not question.is_named_in(text)),
             # The judge refuses what is not a question, so for keywords the search must count for more.
             "keywords": float(question.is_keywords),
-            "looks_up": float(
-                question.is_keywords and bool(question.identifiers) and question.is_named_in(text)
-            ),
+            "defines_name": float(any(map(question.spells_out, names))),
             "length": math.log1p(len(passage.body.split())),
             "is_row": float(passage.chunk.record is not None),
         }
@@ -110,24 +111,39 @@ class Gatherer:
             return candidate
         with self.timeline.stage("judge", size=len(candidate.reading)):
             assessment = self.judging.assess(self.question.punctuated, candidate.reading)
-        features = candidate.features | {
+        features = {
             "judge": bounded(assessment.odds),
             "span": bounded(assessment.span_log_prob),
             "refused": float(assessment.odds < 0),
             "span_echoes": float(stems(assessment.span) <= self.question.weights.keys()),
         }
-        probability = self.calibration.probability("entry", features)
-        return replace(candidate, features=features, probability=probability, assessment=assessment)
+        read = self._read(candidate, assessment.holds)
+        return replace(read, features=read.features | features, assessment=assessment)
+
+    def screened(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The judge says only whether each holds the answer, which takes half the work of finding it."""
+        texts = [candidate.reading for candidate in candidates]
+        with self.timeline.stage("judge", size=sum(map(len, texts))):
+            odds = self.judging.holds_odds(self.question.punctuated, texts)
+        return list(map(self._read, candidates, odds))
 
     def judge_the_likeliest(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """The judged ones, best first. Reading stops once the next is less likely than one that has been read."""
-        judged: list[Candidate] = []
-        for candidate in candidates[:MAX_JUDGED]:
-            hope = self.calibration.probability("entry", candidate.features | _A_GOOD_READING)
-            if judged and hope <= judged[0].probability:
-                break
-            judged = by_probability([*judged, self.judged(candidate)])
-        return judged
+        first, *unread = candidates[:MAX_JUDGED]
+        read = [self.judged(first)]
+        while hopeful := [other for other in unread if self._hope(other) > read[0].probability][:_AT_ONCE]:
+            unread = [other for other in unread if other not in hopeful]
+            read = by_probability([*read, *self.screened(hopeful)])
+        return read
+
+    def _hope(self, candidate: Candidate) -> float:
+        return self.calibration.probability("entry", candidate.features | _A_GOOD_READING)
+
+    def _read(self, candidate: Candidate, holds: float) -> Candidate:
+        features = candidate.features | {"holds": bounded(holds)}
+        return replace(
+            candidate, features=features, probability=self.calibration.probability("entry", features)
+        )
 
 
 def _without_envelope(passage: Passage) -> Passage:

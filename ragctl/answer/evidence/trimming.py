@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of, with_what_it_needs
+from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of, term_of, with_what_it_needs
 from ragctl.answer.question import Question
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
 from ragctl.text import spans
 from ragctl.text.words import all_words
 
+ANY = Question("", {})  # favours no sentence, so an entry is trimmed to its opening
 _WHOLE_ENTRY_WORDS = 100
 _CLAUSE_END = re.compile(r"[,;:)]$")
 
@@ -29,7 +30,7 @@ def share_of(span: str, text: str) -> float:
 
 def trimmed(question: Question, passage: Passage, span: str, words: int, *, fill: bool) -> Excerpt:
     """The most relevant piece with what it needs; and with `fill`, as many of the others as fit."""
-    pieces = pieces_of(passage)
+    pieces, question = pieces_of(passage), question.within(passage.label)
     ranked = by_relevance(question, pieces, span)
     best = ranked[0]
     chosen = Excerpt.of(passage, [best])
@@ -45,10 +46,16 @@ def trimmed(question: Question, passage: Passage, span: str, words: int, *, fill
             nearby = [
                 piece for piece in nearby if question.coverage(piece.text) >= question.coverage(best.text)
             ]
+    elif fill and term_of(passage):  # its first sentence says what the thing is
+        nearby.insert(0, pieces[0])
     for piece in with_what_it_needs(best, pieces) + nearby * fill:
         if (longer := Excerpt.of(passage, [*chosen.pieces, piece])).words <= words:
             chosen = longer
     return chosen
+
+
+def opening(piece: Piece, words: int) -> Piece:
+    return piece if piece.words <= words else _window(ANY, piece, "", words)
 
 
 def _window(question: Question, piece: Piece, span: str, most: int) -> Piece:

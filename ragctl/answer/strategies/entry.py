@@ -39,11 +39,11 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
 
 def choose(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate:
     if gatherer.question.is_yes_or_no:
-        return candidates[0]  # asked whether a text answers such a question, the judge can only guess
-    judged = gatherer.judge_the_likeliest(candidates)
+        return candidates[0]  # the judge would prefer whichever entry says yes
+    read = gatherer.judge_the_likeliest(candidates)
     if gatherer.hops > 1 and (linked := hop.follow(gatherer, candidates)):
-        judged = by_probability([*judged, gatherer.judged(linked)])
-    return judged[0]
+        read = by_probability([*read, *gatherer.screened([linked])])
+    return gatherer.judged(read[0])
 
 
 def draft_from(gatherer: Gatherer, candidate: Candidate) -> Draft:
