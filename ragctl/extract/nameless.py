@@ -17,7 +17,7 @@ _HTML = re.compile(
 _PYTHON = re.compile(r"^(?:import \w+(?:\.\w+)*$|from [\w.]+ import |def \w+\(|class \w+[(:])", re.MULTILINE)
 _MARKDOWN = re.compile(r"^(?:#{1,6} +\S.*\n\n|#{2,6} +\S|```|\|? *:?-{3,}:? *\|)", re.MULTILINE)
 _RESTRUCTURED = re.compile(r"^\.\. (?:[\w:-]+::|_[^\n]+:)", re.MULTILINE)
-_COLUMN_NAME = re.compile(r"[^:]{0,59}[^:.!?]|\S{1,8}\.")  # "No." and "Qty." end no sentence
+_COLUMN_NAME = re.compile(r"[^:]{0,59}[^:.!?]|[A-Z]\w{0,5}\.")  # "No." and "Qty." end no sentence
 _LEAST_ROWS = 3
 
 
