@@ -5,6 +5,7 @@ from functools import partial
 from threading import Event
 from typing import Any
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
@@ -52,7 +53,8 @@ class Browsing:
 
     async def original(self, request: Request) -> Response:
         asked = requests.OriginalRequest(request.path_params["id"], request.query_params.get("collection"))
-        return originals.file_response((await self._run(asked, asked.collection)).path)
+        found = await self._run(asked, asked.collection)
+        return await run_in_threadpool(originals.file_response, found.path)
 
     async def _run(self, asked: requests.Request, *collections: str | None) -> Any:
         require_among(offered_collections(self._service.settings), collections)

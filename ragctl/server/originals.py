@@ -1,5 +1,6 @@
 """Sends a document's own file, in such a way that nothing in it can act on the page's origin or call out."""
 
+import codecs
 import html
 import os
 from pathlib import Path
@@ -7,19 +8,20 @@ from pathlib import Path
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from ragctl.contract.errors import RagctlError
+from ragctl.extract.charset import is_text
+from ragctl.extract.registry import read_head
 
-_TEXT = "text/plain; charset=utf-8"
-# What a browser can show. Any other file is a download.
-_SHOWN_AS = {
+_PDF = "application/pdf"
+_KINDS = {
     suffix: kind
     for kind, suffixes in {
-        "application/pdf": ".pdf",
+        _PDF: ".pdf",
         "text/html": ".html .htm .xhtml",
         "image/svg+xml": ".svg",
         "image/png": ".png",
         "image/jpeg": ".jpg .jpeg",
         "image/webp": ".webp",
-        _TEXT: ".txt .text .md .markdown .rst .adoc .org .tex .log .json .jsonl .xml .yaml .yml .toml .ini .conf",
+        None: ".csv .tsv .eml .mht .mhtml .rtf .ipynb",  # text, but of more use in its own program
     }.items()
     for suffix in suffixes.split()
 }
@@ -32,11 +34,11 @@ _REFUSAL = """<!doctype html><html lang="en"><meta name="viewport" content="widt
 
 
 def file_response(path: str) -> Response:
-    kind = _SHOWN_AS.get(Path(path).suffix.lower())
+    kind = _shown_as(path)
     headers = {
         "Content-Type": kind or "application/octet-stream",
         # Browsers show no PDF in a sandbox. Their viewers keep its scripts from the origin themselves.
-        "Content-Security-Policy": _UNFRAMED if kind == "application/pdf" else _SANDBOX,
+        "Content-Security-Policy": _UNFRAMED if kind == _PDF else _SANDBOX,
     }
     return FileResponse(
         path,
@@ -52,3 +54,16 @@ def refusal(error: RagctlError, status: int) -> Response:
         "The link has run out. Ask or search again, and it will work." if status == 401 else error.message
     )
     return HTMLResponse(_REFUSAL.format(html.escape(reason)).encode(errors="replace"), status)
+
+
+def _shown_as(path: str) -> str | None:
+    """None if a browser cannot show it, which makes it a download."""
+    if (suffix := Path(path).suffix.lower()) in _KINDS:
+        return _KINDS[suffix]
+    with open(path, "rb") as file:
+        head = read_head(file)
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        return "text/plain" if is_text(head) else None  # the browser works out the encoding
+    return "text/plain; charset=utf-8" if is_text(head) else None

@@ -99,14 +99,25 @@ def test_a_file_that_redact_would_alter_is_withheld(pump, put, docs, cli, home, 
 
 
 def test_what_a_browser_cannot_show_is_a_download_under_its_own_name(put, cli, serve):
-    path = put("größe; x.js", "const size = 1;")
+    path = put("größe; x.csv", "part,size\ngasket,1\n")
     cli("index", path, "--keyword-only")
     headers = serve().get(f"/originals/{file_id(str(path))}").headers
     assert (headers["content-type"], headers["x-content-type-options"]) == (
         "application/octet-stream",
         "nosniff",
     )
-    assert headers["content-disposition"] == "attachment; filename*=utf-8''gr%C3%B6%C3%9Fe%3B%20x.js"
+    assert headers["content-disposition"] == "attachment; filename*=utf-8''gr%C3%B6%C3%9Fe%3B%20x.csv"
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding", "kind"),
+    [("README", "utf-8", "text/plain; charset=utf-8"), ("notes.js", "cp1252", "text/plain")],
+)
+def test_any_text_is_shown_and_called_utf_8_only_if_it_is(put, cli, serve, name, encoding, kind):
+    path = put(name, "Die Größe der Dichtung".encode(encoding))
+    cli("index", path, "--keyword-only")
+    sent = serve().get(f"/originals/{file_id(str(path))}")
+    assert (sent.headers["content-type"], sent.content) == (kind, path.read_bytes())
 
 
 def test_the_default_index_is_served_with_the_homes_other_collections(two_collections, serve):

@@ -8,6 +8,8 @@ import { citationList, hitList } from "./sources.js";
 import { LIST_ITEM, setBlock } from "./text.js";
 
 const DECLINED = "The documents do not answer this";
+const LABEL = /^([^:(\n]{1,80}:) /;
+const MOST_MARKS = 3; // a count may rest on dozens of rows
 
 export const answerText = (result) => result.statements.map((statement) => statement.text).join("");
 
@@ -26,9 +28,10 @@ export function resultView(result) {
     ];
   }
   const { statements, citations, conflicts, confidence, unanswered, notices } = result;
+  const declines = (statement) => !statement.citations.length && unanswered.some((part) => statement.text.includes(part));
   return [
-    statementsView(statements, citations),
-    unanswered.length > 0 && notice("info", DECLINED, unanswered.map((part) => h("p", { dir: "auto" }, part))),
+    statementsView(statements.filter((statement) => !declines(statement)), citations),
+    statements.filter(declines).map((statement) => notice("info", null, statement.text.trim())),
     remarks(notices),
     h("h3.label", {}, citations.length === 1 ? "Source" : "Sources", confidence > 0 && confidenceView(confidence)),
     citationList(citations, answerText(result)),
@@ -40,16 +43,28 @@ export function resultView(result) {
 /** While the answer streams there are no `citations` yet, and its marks lead nowhere. */
 export function statementsView(statements, citations = []) {
   const view = h("div.answer.text");
+  const hasLines = statements.some((statement) => statement.text.startsWith("\n"));
   for (const statement of statements) {
-    const blocks = blocksOf(statement.text, citations.filter(({ n }) => statement.citations.includes(n)));
+    const sources = citations.filter(({ n }) => statement.citations.includes(n));
+    const opensLine = statement.text.startsWith("\n") || statement === statements[0];
+    const label = hasLines && opensLine ? labelOf(statement.text, sources) : "";
+    const blocks = blocksOf(label ? statement.text.trimStart().slice(label.length + 1) : statement.text, sources);
+    if (label && blocks[0]?.matches("p")) blocks[0].prepend(h("strong", {}, label), " ");
+    else if (label) blocks.unshift(h("p", { dir: "auto" }, h("strong", {}, label)));
     const last = view.lastElementChild;
     if (!statement.text.startsWith("\n") && last?.matches("p") && blocks[0]?.matches("p")) {
       last.append(...blocks.shift().childNodes);
     }
     view.append(...blocks);
-    endOf(view).append(...statement.citations.map((n) => mark(n, citations.find((cited) => cited.n === n))));
+    if (statement.citations.length) endOf(view).append(marks(statement.citations, sources));
   }
   return view;
+}
+
+/** A line of a summary or a comparison opens with what it is about, in words that are not the source's sentence. */
+function labelOf(text, sources) {
+  const label = text.trimStart().match(LABEL)?.[1];
+  return label && sources.length && !sources.some(({ quote }) => quote.includes(label)) ? label : "";
 }
 
 /** An answer is plain text. A line of it is code or a table's row if it is one in a source that it cites. */
@@ -83,6 +98,13 @@ function endOf(view) {
   return last.matches("p") ? last : last.lastElementChild.lastElementChild;
 }
 
+function marks(numbers, sources) {
+  const shown = numbers.length > MOST_MARKS + 1 ? numbers.slice(0, MOST_MARKS) : numbers;
+  return h("span.cites", {},
+    shown.map((n) => mark(n, sources.find((source) => source.n === n))),
+    shown.length < numbers.length && h("span.aside", {}, ` +${numbers.length - shown.length}`));
+}
+
 function mark(n, citation) {
   if (!citation) return h("span.mark", {}, String(n));
   const label = `Source ${n}: ${fileName(citation)}`;
@@ -91,15 +113,14 @@ function mark(n, citation) {
 }
 
 function confidenceView(confidence) {
-  const title = "How often answers that look like this one were right, in tests on other documents";
+  const title = "An estimate of the chance that this answer is right";
   return h("span.confidence", { title }, `Confidence ${Math.min(Math.round(confidence * 100), 99)}%`);
 }
 
 const conflictsTitle = (conflicts) => (conflicts.length > 1 ? "Other versions say otherwise" : "Another version says otherwise");
 
-function cautions({ citations, conflicts, unanswered }) {
+function cautions({ citations, conflicts }) {
   return [
-    unanswered.length > 0 && `${DECLINED}: ${unanswered.join(" ")}`,
     conflicts.length > 0 && `${conflictsTitle(conflicts)}.`,
     citations.some((citation) => citation.stale) && "A source has changed since it was indexed.",
   ].filter(Boolean);

@@ -104,14 +104,15 @@ function prose({ text, blocks, highlight }) {
 }
 
 function table(rows) {
+  const cell = (content) => h("div", { dir: "auto" }, content);
   const line = ({ cells, highlight, rows: [number] }) =>
     h(highlight ? "tr.cited" : "tr", {},
       h("th", { scope: "row" }, String(number)),
-      cells.map(([, text]) => h("td", { dir: "auto" }, highlight && text ? h("mark", {}, text) : text)));
+      cells.map(([, text]) => h("td", {}, cell(highlight && text ? h("mark", {}, text) : text))));
   const names = ["Row", ...rows[0].cells.map(([name]) => name)];
   return h("div.table", { tabindex: 0, role: "region", "aria-label": "Table" },
     h("table", {},
-      h("thead", {}, h("tr", {}, names.map((name) => h("th", { scope: "col" }, name)))),
+      h("thead", {}, h("tr", {}, names.map((name) => h("th", { scope: "col" }, cell(name))))),
       h("tbody", {}, rows.map(line))));
 }
 

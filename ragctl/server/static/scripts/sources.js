@@ -6,46 +6,83 @@ import { openReader } from "./reader.js";
 import { chosenCollections } from "./scope.js";
 import { typeset } from "./text.js";
 
-const SHOWN_AT_ONCE = 5;
+const FILES_SHOWN = 5;
+const PASSAGES_SHOWN = 3;
 
 const squeezed = (text) => text.replace(/\s+/g, " ").trim();
 
-/** A quote that `answer` already gives whole is not repeated. */
+/** One card for each file. A quote that `answer` already gives whole is not repeated. */
 export function citationList(citations, answer = "") {
-  const cards = citations.map((citation) => {
-    const isRepeat = squeezed(answer).includes(squeezed(citation.quote));
-    const quote = !isRepeat && typeset(citation.quote, citation.blocks, citation.highlights);
-    return card(citation, quote, answer && citation.n);
-  });
-  const rest = cards.length > SHOWN_AT_ONCE + 1 ? cards.splice(SHOWN_AT_ONCE) : [];
-  return [
-    list(cards),
-    rest.length > 0 && h("details", {}, h("summary", {}, counted(rest.length, "more source")), list(rest)),
-  ];
+  const files = new Map();
+  for (const source of citations) {
+    const isRepeat = squeezed(answer).includes(squeezed(source.quote));
+    const quote = !isRepeat && typeset(source.quote, source.blocks, source.highlights);
+    const key = `${source.collection}/${source.file_id}`;
+    files.set(key, [...(files.get(key) ?? []), { source, quote, number: answer && source.n }]);
+  }
+  const cards = [...files.values()].map((cited) => (cited.length > 1 ? cardOfSeveral(cited) : card(cited[0])));
+  return folded("ol.sources", cards, FILES_SHOWN, "file");
 }
 
 export function hitList(hits) {
-  return list(hits.map((hit) => card(hit, typeset(hit.text, aroundHighlight(hit), [hit.highlight]))));
+  return h("ol.sources", { role: "list" }, hits.map((source) => card({ source, quote: excerpt(source) })));
 }
 
 /** The block that matched best and those beside it, less the heading, which the card has above them. */
-function aroundHighlight({ blocks, highlight }) {
-  const best = blocks.findIndex(([, , end]) => highlight[0] < end);
-  return blocks.filter(([kind], n) => n === best || (Math.abs(n - best) === 1 && kind !== "heading"));
+function excerpt({ text, blocks, highlight: [from, to] }) {
+  const best = blocks.findIndex(([, , end]) => from < end);
+  const shown = blocks.filter(([kind], n) => n === best || (Math.abs(n - best) === 1 && kind !== "heading"));
+  const isAll = shown.every(([, start, end]) => from <= start && end <= to);
+  return typeset(text, shown, isAll ? [] : [[from, to]]);
 }
 
-const list = (cards) => h("ol.sources", { role: "list" }, cards);
+/** What comes after the first few items is put away, unless that is only one. */
+function folded(list, items, shown, noun) {
+  const rest = items.length > shown + 1 ? items.splice(shown) : [];
+  const summary = counted(rest.length, items.length ? `more ${noun}` : noun);
+  return [
+    items.length > 0 && h(list, { role: "list" }, items),
+    rest.length > 0 && h("details", {}, h("summary", {}, summary), h(list, { role: "list" }, rest)),
+  ];
+}
 
-function card(source, quote, number) {
-  const collection = chosenCollections().length > 1 && source.collection;
+function card({ source, quote, number }) {
   const copies = source.copies?.length > 0 && `Also in ${counted(source.copies.length, "other file")}`;
-  const open = (event) => openReader(source, event.currentTarget);
   return h("li.source", {},
-    number ? h("span.badge.number", {}, String(number)) : h("span.badge", {}, icon("file")),
-    h("button.name", { type: "button", title: source.path, "aria-haspopup": "dialog", onclick: open },
-      h("bdi", {}, fileName(source))),
+    badge(number),
+    opener("button.name", source, h("bdi", {}, fileName(source))),
     originalLink(source),
-    h("p.place", {}, place(source, collection), copies && h("span", {}, copies)),
-    source.stale && h("p.stale", {}, icon("warning"), "The file has changed since it was indexed"),
+    h("p.place", {}, place(source, collectionOf(source)), copies && h("span", {}, copies)),
+    staleMark(source),
     quote && h("blockquote.text", {}, quote));
 }
+
+function cardOfSeveral(cited) {
+  const { source } = cited[0];
+  const date = cited.every((one) => one.source.date === source.date) && source.date; // a mailbox has many
+  const passages = cited.map(({ source: own, quote, number }) => {
+    const details = place({ ...own, date: !date && own.date });
+    return h("li.passage", {},
+      badge(number),
+      opener("button.place", own, details.length ? details : "Passage"),
+      quote && h("blockquote.text", {}, quote));
+  });
+  return h("li.source.several", {},
+    badge(),
+    h("span.name", { title: source.path }, h("bdi", {}, fileName(source))),
+    originalLink(source),
+    h("p.place", {}, place({ path: source.path, date }, collectionOf(source))),
+    staleMark(source),
+    folded("ol.passages", passages, cited.some(({ quote }) => quote) ? PASSAGES_SHOWN : 0, "passage"));
+}
+
+function opener(button, source, label) {
+  const onclick = (event) => openReader(source, event.currentTarget);
+  return h(`${button}.opener`, { type: "button", title: source.path, "aria-haspopup": "dialog", onclick }, label);
+}
+
+const badge = (number) => (number ? h("span.badge.number", {}, String(number)) : h("span.badge", {}, icon("file")));
+
+const collectionOf = (source) => chosenCollections().length > 1 && source.collection;
+
+const staleMark = ({ stale }) => stale && h("p.stale", {}, icon("warning"), "The file has changed since it was indexed");
