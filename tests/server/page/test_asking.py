@@ -46,6 +46,7 @@ def test_a_follow_up_shows_how_it_was_understood(web, visit):
     expect(ask(page, "Who designed the Aquila pump?").locator(".source")).to_be_visible()
     turn = ask(page, "At what pressure does it run?")
     expect(turn.locator("q")).to_have_text(QUESTION)
+    assert turn.text_content().count(QUESTION) == 1
     with page.expect_request("**/completions") as sent:
         turn.get_by_role("button", name="Ask it as typed").click()
     assert sent.value.post_data_json["messages"] == [
@@ -83,6 +84,22 @@ def test_steps_are_a_list_and_code_keeps_its_lines(put, docs, script, rag, serve
     expect(steps).to_contain_text(["1.Close the outlet", "2.Fill the casing", "3.Start the motor"])
     expect(page.get_by_role("button", name="Stop")).to_be_hidden()
     assert ask(page, "How do I flush the pump?").locator(".answer pre").text_content() == code
+
+
+def test_a_summary_has_labelled_lines_and_one_card_for_its_file(web, visit):
+    page = visit(web)
+    turn = ask(page, "Summarise the pump manual")
+    expect(turn.locator(".source")).to_have_count(1)
+    expect(turn.locator(".answer strong")).to_contain_text(["Pressure:", "Storage:"])
+    turn.locator("summary").click()
+    turn.locator(".passage").last.click()
+    expect(page.locator("#reader mark")).to_have_text("Drain it before the first frost.")
+
+
+def test_a_part_that_has_no_answer_is_said_once(web, visit, script):
+    turn = ask(visit(web), f"{QUESTION} Does the KP-400 fit the pump?")
+    expect(turn.locator(".notice")).to_contain_text("KP-400")
+    expect(turn.locator(".answer")).to_have_text(f"{script.says}1")
 
 
 def test_a_declined_question_shows_why_and_what_came_nearest(web, visit):
@@ -159,9 +176,7 @@ def test_the_theme_follows_the_system_and_its_text_has_contrast(serve, visit, sc
     page = visit(serve(), color_scheme=scheme)
 
     def luminance(name):
-        digits = page.evaluate("name => getComputedStyle(document.body).getPropertyValue(name)", f"--{name}")[
-            1:
-        ]
+        digits = page.evaluate(f"getComputedStyle(document.body).getPropertyValue('--{name}')").lstrip("#")
         channels = bytes.fromhex(digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
         linear = [((c / 255 + 0.055) / 1.055) ** 2.4 if c > 10 else c / 3294.6 for c in channels]
         return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]

@@ -52,8 +52,18 @@ def test_a_row_is_cited_by_sheet_and_read_in_its_table(put, docs, cli, serve, vi
     for side, first, last in (("earlier", 8, 26), ("earlier", 2, 26), ("later", 2, 30)):
         reader.get_by_role("button", name=f"Show {side}").click()
         expect(reader.get_by_role("rowheader")).to_have_text([str(n) for n in range(first, last + 1)])
-    expect(reader.get_by_role("button", name="Show later")).to_have_count(0)
+    expect(reader.get_by_role("button", name="Show")).to_have_count(0)
     expect(reader.locator("mark")).to_have_text(["P-20", "gasket", "20"])
+
+
+def test_a_row_too_long_for_one_entry_is_shown_once(put, docs, cli, serve, visit):
+    notes = " ".join(f"Check number {n} was passed." for n in range(120))
+    put("log.csv", f"Part,Notes\ngasket,{notes}\nwasher,none\n")
+    cli("index", docs, "--keyword-only")
+    page = visit(serve())
+    search(page, "washer").get_by_role("button").click()
+    expect(page.locator("#reader mark").first).to_have_text("washer")
+    assert page.locator("#reader-text").text_content().count("number 119 ") == 1
 
 
 def test_a_pdf_opens_at_its_page(put, docs, cli, serve, visit):

@@ -64,7 +64,8 @@ export function statementsView(statements, citations = []) {
 /** A line of a summary or a comparison opens with what it is about, in words that are not the source's sentence. */
 function labelOf(text, sources) {
   const label = text.trimStart().match(LABEL)?.[1];
-  return label && sources.length && !sources.some(({ quote }) => quote.includes(label)) ? label : "";
+  if (!label || !sources.length || LIST_ITEM.test(label)) return "";
+  return sources.some(({ quote }) => quote.includes(label)) ? "" : label;
 }
 
 /** An answer is plain text. A line of it is code or a table's row if it is one in a source that it cites. */

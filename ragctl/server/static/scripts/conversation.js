@@ -46,10 +46,12 @@ async function answer(turn, question, request) {
       { role: "user", content: result.question },
       { role: "assistant", content: answerText(result) },
     ];
+    const isRewritten = request.messages.length > 1 && result.question !== question;
+    const notices = result.notices.filter((text) => !(isRewritten && text.startsWith("Read as:")));
     fill(turn.body,
-      request.messages.length > 1 && result.question !== question && understoodAs(result.question, question),
+      isRewritten && understoodAs(result.question, question),
       dates && h("p.aside", {}, `Only documents dated ${dates} were read.`),
-      resultView(result));
+      resultView({ ...result, notices }));
     announce(spoken(result));
   } catch (failure) {
     // Half an answer, such as the first steps of a procedure, is not left standing without its sources.

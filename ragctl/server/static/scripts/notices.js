@@ -22,7 +22,7 @@ export function failureNotice(failure, retry) {
   if (!(failure instanceof Failure)) throw failure;
   const [title, advice] = EXPLANATIONS[failure.code] ?? ["The server could not do this", failure.message];
   announce(`${title}. ${advice}`);
-  return notice("fault", title, h("p", {}, advice),
+  return notice("fault", title, h("p", {}, withCode(advice)),
     !FINAL.includes(failure.code) && h("button", { type: "button", onclick: retry }, "Try again"));
 }
 
@@ -31,7 +31,7 @@ export function emptyNotice({ name, problem }, retry) {
   return h("div.empty", {}, icon("file"),
     h("h2", {}, problem ? "These documents cannot be read" : "There are no documents here yet"),
     problem
-      ? h("p", {}, problem)
+      ? h("p", {}, withCode(problem))
       : [h("p", {}, "On the machine that runs this server, index a folder:"), h("pre", {}, h("code", {}, command))],
     h("button", { type: "button", onclick: retry }, "Check again"));
 }
@@ -40,4 +40,7 @@ export function waiting(text) {
   return h("p.waiting", {}, h("span.spinner"), text);
 }
 
-export const remarks = (texts) => texts.map((text) => h("p.aside", {}, text));
+export const remarks = (texts) => texts.map((text) => h("p.aside", {}, withCode(text)));
+
+/** The server's own messages put a command between backticks. */
+const withCode = (text) => text.split(/`([^`]+)`/).map((piece, n) => (n % 2 ? h("code", {}, piece) : piece));

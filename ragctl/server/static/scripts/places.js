@@ -19,7 +19,8 @@ export function dateText(iso) {
 
 /** Its heading, its position and its date, after any `leading` details. */
 export function place(source, ...leading) {
-  const details = [...leading, source.heading, ...position(source), source.date && dateText(source.date)];
+  const heading = source.heading !== source.sheet && source.heading;
+  const details = [...leading, heading, position(source), source.date && dateText(source.date)];
   return [...new Set(details)].filter(Boolean).map((detail) => h("span", {}, h("bdi", {}, detail)));
 }
 
@@ -29,10 +30,14 @@ export function originalLink(source, text = "Open file") {
   return h("a.original", { ...attributes, "aria-label": `${text}: ${fileName(source)}` }, text, icon("open"));
 }
 
+export function pageName({ path, sheet, page }) {
+  if (sheet || /\.(xl[st]\w?|ods)$/i.test(path)) return `Sheet ${sheet ?? page}`;
+  return `${/\.(pp[st]\w?|odp)$/i.test(path) ? "Slide" : "Page"} ${page}`;
+}
+
 function position({ path, sheet, rows, page, lines }) {
-  if (sheet) return [[`Sheet ${sheet}`, range("row", rows)].filter(Boolean).join(", ")];
-  if (page) return [`${/\.(pptx?|odp)$/i.test(path) ? "Slide" : "Page"} ${page}`];
-  return [/\.[ct]sv$/i.test(path) && rows ? range("Row", rows) : range("Line", lines) ?? range("Row", rows)];
+  if (page || sheet) return [pageName({ path, sheet, page }), sheet && range("row", rows)].filter(Boolean).join(", ");
+  return /\.[ct]sv$/i.test(path) && rows ? range("Row", rows) : range("Line", lines) ?? range("Row", rows);
 }
 
 function range(unit, span) {

@@ -2,7 +2,7 @@
 
 import { byId, fill, h } from "./dom.js";
 import { failureNotice, notice, waiting } from "./notices.js";
-import { fileName, folderName, originalLink, place } from "./places.js";
+import { fileName, folderName, originalLink, pageName, place } from "./places.js";
 import { originalStatus, readAround } from "./server.js";
 import { typeset } from "./text.js";
 
@@ -32,14 +32,12 @@ export async function openReader(source, from) {
   document.body.classList.add("reading");
   body.focus();
   try {
-    const [passage, status] = await Promise.all([
-      readAround(source, AROUND, signal),
+    const [{ stale, before, own, after, more }, status] = await Promise.all([
+      neighbours(source, signal),
       originalStatus(source, signal).catch(() => null),
     ]);
-    showNotices(passage.stale, NO_ORIGINAL[status]);
-    const cited = passage.entries.findIndex((entry) => entry.id === source.id);
-    const [before, after] = [cited, passage.entries.length - 1 - cited].map((n) => n >= AROUND);
-    showEntries({ source, signal, entries: passage.entries, more: { before, after } });
+    showNotices(stale, NO_ORIGINAL[status]);
+    showEntries({ source, signal, entries: [...before, own, ...after], more });
     body.querySelector(".cited")?.scrollIntoView({ block: "center" });
     body.querySelector("mark")?.scrollIntoView({ block: "nearest" });
   } catch (failure) {
@@ -49,6 +47,15 @@ export async function openReader(source, from) {
 
 export function closeReader() {
   dialog.close();
+}
+
+/** One entry more is fetched on each side than is shown, to tell whether the document goes on. */
+async function neighbours(source, signal) {
+  const { stale, entries } = await readAround(source, AROUND + 1, signal);
+  const at = entries.findIndex((entry) => entry.id === source.id);
+  const [before, after] = [entries.slice(0, at), entries.slice(at + 1)];
+  const more = { before: before.length > AROUND, after: after.length > AROUND };
+  return { stale, before: before.slice(-AROUND), own: entries[at], after: after.slice(0, AROUND), more };
 }
 
 function showNotices(isStale, whyNoOriginal) {
@@ -61,7 +68,7 @@ function showNotices(isStale, whyNoOriginal) {
 function showEntries(reading) {
   const button = (side, text) =>
     reading.more[side] && h("button.more", { type: "button", onclick: (e) => readOn(reading, side, e.target) }, text);
-  fill(body, button("before", "Show earlier"), h("div.text", {}, entriesView(reading.entries)), button("after", "Show later"));
+  fill(body, button("before", "Show earlier"), h("div.text", {}, entriesView(reading)), button("after", "Show later"));
 }
 
 async function readOn(reading, side, button) {
@@ -69,12 +76,10 @@ async function readOn(reading, side, button) {
   const isBefore = side === "before";
   const edge = entries.at(isBefore ? 0 : -1);
   try {
-    const around = (await readAround({ ...source, id: edge.id }, AROUND, signal)).entries;
-    const at = around.findIndex((entry) => entry.id === edge.id);
-    const added = isBefore ? around.slice(0, at) : around.slice(at + 1);
+    const { before, after, more } = await neighbours({ ...source, id: edge.id }, signal);
     if (!button.isConnected) return; // it was pressed twice
-    reading.entries = isBefore ? [...added, ...entries] : [...entries, ...added];
-    reading.more[side] = added.length >= AROUND;
+    reading.entries = isBefore ? [...before, ...entries] : [...entries, ...after];
+    reading.more[side] = more[side];
     const [fromTop, fromBottom] = [body.scrollTop, body.scrollHeight - body.scrollTop];
     showEntries(reading);
     body.scrollTop = isBefore ? body.scrollHeight - fromBottom : fromTop;
@@ -85,7 +90,8 @@ async function readOn(reading, side, button) {
 }
 
 /** Rows that follow one another with the same columns are drawn as the table that they came from. */
-function entriesView(entries) {
+function entriesView({ source, entries: found }) {
+  const entries = found.map((entry, n) => (isWholeRow(entry, found[n - 1], found[n + 1]) ? entry : { ...entry, cells: [] }));
   const columnsOf = (entry) => JSON.stringify([entry.page, entry.cells.map(([name]) => name)]);
   const runs = [];
   for (const entry of entries) {
@@ -94,9 +100,15 @@ function entriesView(entries) {
     else runs.push([entry]);
   }
   return runs.map((run, n) => [
-    n > 0 && run[0].page !== runs[n - 1][0].page && h("p.break", {}, run[0].sheet ?? `Page ${run[0].page}`),
+    n > 0 && run[0].page && run[0].page !== runs[n - 1][0].page && h("p.break", {}, pageName({ ...source, ...run[0] })),
     run[0].cells.length ? table(run) : prose(run[0]),
   ]);
+}
+
+/** A record may run down a column instead, and a long one is cut into entries that each carry all of its cells. */
+function isWholeRow({ cells, rows }, ...beside) {
+  const isSame = (other) => JSON.stringify([other?.rows, other?.cells]) === JSON.stringify([rows, cells]);
+  return cells.length > 0 && rows[0] === rows[1] && !beside.some(isSame);
 }
 
 function prose({ text, blocks, highlight }) {
