@@ -17,7 +17,6 @@ _KINDS = {
     for kind, suffixes in {
         _PDF: ".pdf",
         "text/html": ".html .htm .xhtml",
-        "image/svg+xml": ".svg",
         "image/png": ".png",
         "image/jpeg": ".jpg .jpeg",
         "image/webp": ".webp",

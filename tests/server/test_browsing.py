@@ -68,9 +68,11 @@ def test_a_streamed_statement_names_its_citations_and_they_can_be_read(web, pump
     assert [file["id"] for file in web.get("/files").json()["files"]] == [citation["file_id"]]
 
 
-def test_only_indexed_files_are_sent_and_only_by_id(web, pump, put):
-    unindexed = put("later.md", "Not indexed.")
-    assert failure(web.get(f"/originals/{file_id(str(unindexed))}")) == (404, "not_indexed")
+def test_only_indexed_files_are_sent_and_only_by_id(web, pump, put, docs, cli):
+    skipped = put("drawing.svg", "<svg><text>gasket</text></svg>")
+    cli("index", docs, "--keyword-only")
+    for unindexed in (skipped, put("later.md", "Not indexed.")):
+        assert failure(web.get(f"/originals/{file_id(str(unindexed))}")) == (404, "not_indexed")
     assert failure(web.get("/originals/pump.md")) == (400, "bad_id")
     assert failure(web.get(f"/originals/{pump.as_posix()}")) == (404, "not_found")
     assert failure(web.get("/passages/1?around=many")) == (400, "bad_option")

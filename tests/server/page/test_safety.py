@@ -60,20 +60,19 @@ def test_markup_in_a_document_a_name_or_a_question_stays_text(put, docs, rag, sc
     expect(page.locator(":is(main, #reader) :is(img, b, i)")).to_have_count(0)
 
 
-@pytest.mark.parametrize("suffix", ["html", "svg"])
+@pytest.mark.parametrize("suffix", ["html", "xml"])  # a file named .svg is not indexed, and so never sent
 def test_an_original_runs_no_script_and_calls_nobody(put, docs, cli, serve, visit, suffix):
     with socket.create_server(("127.0.0.1", 0)) as elsewhere:
         url = f"http://127.0.0.1:{elsewhere.getsockname()[1]}/"
-        script = "<script>document.getElementById('said').textContent = 'ran'</script>"
-        texts = {
-            "html": f'<meta http-equiv="refresh" content="0; url={url}"><p id="said">gasket</p><img src="{url}">'
-            f"{script}",
-            "svg": f'<svg xmlns="http://www.w3.org/2000/svg"><text id="said" y="20">gasket</text><image href="{url}"/>'
-            f"{script}</svg>",
-        }
-        cli("index", put(f"drawing.{suffix}", texts[suffix]), "--keyword-only")
+        script = "<script>document.documentElement.id = 'ran'</script>"
+        html = f'<meta http-equiv="refresh" content="0; url={url}"><p>gasket</p><img src="{url}">{script}'
+        svg = (
+            f'<svg xmlns="http://www.w3.org/2000/svg"><text>gasket</text><image href="{url}"/>{script}</svg>'
+        )
+        cli("index", put(f"drawing.{suffix}", html if suffix == "html" else svg), "--keyword-only")
         page = visit(serve())
         tab, _ = follow(page, search(page, "gasket").first.get_by_role("link"))
+        expect(tab.locator(":root")).to_contain_text("gasket")
         tab.wait_for_load_state()
-        assert tab.evaluate("[document.getElementById('said').textContent, origin]") == ["gasket", "null"]
+        assert tab.evaluate("[document.documentElement.id, origin]") == ["", "null"]
         assert select.select([elsewhere], [], [], 0)[0] == []

@@ -5,7 +5,7 @@ import { Failure } from "./server.js";
 
 // Where the server's own words are for whoever runs it, these are for whoever asks.
 const EXPLANATIONS = {
-  unreachable: ["The connection to the server was lost", "Check your network, and that ragctl serve is still running."],
+  unreachable: ["The connection to the server was lost", "Check your network, and that `ragctl serve` is still running."],
   queue_full: ["The server is busy", "Other people’s questions have filled its queue. Try again in a moment."],
   question_refused: ["This question is not allowed here", "Whoever runs this server has ruled out such questions."],
   passage_gone: ["This passage is no longer in the index", "Its file has changed. Ask or search again."],
@@ -27,7 +27,8 @@ export function failureNotice(failure, retry) {
 }
 
 export function emptyNotice({ name, problem }, retry) {
-  const command = `ragctl index ${name && name !== "default" ? `--collection ${name} ` : ""}FOLDER`;
+  const where = name ? `--collection ${name} ` : "--index THE_SERVERS_INDEX ";
+  const command = `ragctl index ${name === "default" ? "" : where}FOLDER`;
   return h("div.empty", {}, icon("file"),
     h("h2", {}, problem ? "These documents cannot be read" : "There are no documents here yet"),
     problem

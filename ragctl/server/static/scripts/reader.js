@@ -96,12 +96,12 @@ function entriesView({ source, entries: found }) {
   const runs = [];
   for (const entry of entries) {
     const run = runs.at(-1);
-    if (run && entry.cells.length && columnsOf(run[0]) === columnsOf(entry)) run.push(entry);
+    if (run && entry.cells.length && columnsOf(run[0]) === columnsOf(entry) && !headings(entry).length) run.push(entry);
     else runs.push([entry]);
   }
   return runs.map((run, n) => [
     n > 0 && run[0].page && run[0].page !== runs[n - 1][0].page && h("p.break", {}, pageName({ ...source, ...run[0] })),
-    run[0].cells.length ? table(run) : prose(run[0]),
+    run[0].cells.length ? [headings(run[0]), table(run)] : prose(run[0]),
   ]);
 }
 
@@ -109,6 +109,11 @@ function entriesView({ source, entries: found }) {
 function isWholeRow({ cells, rows }, ...beside) {
   const isSame = (other) => JSON.stringify([other?.rows, other?.cells]) === JSON.stringify([rows, cells]);
   return cells.length > 0 && rows[0] === rows[1] && !beside.some(isSame);
+}
+
+function headings({ text, blocks }) {
+  const own = blocks.filter(([kind]) => kind === "heading");
+  return own.length ? typeset(text, own) : [];
 }
 
 function prose({ text, blocks, highlight }) {
