@@ -163,7 +163,7 @@ def test_questions_about_an_encrypted_index_are_not_written_down(home, put, docs
         keyed.setenv("RAGCTL_KEY", "open sesame")
         assert run(["index", "--encrypt", "--keyword-only", str(docs)]) == 0
     with chatting() as terminal:
-        terminal.shows("Passphrase:")
+        terminal.shows("Passphrase: ")  # what is typed before the space is discarded
         terminal.type("open sesame\r")
         terminal.enter(PRESSURE)
         terminal.shows("pump.md")
