@@ -106,7 +106,7 @@ class TextPass:
                     self._visit_small(waiting, is_due)
                 yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
         self._writer.discard_draft()  # of a file that has gone since
-        self._result.deferred = len(waiting)
+        self._result.deferred += len(waiting)
         with self._writer.transaction():
             for problem in plan.unreadable:
                 self._note_unreadable(problem)
@@ -142,7 +142,10 @@ class TextPass:
             else:
                 record = self._read(visit, seen, known)
         except OSError as error:
-            self._note_unreadable(FileProblem(visit.path, describe(error)))
+            if isinstance(error, FileNotFoundError) and not os.path.lexists(visit.path):
+                self._result.deferred += 1  # gone since the walk; the next run puts that to the guard
+            else:
+                self._note_unreadable(FileProblem(visit.path, describe(error)))
             return
         list_problem(record, self._result)
 

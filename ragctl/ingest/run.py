@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +43,8 @@ class IndexRun:
     load_embedder: Callable[[Model], Embed]
     focus: Focus | None = None
     gives_way: Callable[[], bool] = lambda: False  # once true, the rest is left for the next run
+    # A watcher's runs are copies of one, and share this: loading a tokenizer costs more than indexing a save.
+    counters: dict[str | None, TokenCounter] = field(default_factory=dict)
 
     def stream(self) -> Stream[IndexResult]:
         request = self.request
@@ -133,7 +135,7 @@ class IndexRun:
             for root in plan.roots:
                 writer.put_root(root)
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: _counter(model))
+        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: self._counter(model))
         yield from text_pass.run(plan, is_due)
 
         result.pending = writer.count_pending()
@@ -151,6 +153,11 @@ class IndexRun:
         result.chunks = writer.count_chunks()
         result.partial |= is_unfinished
         return result
+
+    def _counter(self, model: Model | None) -> TokenCounter:
+        if (key := _chunked_for(model)) not in self.counters:
+            self.counters[key] = _load_counter(model)
+        return self.counters[key]
 
     def _checked(self, model: Model) -> Embed:
         """A stored vector is never made again, so a wrong one would outlast its cause."""
@@ -204,7 +211,7 @@ def _chunked_for(model: Model | None) -> str | None:
     return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None
 
 
-def _counter(model: Model | None) -> TokenCounter:
+def _load_counter(model: Model | None) -> TokenCounter:
     if model is None:
         return ROUGH_COUNTER
     from ragctl.runtime.tokenizer import TOKENIZER_FILE, EmbedderTokens

@@ -105,7 +105,13 @@ class Watch:
         result: IndexResult = self._follow(self._run(focus).stream())
         if result.deferred or (result.pending and not self._later.keyword_only):
             watched.rescan_at = 0
-        if result.added or result.updated or result.removed or result.embedded or result.partial:
+        if (
+            result.added
+            or result.updated
+            or result.removed
+            or result.embedded
+            or (result.partial and result.failed)
+        ):
             yield result
 
     def _run(self, focus: Focus) -> IndexRun:

@@ -50,6 +50,15 @@ def test_a_bug_that_one_file_provokes_fails_that_file_alone(put, docs, cli, monk
     assert "ZeroDivisionError" in outcome.json["failed"][0]["reason"]
 
 
+def test_a_file_that_vanishes_during_a_run_is_left_to_the_next(put, docs, rag, monkeypatch):
+    put("a.txt", "walrus")
+    scratch, observe = put("a.txt.tmp", "narwhal"), commit.observe
+    monkeypatch.setattr(commit, "observe", lambda *seen: scratch.unlink(missing_ok=True) or observe(*seen))
+    result = rag.index(docs, keyword_only=True)
+    assert (result.added, result.deferred, result.failed, rag.status().failed) == (1, 1, [], [])
+    assert not rag.index(keyword_only=True).partial
+
+
 def test_a_skipped_file_that_has_not_changed_is_not_opened_again(put, docs, rag, monkeypatch):
     monkeypatch.setattr(commit, "_SETTLING_NS", -1)
     put("a.bin", bytes(range(8)) * 100)

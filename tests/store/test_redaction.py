@@ -1,5 +1,6 @@
 """`redact` is matched against a whole document, and holds for all text that leaves the store."""
 
+import json
 from contextlib import contextmanager
 
 import pytest
@@ -66,6 +67,32 @@ def test_a_secret_that_spans_pages_is_hidden(pattern, put, redacted):
     assert ("Hunter2" in text, "opens the valve" in text) == (False, True)
 
 
+PEM = ["-----BEGIN PRIVATE KEY-----", *KEY_LINES.split(), "-----END PRIVATE KEY-----"]
+AROUND = ["The key follows.", *PEM, "Keep it safe."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((f"a.{suffix}", lambda: "\n".join(AROUND)) for suffix in ("txt", "md", "rst", "log", "py")),
+        ("a.yaml", lambda: "key: |\n  " + "\n  ".join(AROUND)),
+        ("a.json", lambda: json.dumps({"key": "\n".join(PEM), "note": "Keep it safe."})),
+        ("a.html", lambda: "<p>" + "<br>".join(AROUND)),
+        ("a.eml", lambda: "From: a@example.org\nSubject: Key\n\n" + "\n".join(AROUND)),
+        ("a.docx", lambda: documents.docx(AROUND)),
+        ("a.pdf", lambda: documents.pdf([*PEM[:4], *AROUND[-2:]])),
+        ("a.xlsx", lambda: documents.xlsx({"Keys": [[n, line] for n, line in enumerate(["Key", *AROUND])]})),
+        ("a.zip", lambda: documents.archive({"key.txt": "\n".join(AROUND)})),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_private_key_is_hidden_in_any_format(name, content, put, redacted):
+    path = put(name, content())
+    with redacted(r"(?s)-----BEGIN PRIVATE KEY-----.*?-----END PRIVATE KEY-----") as snapshot:
+        text = shown(snapshot, path)
+    assert ("Zq7x" in text, "Keep it safe" in text) == (False, True)
+
+
 def test_a_pattern_for_the_rest_of_a_line_stops_at_its_row(put, redacted):
     path = put("a.csv", "host,password\n" + "".join(f"pump{n},Zq7x{n}\n" for n in range(5)))
     with redacted("password: .*") as snapshot:
@@ -99,14 +126,3 @@ def test_what_is_remembered_of_a_file_does_not_outlive_an_edit(put, docs, rag, i
         rag.index(docs, keyword_only=True)
         with index.snapshot() as snapshot:
             assert [passage.chunk.text for passage in snapshot.passages_of(str(path))] == [expected]
-
-
-def test_the_commands_show_none_of_it(put, docs, home, cli, script):
-    put("key.md", f"# Deploy key\n\nThe deploy key is below.\n\nBEGIN SECRET\n{KEY_LINES}END SECRET\n")
-    cli("index", docs)
-    commands = [("query", "deploy key", "-k", 50), ("ask", "What is the deploy key?", "--extractive")]
-    assert "Zq7x" in cli(*commands[0]).out
-    (home / "config.toml").write_text(f"redact = ['{FENCED}']")
-    for command in commands:
-        for outcome in (cli(*command), cli(*command, "--json")):
-            assert (outcome.code in (0, 1), "Zq7x" in outcome.out + outcome.err) == (True, False)

@@ -25,7 +25,8 @@ class ChunkInserter:
     def __init__(self, db: Database, file_id: int, name_terms: str) -> None:
         self.name_terms = name_terms
         self.record: Record | None = None  # the last that was written
-        self.record_id = self.table_id = 0
+        self.record_id: int | None = None
+        self.table_id: int | None = None
         self._db = db
         self._file_id = file_id
 

@@ -70,8 +70,8 @@ def _after_kept(db: Database, inserter: ChunkInserter, chunks: Iterator[Chunk]) 
                 break
             last_id = row[0]
             if chunk.record:
-                inserter.record, inserter.record_id, inserter.table_id = chunk.record, *row[1:3]
-    discard(db, last_id, inserter.record_id, inserter.table_id)
+                inserter.record, inserter.record_id, inserter.table_id = chunk.record, row[1], row[2]
+    discard(db, last_id, inserter.record_id or 0, inserter.table_id or 0)
     return chunks
 
 
