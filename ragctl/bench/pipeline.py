@@ -9,6 +9,8 @@ from statistics import fmean
 from ragctl.bench import continuation, corpus, metrics, plain, prediction
 from ragctl.bench.continuation import RemoteSearch, Run, Text
 from ragctl.bench.datasets import Dataset
+from ragctl.bench.parts import Composite
+from ragctl.bench.parts import run as run_parts
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream, drain
@@ -31,11 +33,21 @@ _SIMULATED = (
 
 
 def run(
-    service: Service, dataset: Dataset, parts: Sequence[str] | None, intervals: Sequence[int], texts: int
+    service: Service,
+    dataset: Dataset,
+    parts: Sequence[str] | None,
+    intervals: Sequence[int],
+    texts: int,
+    composites: Sequence[Composite] = (),
 ) -> Stream[Report]:
     rows: Rows = []
     held_out, found = continuation.hold_out(dataset)
-    parts = parts or ["perplexity", "delay"] * bool(found) + ["answers", "prediction"]
+    parts = parts or ["perplexity", "delay"] * bool(found) + ["answers", "prediction"] + ["parts"] * bool(
+        composites
+    )
+    if "parts" in parts and not composites:
+        hint = 'Give three questions on one document, or some of the kind "parts".'
+        raise InputError("bad_dataset", f"{dataset.name} makes no question with several parts.", hint)
     if {"perplexity", "delay"} & set(parts):
         if not found:
             raise InputError("bad_dataset", f"{dataset.name} has no long documents.", "Give whole articles.")
@@ -44,7 +56,7 @@ def run(
             rows += yield from _perplexity(indexed.service, found[:texts], intervals)
         if "delay" in parts:
             rows += yield from _delays(indexed.service, found[: max(texts // 4, 1)])
-    if {"answers", "prediction"} & set(parts):
+    if {"answers", "prediction", "parts"} & set(parts):
         indexed = yield from corpus.prepare(service, dataset)
         yield from indexed.service.warm_up()
         if "answers" in parts:
@@ -53,6 +65,8 @@ def run(
             rows += yield from prediction.run(
                 indexed.service, [question.text for question in dataset.questions]
             )
+        if "parts" in parts:
+            rows += yield from run_parts(indexed.service, composites)
     return Report("pipeline", rows, {"dataset": dataset.name}, [_SIMULATED] * ("delay" in parts))
 
 

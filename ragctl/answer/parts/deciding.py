@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from ragctl.answer.conversation import resolved
 from ragctl.answer.decision import Decision
-from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
+from ragctl.answer.evidence.gather import Gatherer
 from ragctl.answer.evidence.trimming import trimmed
+from ragctl.answer.parts.once import with_one_search
 from ragctl.answer.parts.splitting import Part
 from ragctl.answer.question import Question
 from ragctl.answer.strategies import decide, explanation
@@ -19,7 +20,6 @@ from ragctl.contract.timeline import Timeline
 from ragctl.runtime.interruptible import result_of
 
 _LEAST_WORDS = 35  # of a part's answer, however many parts there are
-_LOGIT_WORTH = 0.15  # in a passage's score, as search counts it
 
 
 class Decided(NamedTuple):
@@ -37,7 +37,6 @@ class Deciding:
     retrieval: Retrieval
     threshold: float
     _done: list[Decided] = field(default_factory=list)
-    _found_at_the_start: Sequence[Candidate] = ()
 
     def in_order(
         self, pool: Executor, borrow_core: Callable[[], AbstractContextManager[object]]
@@ -67,14 +66,10 @@ class Deciding:
 
     def _decide_next(self, timeline: Timeline) -> Decided:
         part, started = self.parts[len(self._done)], timeline.now()
+        if self.retrieval is Retrieval.ONCE and not self._done:
+            self.gatherer = with_one_search(self.gatherer, len(self.parts))
         gatherer = replace(self.gatherer, timeline=timeline).about(self._standalone(part, timeline))
-        if self.retrieval is Retrieval.ONCE:
-            self._found_at_the_start = self._found_at_the_start or self.gatherer.candidates()
-            gatherer = replace(gatherer, hops=1)
-            candidates = _ranked_again(gatherer, self._found_at_the_start)
-        else:
-            candidates = gatherer.candidates()
-        decision = self._within_its_share(gatherer.question, decide(gatherer, candidates))
+        decision = self._within_its_share(gatherer.question, decide(gatherer, gatherer.candidates()))
         seconds = round(timeline.now() - started, 4)
         self._done.append(Decided(part, gatherer.question, decision, seconds, waited=seconds))
         return self._done[-1]
@@ -105,19 +100,9 @@ class Deciding:
         draft = decision.draft
         if not draft or draft.kind != "explanation" or draft.has_steps or len(draft.text.split()) <= share:
             return decision
-        brief = trimmed(question, draft.excerpts[0].passage, "", share, fill=True)
+        passage = draft.excerpts[0].passage
+        sentence = trimmed(
+            question, passage, "", explanation.WORDS, fill=False
+        )  # it is not cut for the share
+        brief = trimmed(question, passage, "", max(share, min(sentence.words, 2 * share)), fill=True)
         return replace(decision, draft=replace(draft, excerpts=(brief,)))
-
-
-def _ranked_again(gatherer: Gatherer, candidates: Sequence[Candidate]) -> list[Candidate]:
-    """For this part, and with no search: the reranker alone orders what the whole question found."""
-    passages = [candidate.passage for candidate in candidates]
-    with gatherer.timeline.stage("rerank", size=len(passages)):
-        logits = gatherer.documents.score(gatherer.question.text, [p.labelled for p in passages])
-    passages = [
-        replace(
-            passage, score=passage.score + _LOGIT_WORTH * (logit - (passage.relevance or 0)), relevance=logit
-        )
-        for passage, logit in zip(passages, logits, strict=True)
-    ]
-    return by_probability([gatherer.candidate(passage, passages) for passage in passages])

@@ -22,6 +22,7 @@ class Part(StrEnum):
     DELAY = "delay"
     ANSWERS = "answers"
     PREDICTION = "prediction"
+    PARTS = "parts"
 
 
 class Search(StrEnum):
@@ -136,7 +137,14 @@ def pipeline(
 ) -> ExitCode:
     """Compare no retrieval, once, sync and pipelined."""
     from ragctl.bench import datasets, pipeline
+    from ragctl.bench.parts import composites
 
-    dataset = datasets.load(path).sample(half, limit)
+    dataset = datasets.load(path)
+    in_parts = composites(dataset.sample(half, None))[:limit]
     parts = [str(name) for name in part] if part else None
-    return common.report(session, pipeline.run(session.service, dataset, parts, interval or (16, 32), texts))
+    return common.report(
+        session,
+        pipeline.run(
+            session.service, dataset.sample(half, limit), parts, interval or (16, 32), texts, in_parts
+        ),
+    )
