@@ -40,6 +40,7 @@ _GENRES = [
     )
 ]
 MEETING, MAIL = _GENRES[:2]
+_ANY_GENRE = frozenset[str]().union(*_GENRES)
 _PERIODICAL = stems("meeting minutes standup report newsletter")
 _QUARTERS = ("first", "second", "third", "fourth")
 _QUARTER = re.compile(rf"\b({'|'.join(_QUARTERS)})[ -]quarter\b", re.IGNORECASE)
@@ -75,7 +76,7 @@ class Name:
             rest = mark.sub(" ", rest)
         words = tuple(word for word in content_words(rest) if not stems(word) <= _FILLER)
         found = frozenset(stems(" ".join(words)))
-        genres = found & frozenset().union(*_GENRES)
+        genres = found & _ANY_GENRE
         return cls(
             words,
             found - genres,
@@ -171,11 +172,16 @@ def file_name(opening: Passage) -> str:
 
 
 def _title(opening: Passage) -> str:
-    """Every heading that it opens with, since the first may be only its owner's name; or else its first line."""
+    """Its first heading or line, and any next one that has a date or a genre: the first may be a letterhead."""
     chunk = opening.chunk
-    headings = [chunk.context, *(chunk.text[part.start : part.end] for part in chunk.titles)]
-    first_line = "" if chunk.record else opening.body.partition("\n")[0]
-    return " ".join(filter(None, headings)) or first_line * (len(first_line.split()) <= _TITLE_WORDS)
+    headings = [
+        *filter(None, chunk.context.split(" > ")),
+        *(chunk.text[p.start : p.end] for p in chunk.titles),
+    ]
+    if not headings:
+        line = "" if chunk.record else opening.body.partition("\n")[0]
+        return line * (len(line.split()) <= _TITLE_WORDS)
+    return " ".join([headings[0], *(h for h in headings[1:] if date_in(h) or stems(h) & _ANY_GENRE)])
 
 
 def _titled(opening: Passage) -> str:

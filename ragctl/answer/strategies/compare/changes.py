@@ -4,11 +4,21 @@ import re
 from collections.abc import Sequence
 
 from ragctl.answer.decision import Claim, Decision
-from ragctl.answer.documents.naming import Match, Name, are_kin, file_name, is_periodical, matches, newness
+from ragctl.answer.documents.naming import (
+    Match,
+    Name,
+    are_kin,
+    file_name,
+    is_mail,
+    is_periodical,
+    matches,
+    newness,
+)
 from ragctl.answer.documents.points import points_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.answer.strategies.compare.differences import Pair, aligned
-from ragctl.contract.library import Document
+from ragctl.contract.library import Document, Library
+from ragctl.contract.passages import Effort, Passage
 from ragctl.text.words import stems
 
 WORDS = 120
@@ -16,11 +26,13 @@ _WHOLE, _IN_ONE_RESPECT = 0.9, 0.7  # confidences; neither is fitted
 _RERANKED, _NEARLY_AS_RELEVANT = 16, 2.0
 _SMALL_SECTION = 6
 _LIKELIEST = 3
-_MOVED = r"(?:in|de)creased?|go(?:ne)? (?:up|down)|risen?|fall(?:en)?"
+_UP, _DOWN = r"increased?|go(?:ne)? up|risen?", r"decreased?|go(?:ne)? down|fall(?:en)?"
+_MOVED = f"{_UP}|{_DOWN}"
 _CHANGED = re.compile(
     r"^what(?:['’]s| \w+)? (?:been )?(?:changed|new|different)\b|\bwhat changed\b"
-    r"|\bchanges\b(?: \w+){0,2} (?:to|in|between|from|since)\b"
-    rf"|^(?:(?:how|by how) (?:\w+ )?)?(?:has|have|did)\b.* (?:changed?|{_MOVED})\b",
+    r"|^(?!.*\b(?:how|can|may|must|should|needs?|requires?|who)\b).*\bchanges\b(?: \w+){0,3} "
+    r"(?:to|in|between|from|since)\b"
+    rf"|^(?:(?:how|by how) (?:\w+ )?)?(?:has|have|did)\b(?! (?:i|we|you|they)\b).* (?:changed?|{_MOVED})\b",
     re.IGNORECASE,
 )
 _COMPARES = re.compile(r"\b(?:vs|versus|compar\w+|differ\w*|than)\b", re.IGNORECASE)
@@ -34,16 +46,21 @@ _BETWEEN = re.compile(r"\b(?:and|to|with|than|vs|versus|against|(?=from|since))\
 
 def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
     text = gatherer.question.text
-    if not (_CHANGED.search(text) or _COMPARES.search(text)):
-        return None
     phrases = _BETWEEN.split(re.sub(r"(?i)^what(?:['’]s| is) new", "", text))
     marks = [(p, name) for p in phrases if (name := Name.of(p)).is_dated or name.is_older or name.is_newer]
-    if len(marks) < 2 and not _CHANGED.search(text) and not re.search(r"\bversions\b", text):
+    if not (_CHANGED.search(text) or (_COMPARES.search(text) and (marks[1:] or "versions" in text))):
         return None
     name = Name.of(_ASKING.sub(" ", " ".join(phrases)))
-    versions, respect = _versions(gatherer, name, candidates)
-    if len(versions) < 2 or (respect and is_periodical(versions[0].opening) and not _CHANGED.search(text)):
-        return None  # a figure of two meetings is looked up in each
+    found = [candidate.passage for candidate in candidates[:1]]
+    if marks and name.words:  # dates draw a search to whatever else has them
+        found = gatherer.documents.search(
+            " ".join(name.words), _LIKELIEST, Effort(depth=0), gatherer.timeline
+        )
+    versions, respect = _versions(gatherer.documents.library, name, found)
+    if len(versions) < 2:
+        return None
+    if is_periodical(versions[0].opening) and (len(marks) < 2 or (respect and not _CHANGED.search(text))):
+        return None  # a meeting's own minutes say what it changed, and a figure of two is looked up in each
     chosen = _chosen(versions, marks)
     if chosen is None:
         known = ", ".join(file_name(version.opening) for version in versions[-5:])
@@ -59,41 +76,45 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | No
     ):
         return None
     claims = _worded(pairs, f"{file_name(old.opening)} to {file_name(new.opening)}")
-    return (
-        Decision.claiming("comparison", claims, _IN_ONE_RESPECT if respect else _WHOLE, candidates)
-        if claims
-        else None
-    )
+    if not claims:
+        return None
+    if gatherer.question.is_yes_or_no and (said := _yes_or_no(text, pairs)):
+        claims.insert(0, Claim(said, tuple(point.excerpt for point in pairs[0].points)))
+    return Decision.claiming("comparison", claims, _IN_ONE_RESPECT if respect else _WHOLE, candidates)
 
 
 def _versions(
-    gatherer: Gatherer, name: Name, candidates: Sequence[Candidate]
+    library: Library, name: Name, searched: Sequence[Passage]
 ) -> tuple[list[Document], frozenset[str]]:
-    """Those of the document that is named, or else that search finds, oldest first; and the words left over."""
-    library = gatherer.documents.library
+    """Those of the document that is named, or else that search found, oldest first; and the words left over."""
 
     def family(found: Sequence[Match], member: Match) -> list[Document]:
         opening = member.document.opening
         kin = [m.document for m in found if m is member or are_kin(opening, m.document.opening)]
-        return sorted(kin, key=lambda document: newness(document.opening))
+        return [] if is_mail(opening) else sorted(kin, key=lambda document: newness(document.opening))
 
-    found, searched = (
-        matches(name, library),
-        [candidate.passage.path for candidate in candidates[:_LIKELIEST]],
-    )
+    found, paths = matches(name, library), [passage.path for passage in searched]
     for match in found[:_RERANKED]:
-        is_meant = not match.unnamed or name.genres or match.document.opening.path in searched
-        if is_meant and match.score >= found[0].score - 0.5 and len(versions := family(found, match)) > 1:
+        is_meant = not match.unnamed or name.genres or match.document.opening.path in paths
+        if is_meant and match.score >= found[0].score - 0.5 and (versions := family(found, match))[1:]:
             return versions, match.unnamed
-    for candidate in candidates[:_LIKELIEST] if name.keys else ():
-        found = matches(Name.of(file_name(candidate.passage).rpartition(".")[0]), library)
+    for passage in searched if name.keys else ():
+        found = matches(Name.of(file_name(passage).rpartition(".")[0]), library)
         for match in found:
-            if (
-                match.document.opening.path == candidate.passage.path
-                and (versions := family(found, match))[1:]
-            ):
+            if match.document.opening.path == passage.path and (versions := family(found, match))[1:]:
                 return versions, name.keys - match.named
     return [], frozenset()
+
+
+def _yes_or_no(question: str, pairs: Sequence[Pair]) -> str:
+    """Whether it rose or fell is said only where one figure is all that changed."""
+    changes = [pair for pair in pairs if pair.is_change]
+    up, down = (bool(re.search(rf"\b(?:{way})\b", question, re.IGNORECASE)) for way in (_UP, _DOWN))
+    if not (up or down):
+        return ("Yes." if changes else "No.") if re.search(r"(?i)\bchange", question) else ""
+    if up == down or len(changes) != 1 or not changes[0].rise:
+        return ""
+    return "Yes." if (changes[0].rise > 0) == up else "No."
 
 
 def _chosen(
@@ -149,10 +170,9 @@ def _worded(pairs: Sequence[Pair], versions: str) -> list[Claim]:
     """The weightiest changes that fit, in the document's order, and how many more there are."""
     changes = [pair for pair in pairs if pair.is_change and pair.weight] or [p for p in pairs if p.is_change]
     if not changes:
-        return [Claim(f"No change from {versions}:", ()), *(p.claim(with_topic=True) for p in pairs[:2])][
-            : 3 * bool(pairs)
-        ]
-    heading = Claim(f"From {versions}:", ())
+        same = [pair.claim(with_topic=True) for pair in pairs[:2]]
+        return [Claim(f"No change from {versions}:", (), gap="\n"), *same] if same else []
+    heading = Claim(f"From {versions}:", (), gap="\n")
 
     def claims(kept: Sequence[int]) -> list[Claim]:
         shown = [changes[n] for n in sorted(kept)]

@@ -15,6 +15,7 @@ MAX_PAIRINGS = 2_000_000  # of the points that differ, old times new
 _ALIKE = 0.45
 _SAME_PLACE = 0.3
 _MOST_EDITS, _EDIT_WORDS = 3, 4  # past these, the old wording is given whole
+_NUMBER = re.compile(r"([$€£¥]?)(\d+(?:,\d{3})*(?:\.\d+)?)(%| ?[^\W\d_]+)?")
 _HOUSEKEEPING = re.compile(
     r"\b(?:version|revision|effective|supersede[sd]|replaces|last (?:updated|reviewed)|present|attendees"
     r"|apologies)\b|^From: ",
@@ -39,8 +40,21 @@ class Pair(NamedTuple):
         """A changed figure comes first, and the version's own number and date last."""
         if _HOUSEKEEPING.search(self.points[0].text) and len(self.points[0].headings) < 2:
             return 0
-        old, new = (figures(point.text) if point else set() for point in self)
+        old, new = (
+            {*figures(point.text), *_NUMBER.findall(point.text)} if point else set() for point in self
+        )
         return 1 + 2 * (old != new) + len(self.points) + 0.5 * bool(self.new)
+
+    @property
+    def rise(self) -> float:
+        """Of the one figure that changed, and otherwise 0."""
+        old, new = (_NUMBER.findall(point.text) if point else [] for point in self)
+        changed = [(a, b) for a, b in zip(old, new, strict=False) if a != b]
+        if len(old) != len(new) or len(changed) != 1:
+            return 0
+        ((currency, before, unit), (new_currency, after, new_unit)) = changed[0]
+        is_alike = (currency, stems(unit)) == (new_currency, stems(new_unit))
+        return float(after.replace(",", "")) - float(before.replace(",", "")) if is_alike else 0
 
     def claim(self, *, with_topic: bool) -> Claim:
         old, new = self
@@ -49,7 +63,8 @@ class Pair(NamedTuple):
             text = new.text if not self.is_change else _edited(old, new)
         else:
             text = f"{point.text} ({'added' if new else 'removed'})"
-        topic = f"{point.topic}: " if with_topic and point.topic and len(point.headings) > 1 else ""
+        needs_topic = with_topic and len(point.headings) > 1 and not stems(point.topic) <= point.stems
+        topic = f"{point.topic}: " * needs_topic
         return Claim(
             topic + text, tuple(point.excerpt for point in self.points), gap="\n" if with_topic else " "
         )

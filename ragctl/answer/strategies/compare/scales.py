@@ -35,7 +35,7 @@ COMPARATIVE = "(?:{}|better|best|worse)".format(
 MEASURE_NOUNS = " ".join(nouns for nouns, *_ in _MEASURES)
 # What may follow a number: its unit, and what that is counted by.
 UNIT = (
-    r" ?(?P<unit>%|° ?[CF]?|(?!(?:per|an?) )[^\W\d_][\w²³/]*)?"
+    r"(?: ?(?P<unit>%|° ?[CF]?|(?!(?:per|an?) )[^\W\d_][\w²³/]*))?"
     r"(?: (?:per |an? (?=hour|day|night|week|month|year))(?P<per>[a-z]+))?"
 )
 _AMOUNT = re.compile(

@@ -71,7 +71,7 @@ class Source:
         for number, claim in enumerate([] if wanted else map(table_overview, tables), len(points)):
             options.append(Option((0, number), (0, ""), claim, 1.0, stems(claim.text)))
         sections = [next(run) for _, run in groupby(points, lambda point: point.headings)]
-        return cls(passages[0], options, [] if wanted or is_mail(passages[0]) else sections)
+        return cls(passages[0], options, [] if wanted or is_record else sections)
 
 
 def digest(sources: Sequence[Source], words: int) -> list[Claim]:

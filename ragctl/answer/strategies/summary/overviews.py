@@ -34,7 +34,7 @@ def table_overview(entries: Sequence[Passage]) -> Claim:
 def outline(sections: Sequence[Point], covered: Collection[str | None], words: int) -> Claim | None:
     """The main headings, if most sections are not `covered`. Those with most under them are kept."""
     sections = [point for point in sections if point.headings]
-    if len(sections) < max(_LEAST_SECTIONS, 3 * len(covered)):
+    if len(sections) < max(2 * _LEAST_SECTIONS, 3 * len(covered)):
         return None
     for depth in range(max(len(point.headings) for point in sections)):
         named = [

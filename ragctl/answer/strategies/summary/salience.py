@@ -21,7 +21,8 @@ _DECISION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ACTION = re.compile(
-    r"(?i:^(?:actions?|to-?do|next steps?)\b|\baction:|\bdeadline\b|; (?:owner|due)\b)|^(?:[A-Z][\w.'-]* ){1,3}to [a-z]+ "
+    r"(?i:^(?:actions?|to-?do|next steps?)\b|\baction:|\bdeadline\b|; (?:owner|due)\b)"
+    r"|^(?:[A-Z][\w.'-]* ){1,3}to [a-z]+ "
     r"|\b(?:[A-Z][\w.'-]*|we) will (?!be\b)|\b(?:We|I|we)['’]ll\b"
 )
 _RULE = re.compile(
