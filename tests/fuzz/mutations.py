@@ -19,7 +19,7 @@ MARKS = [
 ]
 WORDS = [b"\0", b"\x01", b"\x7f", b"\xff", b"\0\0", b"\xff\xff", b"\0\xd8", b"\xff\xff\xff\x7f", b"\xff" * 8]
 NUMBER = re.compile(rb"\d+")
-LINE = re.compile(rb".*\n")
+LINE = re.compile(rb".+\n?|\n")
 TOKEN = re.compile(rb"\w+|\W", re.DOTALL)
 XML_VALUE = re.compile(rb'(?<==")(?!http|urn:)[^"]*|(?<=>)[^<\n]+')
 XML_LEAF = re.compile(rb"<[^<>]+/>|<([\w:]+)[^<>]*>[^<]*</\1>|\s[\w:]+=\"(?!http|urn:)[^\"]*\"")
@@ -27,12 +27,12 @@ FILLED_BYTE = re.compile(rb"[^\0\xff]")
 
 
 def mutants(originals: dict[str, bytes], seed: int, count: int) -> dict[str, bytes]:
-    """Every suffix is as likely as any other. One mutant in ten is zipped."""
+    """A format with many originals is drawn more often, but does not crowd out the rest. One in ten is zipped."""
     random, by_suffix, made = Random(seed), {}, {}
     for name in sorted(originals):
         by_suffix.setdefault(name.rpartition(".")[2], []).append(originals[name])
-    for number in range(count):
-        suffix = random.choice(list(by_suffix))
+    weights = [len(contents) ** 0.5 for contents in by_suffix.values()]
+    for number, suffix in enumerate(random.choices(list(by_suffix), weights, k=count)):
         name, content = f"{number}.{suffix}", mutate(random.choice(by_suffix[suffix]), random)
         made |= {f"{name}.zip": archive({name: content})} if random.random() < 0.1 else {name: content}
     return made

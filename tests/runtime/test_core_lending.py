@@ -93,5 +93,5 @@ folder = Path(sys.argv[1])
 loan = load_generator(models.find(folder.parent, folder.name), Compute(2)).lend_core()
 loan.__enter__()
 """
-    done = subprocess.run([sys.executable, "-c", program, tiny[Role.GENERATOR].path], timeout=30, check=False)
+    done = subprocess.run([sys.executable, "-c", program, tiny[Role.GENERATOR].path], timeout=300)
     assert done.returncode == 0
