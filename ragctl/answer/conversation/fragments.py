@@ -6,6 +6,7 @@ from itertools import islice
 
 from ragctl.answer.conversation.grammar import Part, Sentence, Span, Word
 from ragctl.answer.conversation.reading import Exchange, Reading, features
+from ragctl.answer.conversation.referents import referents
 from ragctl.text.words import stems
 
 _LONGEST_WORDS = 5
@@ -113,6 +114,10 @@ def asked_again(asking: Sentence, last: Exchange) -> str:
     """After "Where was Tesla born?", a bare "When?" keeps the clause and changes the question word."""
     question, opening = last.question, asking.text.rstrip("?.! ")
     auxiliaries = question.having(Part.BE, Part.MODAL)
+    if question.at(0).plain == "who" and question.at(1).part is Part.VERB:
+        who = next((referent.text for referent in referents(last) if referent["answer"]), "someone")
+        was = "is" if question.at(1).is_plural else "was"  # "approves", or "approved"
+        return f"{opening} {was} it that {who} {question.text[question.at(1).start :]}"
     if not auxiliaries:
         return f"{opening}: {question.text}"
     clause = replace(auxiliaries[0], last=len(question.words))

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ragctl.answer.conversation.grammar import Part, Sentence, Span
 from ragctl.answer.conversation.reading import Exchange, Reading, features
-from ragctl.answer.conversation.referents import Referent, referents
+from ragctl.answer.conversation.referents import PARTICLES, Referent, referents
 from ragctl.text.words import stems
 
 _PERSONAL = frozenset({"he", "him", "his", "she", "her"})
@@ -125,5 +126,7 @@ def _filled(pointer: Span, noun: Span | None, referent: Referent) -> str:
         text = text.removeprefix("the ").removeprefix("a ")
     elif pointer.before.plain == "of" and not Sentence(text).having(Part.DETERMINER) and referent.is_plural:
         text = f"the {text}"
+    if pointer.after.plain in PARTICLES and pointer.sentence.at(pointer.last + 1).part is Part.BREAK:
+        return replace(pointer, last=pointer.last + 1).replaced_by(f"{pointer.after.text} {text}")  # "sign it off"
     is_contracted = opening.plain != opening.text.lower()  # "it's"
     return pointer.replaced_by(f"{text} is" if is_contracted else text)

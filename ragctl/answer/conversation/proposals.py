@@ -46,6 +46,11 @@ def is_whole(message: str) -> bool:
     return not (is_part or pointer_in(question) or has_contrast(message) or is_vague(question))
 
 
+def may_mean_answer(message: str) -> bool:
+    question = _without_opening(message)
+    return bool(pointer_in(question)) or _is_bare(question)
+
+
 def proposals(message: str, last: Exchange) -> list[Reading]:
     """At least one."""
     plain = _plainly(message)

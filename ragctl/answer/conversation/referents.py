@@ -11,7 +11,7 @@ from ragctl.text.words import stems
 
 _SHORT_ANSWER_WORDS = 5
 _MOST_NAMES = 4
-_PARTICLES = frozenset({"over", "off", "up"})
+PARTICLES = frozenset({"over", "off", "up"})
 _UNSAID = (Part.ASKING, Part.BE, Part.MODAL, Part.PRONOUN, Part.FILLER, Part.BREAK)
 
 
@@ -84,7 +84,7 @@ def _action(verb: Span) -> str:
     if not objects and not any(phrase.first > verb.first for phrase in question.phrases):
         return ""
     rest = [word.text for word in question.words[verb.last :] if word.part not in _UNSAID]
-    particles = [*takewhile(_PARTICLES.__contains__, rest)]
+    particles = [*takewhile(PARTICLES.__contains__, rest)]
     stem = (
         word + word[-1]
         if re.fullmatch("[^aeiou]+[aeiou][bdgmnpt]", word)

@@ -8,8 +8,7 @@ from importlib.resources import files
 
 from ragctl.answer.conversation.contrasts import counterparts, with_pair_named
 from ragctl.answer.conversation.grammar import Part, Sentence
-from ragctl.answer.conversation.pointers import pointer_in
-from ragctl.answer.conversation.proposals import proposals
+from ragctl.answer.conversation.proposals import may_mean_answer, proposals
 from ragctl.answer.conversation.reading import Exchange, Reading, features
 from ragctl.answer.judging import Judging
 from ragctl.answer.tools import Search
@@ -45,7 +44,7 @@ class Resolver:
 
     def readings(self, message: str, last: Exchange) -> list[Reading]:
         named = with_pair_named(message, last, self._found_with)
-        return proposals(named, self._narrowed(last) if pointer_in(Sentence(named)) else last)
+        return proposals(named, self._narrowed(last) if may_mean_answer(named) else last)
 
     def finalists(
         self, message: str, last: Exchange, readings: Sequence[Reading], weights: Weights
@@ -109,13 +108,11 @@ class Resolver:
         asks_for_name = any(
             span.words[0].plain in ("who", "which") for span in last.question.having(Part.ASKING)
         )
-        if not asks_for_name or sum(phrase.is_name for phrase in last.answer.phrases) < 2:
+        if not asks_for_name or len(last.answer.phrases) < 3:
             return last
         with self.timeline.stage("resolve"):
             span = self.judging.assess(last.question.text, last.answer.text).span
-        return (
-            replace(last, answer=Sentence(span)) if span[:1].isupper() and span in last.answer.text else last
-        )
+        return replace(last, answer=Sentence(span)) if span and span in last.answer.text else last
 
     def _found_with(self, text: str) -> list[str]:
         passages = self.documents.search(text, _PASSAGES, Effort(depth=0), self.timeline)
