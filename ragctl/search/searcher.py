@@ -41,7 +41,7 @@ class Searcher:
 
     @property
     def tables(self) -> IndexedTables:
-        return IndexedTables(self.index, self.scope, self.guard)
+        return IndexedTables([each.index for each in (self, *self.others)])
 
     @property
     def library(self) -> Library:

@@ -25,9 +25,10 @@ def correct(text: str, sample: Sample, is_word: Callable[[str], bool]) -> tuple[
         lower = word.lower()
         if lower not in STOP_WORDS and not sample([lower], 1) and not is_word(lower):
             near = _one_slip_from(lower)
-            found = Counter(
-                w for chunk in sample(sorted(near), _SAMPLED_CHUNKS) for w in all_words(chunk) if w in near
-            )
+            seen = [w for chunk in sample(sorted(near), _SAMPLED_CHUNKS) for w in all_words(chunk)]
+            found = Counter(w for w in seen if w in near)
+            if not found and not is_word(lower[:-1]):  # rows say "Monitor", and a question "moniters"
+                found = Counter(f"{w}s" for w in seen if f"{w}s" in near)
             if found:
                 corrections[word] = max(sorted(found), key=found.__getitem__)
     return _CORRECTABLE.sub(lambda match: corrections.get(match[0], match[0]), text), corrections

@@ -22,17 +22,18 @@ def table_size(db: Database, chunk_id: int) -> int:
 
 
 def table_rows(db: Database, chunk_id: int) -> Iterator[StoredRow]:
-    """Those rows, in the document's order."""
+    """Those rows, in the document's order. In a mailbox they are of one date, since a reply quotes them again."""
     rows = db.execute(
         f"""WITH parts AS ({_PARTS})
-            SELECT record_id, chunks.id, table_id, last_row, cells
+            SELECT record_id, chunks.id, table_id, cells
             FROM chunks CROSS JOIN records ON records.id = record_id
             WHERE file_id = (SELECT file_id FROM parts) AND table_id IN (SELECT id FROM parts)
+            AND chunks.date IS (SELECT date FROM chunks WHERE id = :chunk)
             ORDER BY chunks.id""",
         {"chunk": chunk_id},
     )
     previous = None
-    for record_id, id_, part, last_row, cells in rows:
+    for record_id, id_, part, cells in rows:
         if record_id != previous:  # a long row has several chunks
-            yield StoredRow(id_, part, last_row, json.loads(cells))
+            yield StoredRow(id_, part, json.loads(cells))
         previous = record_id
