@@ -31,7 +31,8 @@ _DOUBTS = (
     "in_prose",
     "synonym",
     "idle",
-    "unasked_sum", "unanchored",
+    "unasked_sum",
+    "unanchored",
 )
 _WANTS_PROSE = re.compile(
     r"(?i)\bwhy\b|\bhow (?:do|to|can|should|would|does)\b|^\W*(?:explain|describe)\b|\bwhat happens\b"
@@ -87,9 +88,13 @@ def attempts(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Iterator[At
         found = gatherer.documents.search(" ".join(names), _MOST_TABLES, _SECOND_LOOK, gatherer.timeline)
         rows = (gatherer.candidate(passage, found) for passage in found)
         fresh = [best.passage for best in _best_of_each(rows) if _table_of(best) not in known]
-        scores = gatherer.documents.score(question.text, [passage.labelled for passage in fresh]) if fresh else []
+        scores = (
+            gatherer.documents.score(question.text, [passage.labelled for passage in fresh]) if fresh else []
+        )
         rescored = [replace(passage, relevance=score) for passage, score in zip(fresh, scores, strict=True)]
-        yield from _attempts(gatherer, [gatherer.candidate(passage, found) for passage in rescored], candidates)
+        yield from _attempts(
+            gatherer, [gatherer.candidate(passage, found) for passage in rescored], candidates
+        )
 
 
 def _best_of_each(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -99,7 +104,9 @@ def _best_of_each(candidates: Iterable[Candidate]) -> list[Candidate]:
     return list(tables.values())[:_MOST_TABLES]
 
 
-def _attempts(gatherer: Gatherer, rows: Sequence[Candidate], candidates: Sequence[Candidate]) -> Iterator[Attempt]:
+def _attempts(
+    gatherer: Gatherer, rows: Sequence[Candidate], candidates: Sequence[Candidate]
+) -> Iterator[Attempt]:
     for best in rows:
         with gatherer.timeline.stage("table"):
             attempt = _attempt(gatherer, best, candidates)

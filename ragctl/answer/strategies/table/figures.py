@@ -53,9 +53,7 @@ def tally(reading: Reading, noun: Term | None) -> Plan:
     if noun and noun.lemma in PEOPLE and not reading.is_named and people and all(c.repeats for c in people):
         return Plan(Operation.DISTINCT, measure=Measure((people[0],)))  # one person may have several rows
     quantities = roles.quantities(reading.columns)
-    is_of_pieces = (
-        noun is not None and noun.mark == "V" and noun.columns[0] not in people
-    )
+    is_of_pieces = noun is not None and noun.mark == "V" and noun.columns[0] not in people
     if quantities and not is_distinct and (is_of_pieces or reading.terms.find("units|pieces")):
         naming = [term for term in reading.terms.unused("C") if {*term.columns} & {*quantities}]
         column = next((c for term in use(*naming) for c in term.columns if c in quantities), quantities[0])
@@ -165,7 +163,13 @@ def _of_one_row(reading: Reading) -> Plan | None:
     """ "How many people fit in Cedar?" wants a cell of Cedar's row. To count the row would say 1."""
     subject = reading.subject
     named = [c for c in reading.conditions if c.is_band or (c.is_exact and not c.column.repeats)]
-    if not named or not subject or (subject.used and subject.exact) or subject.lemma in ROW_NOUNS or len(reading.matching()) != 1:
+    if (
+        not named
+        or not subject
+        or (subject.used and subject.exact)
+        or subject.lemma in ROW_NOUNS
+        or len(reading.matching()) != 1
+    ):
         return None
     if subject.mark == "C" and not (subject.titles or reading.named(subject, Holds.NUMBER)):
         return None

@@ -100,7 +100,9 @@ def _is_harmless(reading: Reading, term: Term) -> bool:
         return True
     if word in PEOPLE - NEUTRAL:
         outsiders = [c for concept in ("customer", "supplier") for c in roles.about(concept, reading.columns)]
-        return any(word == lemma("people") or column not in outsiders for column in roles.people(reading.columns))
+        return any(
+            word == lemma("people") or column not in outsiders for column in roles.people(reading.columns)
+        )
     if word == "date":
         return bool(roles.holding(Holds.DATE, reading.columns))
     if word not in NEUTRAL or reading.is_named:

@@ -147,7 +147,12 @@ def _names(
             # "The population in 2008" names Pop. 2008 better than Pop. 1998, wherever the year stands.
             ranked = sorted(fits, key=lambda c: (-fits[c], -len(asked & {*names[c]}) / len(names[c])))
             best = fits[ranked[0]]
-            yield best, Term("C", start, end, columns=ranked, exact=best is _Fit.NAME, is_synonym=best is _Fit.SYNONYM)
+            yield (
+                best,
+                Term(
+                    "C", start, end, columns=ranked, exact=best is _Fit.NAME, is_synonym=best is _Fit.SYNONYM
+                ),
+            )
 
 
 def _fit_of_name(
@@ -213,7 +218,11 @@ def _in_cells(question: str, tokens: Sequence[Token], column: Column) -> Iterato
             fit = _fit_of_cell(run, text, words, at)
             if fit is _Fit.CELL and text.lower() == " ".join(typed[start:end]).lower() != column.name.lower():
                 fit = _Fit.AS_WRITTEN
-            if len(text) == 2 and text.isupper() and run[0].word.removesuffix("s") != text.lower()[: len(run[0].word)]:
+            if (
+                len(text) == 2
+                and text.isupper()
+                and run[0].word.removesuffix("s") != text.lower()[: len(run[0].word)]
+            ):
                 continue  # "hours" are not HR
             if _says_enough(run, fit) or (fit >= _Fit.CELL and _is_spelled_out(text, typed, start)):
                 yield start, end, text, fit

@@ -13,7 +13,7 @@ from ragctl.answer.strategies.table.reading import Reading
 from ragctl.answer.strategies.table.rows import columns_shown, place_step, rows
 from ragctl.answer.strategies.table.terms import Term, UnplacedError
 from ragctl.answer.strategies.table.values import place_likeness, place_values
-from ragctl.answer.strategies.table.vocabulary import COMPARATIVES, SUPERLATIVES
+from ragctl.answer.strategies.table.vocabulary import COMPARATIVES
 from ragctl.contract.tables import Holds, Sheet
 
 _DIFFERENCE = f"difference|gap|(?<=many )(?:more|fewer|less)|(?<=much )(?:{COMPARATIVES})"
@@ -25,7 +25,9 @@ def query_for(question: str, sheet: Sheet) -> Query:
         return _query(Reading(sheet, terms, is_named))
     except UnplacedError as error:
         values = (term for term in terms if term.mark == "V" and term.exact)
-        is_all_words = any(map(roles.is_prose, sheet.columns)) and all(c.holds is Holds.TEXT for c in sheet.columns)
+        is_all_words = any(map(roles.is_prose, sheet.columns)) and all(
+            c.holds is Holds.TEXT for c in sheet.columns
+        )
         error.is_for_reading = is_all_words or any(_rows_with(term) == 1 for term in values)
         raise
 

@@ -151,7 +151,11 @@ class Teller:
         shown, conditions = self.query.shown, self.query.conditions
         given = {condition.column for condition in conditions if len(rows) == 1 or condition.column.repeats}
         keys = [key for key in roles.keys(self.sheet.columns) if key not in given or not shown]
-        chosen = [condition.column for condition in conditions if condition.is_choice and not condition.column.repeats]
+        chosen = [
+            condition.column
+            for condition in conditions
+            if condition.is_choice and not condition.column.repeats
+        ]
         is_named_first = not shown or (len(rows) > 1 and shown[0].holds is not Holds.TEXT)
         kept = list(dict.fromkeys([*chosen[:1], *keys[:is_named_first], *shown[:1], *measured, *shown]))
         rest = [condition.column for condition in conditions if condition.column.holds is not Holds.TEXT]
@@ -221,7 +225,10 @@ def _cells(rows: Sequence[int], columns: Sequence[Column]) -> str:
     items = []
     for row in rows[: 4 * _MOST_LISTED]:
         filled = [column for column in others if column.texts[row]]
-        cells = [f"{c.name}: {c.texts[row]}" if c.name and len(rows) == 1 else _with_unit(c, c.texts[row]) for c in filled]
+        cells = [
+            f"{c.name}: {c.texts[row]}" if c.name and len(rows) == 1 else _with_unit(c, c.texts[row])
+            for c in filled
+        ]
         name = _with_unit(lead, lead.texts[row]) or f"No {lead.name}"
         items.append(f"{name} ({'; '.join(cells)})" if cells else name)
     return " ".join(_listed(list(dict.fromkeys(items)), more=len(rows) - len(items)).split())

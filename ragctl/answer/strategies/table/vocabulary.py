@@ -152,11 +152,11 @@ _ADJECTIVES = """
 """
 NUMBER_WORDS = {
     word: n
-    for n, word in enumerate("zero one two three four five six seven eight nine ten eleven twelve".split())
+    for n, word in enumerate(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"])
 }
 ORDINALS = {
     word: n
-    for n, word in enumerate("first second third fourth fifth sixth seventh eighth ninth tenth".split(), 1)
+    for n, word in enumerate(["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 1)
 }
 WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
@@ -179,7 +179,7 @@ def _consonants(word: str) -> str:
 
 _BY_CONSONANTS = {
     _consonants(word): word
-    for word in "average altogether cheapest highest expensive maximum percentage".split()
+    for word in ["average", "altogether", "cheapest", "highest", "expensive", "maximum", "percentage"]
 }
 
 
@@ -243,7 +243,9 @@ def usual_names(question: str) -> list[str]:
     """What the columns that it is about are likely to be called, if not by its own words."""
     asked = set(lemmas(question))
     concepts = (_OF_NUMBERS | _OF_TEXTS).items()
-    names = (words.split()[:4] for name, words in concepts if asked & {*CONCEPTS[name]} and "amount" not in words)
+    names = (
+        words.split()[:4] for name, words in concepts if asked & {*CONCEPTS[name]} and "amount" not in words
+    )
     return [name for some in names for name in some if lemma(name) not in asked]
 
 
