@@ -16,7 +16,7 @@ from ragctl.answer.calibration import BIAS, Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
 from ragctl.answer.judging import PROMPTS
-from ragctl.answer.strategies import decide, yes_no
+from ragctl.answer.strategies import decide, table, yes_no
 from ragctl.answer.strategies.entry import choose, draft_from
 from ragctl.answer.strategies.fact import brevity_features
 from ragctl.bench import corpus, verdicts
@@ -39,6 +39,7 @@ _LEAST_DEVIATION = 0.5  # or a rare sign, such as a missing identifier, would es
 _FOLDS = 5
 _NEWTON_STEPS = 12
 _LEAST_EXAMPLES = 20
+_OF_TABLES = frozenset({"table", "aggregate"})  # kinds of question
 
 
 class Example(NamedTuple):
@@ -52,6 +53,8 @@ class Case:
     labels: Question
     gatherer: Gatherer
     candidates: list[Candidate]
+    # Its set asks only about tables. That a row has the "2" of a count does not show that it holds the answer.
+    is_only_for_tables: bool
 
     def under(self, calibration: Calibration) -> tuple[Gatherer, list[Candidate]]:
         gatherer = replace(self.gatherer, calibration=calibration, timeline=Timeline())
@@ -70,6 +73,15 @@ class Case:
     def answering(self) -> set[int]:
         """The candidates that hold the answer."""
         return {candidate.passage.id for candidate in self.candidates if self._is_in(candidate.passage)}
+
+    @cached_property
+    def computed(self) -> list[Example]:
+        """What each table makes of it. They are taken in the order of the search, so every fold has the same."""
+        return [
+            Example(attempt.draft.features, verdicts.says_it(self.labels, attempt.draft.text))
+            for attempt in table.attempts(self.gatherer, self.candidates)
+            if attempt.draft
+        ]
 
     def _is_in(self, passage: Passage) -> bool:
         labels = self.labels
@@ -119,20 +131,21 @@ def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[
     for dataset in datasets:
         indexed = yield from corpus.prepare(service, dataset)
         documents = replace((yield from indexed.service.searcher(Scope())), reranker=remembered)
+        is_of_tables = all(labels.kind in _OF_TABLES or labels.unanswerable for labels in dataset.questions)
         for number, labels in enumerate(dataset.questions):
             yield Progress(f"searching {dataset.name}", number, len(dataset.questions), "questions")
             question = weighed(documents.corrected(labels.text)[0], documents)
             gatherer = Gatherer(
                 question, documents, RememberedJudging(judging, assessments), Calibration(), Timeline()
             )
-            cases.append(Case(dataset.name, labels, gatherer, gatherer.candidates()))
+            cases.append(Case(dataset.name, labels, gatherer, gatherer.candidates(), is_of_tables))
     return stored.key_for(reranker, judge), cases
 
 
 def fit(cases: Sequence[Case]) -> Calibration:
     """The decisions in the order in which an answer takes them, since each chooses what the next one sees."""
-    calibration = Calibration()
-    cases = [case for case in cases if case.candidates]
+    calibration = Calibration({"table": regress(example for case in cases for example in case.computed)})
+    cases = [case for case in cases if case.candidates and not case.is_only_for_tables]
     open_cases = [case for case in cases if not case.gatherer.question.is_yes_or_no]
     calibration.fits["search"] = regress(
         Example(candidate.features, candidate.passage.id in case.answering)
