@@ -34,6 +34,7 @@ CUES = {
         "request": r"^(?:describe|list|compare)\b|\b(?:explain|summari[sz]e|tell me|vs)\b|\bwhat do(?:es)? .* do\W*$",
         "several": r"\b(?:what|which) are\b|^\W*(?:what|which) (?:\w+ ){0,2}\w+[^s\W]s (?:are|can|do|does)\b",
         "quantity": rf"\bhow (?:{_QUANTITY})\b|\b(?:default|max(?:imum)?|min(?:imum)?|number|limit)\b",
+        "place": r"\bwhere\b",
         "name": r"\b(?:who|whom|whose|when|year|name|called)\b",
     }.items()
 }

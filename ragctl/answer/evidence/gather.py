@@ -16,7 +16,7 @@ from ragctl.text.identifiers import identifiers_in
 from ragctl.text.words import content_words, stems
 
 EFFORT = Effort(depth=12)
-MAX_JUDGED = 5
+MAX_JUDGED = 7
 _AT_ONCE = 2  # each on a core of its own
 _A_GOOD_READING = {"holds": 2.0}
 _UNTELLING = (
