@@ -35,3 +35,18 @@ def test_yes_or_no(text, expected):
 )
 def test_foreign(text, expected):
     assert is_foreign(text) is expected
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("what does curl -k do?", "-k", True),
+        ("what does curl -K do?", "-k", False),
+        ("what does --keep do?", "-k", False),
+        ("what is --retry-delay", "--retry", False),
+        ("default of maxauthtries.", "MaxAuthTries", True),
+        ("where is sshd.conf", "sshd", False),
+    ],
+)
+def test_a_name_is_spelt_out_only_as_a_word_of_its_own(text, name, expected):
+    assert Question(text, {}).spells_out(name) is expected

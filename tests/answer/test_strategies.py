@@ -89,3 +89,33 @@ def test_a_second_hop_follows_a_name(ask_of, script):
     one, two = (ask_of(files, question, hops=hops) for hops in (1, 2))
     assert ("Bergen" in one.answer, "Bergen" in two.answer) == (False, True)
     assert [citation.heading for citation in two.citations] == ["Ingrid Halvorsen", "Aquila"]
+
+
+def test_a_long_list_has_every_item_in_brief(ask_of):
+    names = ["amber", "beryl", "coral", "denim", "ebony", "flint", "garnet", "hazel"]
+    items = [f"- The {name} mode suits thin fluids. {FILLER * 3}" for name in names]
+    text = "The pump has these modes:\n\n" + "\n".join(items)
+    answer = ask_of({"a.md": text}, "What are the modes of the pump?").answer
+    assert [name for name in names if f"The {name} mode" in answer] == names
+    assert len(answer.split()) <= explanation.WORDS
+
+
+def test_the_label_does_not_choose_the_sentence(ask_of, script):
+    script.finds = "nothing"
+    text = f"# Aquila pump\n\nThe Aquila pump is blue. {'So it is. ' * 45}Drain it before a frost."
+    assert "Drain it before a frost." in ask_of({"a.md": text}, "Aquila pump in frost").answer
+
+
+def test_the_judge_passes_over_likelier_entries_that_lack_the_answer(ask_of, script):
+    files = {f"{n}.txt": f"The pump pressure is shown on gauge {n}." for n in range(5)}
+    script.odds = lambda text: 3.0 if "40 bar" in text else -6.0
+    result = ask_of(files | {"z.txt": "The pump runs at 40 bar."}, "What is the pump pressure?")
+    assert result.answer == "The pump runs at 40 bar."
+
+
+def test_the_judge_reads_no_further_than_a_sure_entry(ask_of, script):
+    read = []
+    script.odds = lambda text: read.append(text) or 3.0
+    ask_of({"a.txt": "The pump pressure is 40 bar.", "b.txt": "The pump is blue."}, "pump pressure")
+    assert read
+    assert not any("blue" in text for text in read)
