@@ -107,7 +107,8 @@ def _column(name: str, at: int, rows: Sequence[StoredRow]) -> Column:
 def _through(first: Passage, last: Passage) -> Passage:
     """The first row, numbered as reaching to the last."""
     start, end = first.chunk.record, last.chunk.record
-    assert start and end
+    assert start
+    assert end
     return replace(
         first, chunk=first.chunk._replace(record=start._replace(rows=(start.rows[0], end.rows[1])))
     )

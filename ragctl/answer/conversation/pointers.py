@@ -55,7 +55,7 @@ def _takes_noun(span: Span) -> bool:
     """As in "that meeting", but not in "is that free?"."""
     rest = span.sentence.words[span.last + 1 :]
     is_subject = span.before.part is Part.BE and span.first == 1
-    return not is_subject or any(word.part is not Part.BREAK for word in rest[:1] if word.part is Part.VERB)
+    return not is_subject or any(word.part is Part.VERB for word in rest[:1])
 
 
 def _has_own_referent(span: Span) -> bool:
@@ -127,6 +127,7 @@ def _filled(pointer: Span, noun: Span | None, referent: Referent) -> str:
     elif pointer.before.plain == "of" and not Sentence(text).having(Part.DETERMINER) and referent.is_plural:
         text = f"the {text}"
     if pointer.after.plain in PARTICLES and pointer.sentence.at(pointer.last + 1).part is Part.BREAK:
-        return replace(pointer, last=pointer.last + 1).replaced_by(f"{pointer.after.text} {text}")  # "sign it off"
+        with_particle = replace(pointer, last=pointer.last + 1)  # "sign it off"
+        return with_particle.replaced_by(f"{pointer.after.text} {text}")
     is_contracted = opening.plain != opening.text.lower()  # "it's"
     return pointer.replaced_by(f"{text} is" if is_contracted else text)

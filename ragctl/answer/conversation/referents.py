@@ -53,7 +53,7 @@ def _asked_about(last: Exchange) -> Iterator[Referent]:
         is_measure = len(ending.words) == 1 and ending.shape in ("year", "date", "unit", "number")
         if _is_predicate(phrase) or (is_measure and (phrase != subject or ending.shape == "unit")):
             continue
-        shared = {
+        shared: dict[str, float] = {
             "subject": phrase == subject,
             "asked_for": _is_asked_for(phrase),
             "name": phrase.is_name,

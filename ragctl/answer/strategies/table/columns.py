@@ -177,4 +177,4 @@ def in_order(size: int) -> Column:
 def spelled_period(iso: str) -> str:
     """2026-03 as March 2026."""
     year, _, month = iso.partition("-")
-    return " ".join(filter(None, [month and calendar.month_name[int(month)], year != NO_YEAR and year]))
+    return f"{calendar.month_name[int(month or 0)]} {year.removeprefix(NO_YEAR)}".strip()

@@ -34,6 +34,16 @@ def check_leftovers(reading: Reading, query: Query) -> None:
     for term in reading.terms:
         if term.mark == "C" and (hidden := term.columns[0]).holds is Holds.WITHHELD and not term.titles:
             raise RedactedError(term, why=f"{hidden.name} is redacted")
+    if unplaced := _unplaced(reading, query):
+        raise UnplacedError(*unplaced)
+    if not (reading.is_named or any(_anchors(reading, term) for term in reading.terms)):
+        if reading.doubts["loose"]:
+            raise UnplacedError(reading.subject or reading.terms[0])
+        reading.doubts["unanchored"] = 1
+
+
+def _unplaced(reading: Reading, query: Query) -> list[Term]:
+    """The unused terms that may be conditions. The others are counted among the reading's doubts."""
     unplaced = []
     for term in (term for term in reading.terms if not term.used):
         if term.mark == "C":
@@ -49,12 +59,7 @@ def check_leftovers(reading: Reading, query: Query) -> None:
             reading.doubts["loose"] += 1
         else:
             unplaced.append(term)
-    if unplaced:
-        raise UnplacedError(*unplaced)
-    if not (reading.is_named or any(_anchors(reading, term) for term in reading.terms)):
-        if reading.doubts["loose"]:
-            raise UnplacedError(reading.subject or reading.terms[0])
-        reading.doubts["unanchored"] = 1
+    return unplaced
 
 
 def _anchors(reading: Reading, term: Term) -> bool:

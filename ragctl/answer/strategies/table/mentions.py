@@ -247,7 +247,7 @@ def _fit_of_cell(run: Sequence[Token], text: str, words: Sequence[str], at: int)
     if len(run) == len(words):
         return _Fit.CELL
     items = _ITEM_BREAK.split(text)
-    is_listed = len(items) > 1 and words[at : at + len(run)] in map(lemmas, items)
+    is_listed = len(items) > 1 and list(words[at : at + len(run)]) in map(lemmas, items)
     # "Engineers" are senior engineers too.
     is_its_noun = at + len(run) == len(words) and run[-1].word.endswith("s") and not text.endswith("s")
     return _Fit.ITEM if is_listed or is_its_noun else _Fit.IN_A_CELL

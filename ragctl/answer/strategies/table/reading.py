@@ -85,7 +85,7 @@ class Reading:
             return None
         rest = Terms(terms[terms.index(opener[-1]) + 1 :] if opener else terms)
         skipped = next(rest.matches(f"^(?:{_BEFORE_THE_SUBJECT})(?: (?:{_BEFORE_THE_SUBJECT}))*"), [])
-        run = []
+        run: list[Term] = []
         for term in rest[len(skipped) :]:
             if term.mark in GRAMMAR or (run and self._is_a_verb(term)):
                 break
@@ -131,10 +131,10 @@ class Reading:
             return self._unnamed_measure(adding=adding)
         term, column = found
         # "The budget spent" has a title's word and a column's, and "the total amount of hours" a vague one.
-        if (term.titles or not term.exact) and (other := self._named_apart_from(term)):
-            if other[0].exact or (term.titles and not other[0].titles):
-                use(term)
-                term, column = other
+        other = self._named_apart_from(term) if term.titles or not term.exact else None
+        if other and (other[0].exact or (term.titles and not other[0].titles)):
+            use(term)
+            term, column = other
         use(term, *(t for t in self.terms.unused("C") if column in t.columns and not t.exact))
         self.doubts["synonym"] += term.is_synonym
         also = self.terms.after(term, "(?:(?:and|plus) )?C(?: (?:(?:and|plus) )?C)*") if adding else []

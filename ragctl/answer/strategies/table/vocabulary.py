@@ -108,10 +108,12 @@ _NEUTRAL = """
 """
 _ROW_NOUNS = "row record entry line item thing one time instance occasion result listing"
 _PEOPLE = "person employee staff worker member colleague individual headcount hire name player"
-_CUES = """many much number count total sum average mean median most least fewest more less fewer first last next previous
-    top bottom maximum minimum max min different distinct unique difference same not no non without except
-    excluding before after over under above below between since until
+_CUES = """
+    many much number count total sum average mean median most least fewest more less fewer first last next
+    previous top bottom maximum minimum max min different distinct unique difference same not no non without
+    except excluding before after over under above below between since until
 """
+_ENDINGS = "or er r ner ant e t n an ian es ion al ment"
 
 
 class Degree(NamedTuple):
@@ -150,14 +152,10 @@ _ADJECTIVES = """
     + date : recent recently, later latest
     - date : early earlier earliest, sooner soonest
 """
-NUMBER_WORDS = {
-    word: n
-    for n, word in enumerate(["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"])
-}
-ORDINALS = {
-    word: n
-    for n, word in enumerate(["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"], 1)
-}
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
+NUMBER_WORDS = {word: n for n, word in enumerate(_CARDINALS.split())}
+ORDINALS = {word: n for n, word in enumerate(_ORDINALS.split(), 1)}
 WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
 
 
@@ -204,7 +202,7 @@ def lemmas(text: str) -> list[str]:
 
 
 def _degrees() -> dict[str, Degree]:
-    degrees = {}
+    degrees: dict[str, Degree] = {}
     for line in _ADJECTIVES.strip().splitlines():
         about, words = line.split(":")
         sign, *concepts = about.split()
@@ -253,19 +251,4 @@ def are_akin(one: str, other: str) -> bool:
     """As "direct" and "director" are, or "russia" and "russian"."""
     short, long = sorted((one, other), key=len)
     ending = long.removeprefix(short) if len(short) > 3 or long == f"{short}ner" else long
-    return one == other or ending in (
-        "or",
-        "er",
-        "r",
-        "ner",
-        "ant",
-        "e",
-        "t",
-        "n",
-        "an",
-        "ian",
-        "es",
-        "ion",
-        "al",
-        "ment",
-    )
+    return one == other or ending in _ENDINGS.split()
