@@ -5,7 +5,7 @@ import re
 from ragctl.answer.strategies.table import columns as roles
 from ragctl.answer.strategies.table.query import Form, Query
 from ragctl.answer.strategies.table.reading import Reading
-from ragctl.answer.strategies.table.terms import RedactedError, Term, UnplacedError
+from ragctl.answer.strategies.table.terms import Term, UnplacedError
 from ragctl.answer.strategies.table.vocabulary import (
     COLLECTIVES,
     CONCEPTS,
@@ -31,9 +31,6 @@ _OF_TIME = frozenset(lemmas("second minute hour day week month year"))
 
 
 def check_leftovers(reading: Reading, query: Query) -> None:
-    for term in reading.terms:
-        if term.mark == "C" and (hidden := term.columns[0]).holds is Holds.WITHHELD and not term.titles:
-            raise RedactedError(term, why=f"{hidden.name} is redacted")
     if unplaced := _unplaced(reading, query):
         raise UnplacedError(*unplaced)
     if not (reading.is_named or any(_anchors(reading, term) for term in reading.terms)):

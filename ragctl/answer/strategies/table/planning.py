@@ -11,7 +11,7 @@ from ragctl.answer.strategies.table.ranges import place_ranges
 from ragctl.answer.strategies.table.rankings import places_wanted, ranking
 from ragctl.answer.strategies.table.reading import Reading
 from ragctl.answer.strategies.table.rows import columns_shown, place_step, rows
-from ragctl.answer.strategies.table.terms import Term, UnplacedError
+from ragctl.answer.strategies.table.terms import RedactedError, Term, UnplacedError
 from ragctl.answer.strategies.table.values import place_likeness, place_values
 from ragctl.answer.strategies.table.vocabulary import COMPARATIVES
 from ragctl.contract.tables import Holds, Sheet
@@ -21,6 +21,9 @@ _DIFFERENCE = f"difference|gap|(?<=many )(?:more|fewer|less)|(?<=much )(?:{COMPA
 
 def query_for(question: str, sheet: Sheet) -> Query:
     terms, is_named = terms_of(question, sheet)
+    for term in terms:
+        if term.mark == "C" and (hidden := term.columns[0]).holds is Holds.WITHHELD and not term.titles:
+            raise RedactedError(term, why=f"{hidden.name} is redacted")
     try:
         return _query(Reading(sheet, terms, is_named))
     except UnplacedError as error:
