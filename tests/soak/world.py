@@ -82,8 +82,9 @@ class World:
             faults = index.database_fault(), index.keyword_fault(), graph and index.graph_fault(graph)
             assert not any(faults), faults
             assert snapshot.keyword(["walrus"], 5)
-            by_graph, by_scan = (snapshot.nearest(self._query, 10, expansion) for expansion in (64, None))
-            assert (_scores(by_graph), snapshot.warnings) == (_scores(by_scan), [])
+            # Every chunk is asked for, since the graph is approximate and may swap a near tie for last place.
+            by_graph, by_scan = (snapshot.nearest(self._query, 2000, expansion) for expansion in (64, None))
+            assert (by_graph.keys(), snapshot.warnings) == (by_scan.keys(), [])
             assert index.format() >= self.format
             self.format, pending = index.format(), index.count_pending()
         held, embedded = _contents(folder)
@@ -143,10 +144,6 @@ def _contents(folder: Path) -> tuple[dict[str, list[str]], set[bytes]]:
 def _query(folder: Path, query: str) -> list[tuple]:
     with closing(sqlite3.connect(folder / "index.sqlite")) as db:
         return db.execute(query).fetchall()
-
-
-def _scores(found: dict[int, float]) -> list[float]:
-    return sorted(round(score, 4) for score in found.values())
 
 
 def _replace(source: Path, target: Path) -> Path:
