@@ -90,6 +90,12 @@ def read(*texts, passages=PASSAGES, judge=None):
         (VANS, "Which ones are electric?", "Which vans in Leeds are electric?"),
         (("Do we have tea or coffee?", "Both."), "Where are they kept?", "Where are tea and coffee kept?"),
         (FLOW, "and the larger one?", "What is the flow of the AP-35?"),
+        (HOTEL, "and what was it in 2024?", "What is the hotel limit in Leeds in 2024?"),
+        (
+            ("Which pumps are blue?", "The AP-20 and the AP-50.", *FLOW),
+            "and the larger one?",
+            "What is the flow of the AP-50?",
+        ),
         (FLOW, "What is the warranty?", "What is the warranty for the AP-20?"),
         ((*FLOW, "and the AP-35?", "35."), "Which is cheaper?", "Which is cheaper, AP-20 or AP-35?"),
         ((*HOTEL, "and York?", "£80."), "and in 2024?", "What is the hotel limit in York in 2024?"),
@@ -120,6 +126,11 @@ def test_what_a_follow_up_refers_to_is_written_out(history, followup, expected):
 )
 def test_a_change_of_subject_is_left_alone(question):
     assert read(*DESIGNER, question) == question
+
+
+def test_a_count_of_all_that_we_have_takes_no_place_from_the_last_question():
+    passages = ["Type: Lorry; Site: Leeds", "Type: Lorry; Site: York"]
+    assert read(*VANS, "How many lorries do we have?", passages=passages) == "How many lorries do we have?"
 
 
 def test_among_three_models_none_is_taken_for_the_larger():

@@ -29,13 +29,15 @@ def with_pair_named(text: str, last: Exchange, found_with: Callable[[str], Itera
     pair = _pair(last)
     if pair and (choice := _WHICH_OF_THEM.fullmatch(text)):
         return f"Which {choice['rest']}, {' or '.join(pair)}?"
-    contrast, asked = _THE_OTHER.search(text), identifiers_in(last.question.text)
+    contrast = _THE_OTHER.search(text)
+    asked = identifiers_in(last.question.text) or identifiers_in(last.answer.text)[:1]
     if not contrast or not asked:
         return text
     if pair and set(pair) <= set(asked):  # "Which is lighter, A or B?" "A."
         others = set(pair) - set(identifiers_in(last.answer.text)[:1]) if "other" in contrast[0] else set()
     else:
-        others = counterparts(asked, pair) or counterparts(asked, found_with(last.question.text))
+        offered = [last.earlier.answer.text] if last.earlier else []  # "Which are in stock?" "A and B."
+        others = counterparts(asked, pair or offered) or counterparts(asked, found_with(last.question.text))
     # Among three models there is no telling which is "the larger".
     return text.replace(contrast[0], f"the {others.pop()}", 1) if len(others) == 1 else text
 

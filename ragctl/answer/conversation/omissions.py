@@ -9,13 +9,15 @@ from ragctl.answer.conversation.referents import referents
 from ragctl.text.words import stems
 
 _ASKS_FOR_DEFINITION = re.compile(r"what(?: is| are)?(?: an?)?")  # the words around its subject
+_ASKS_OF_ALL = re.compile(r"(?i)^how many \w+ .*\b(?:we (?:have|own|employ)|in (?:all|total)|altogether)\b")
 _MOST_WORDS = 3  # with more to say than this, a question says what it is about
 
 
 def is_vague(question: Sentence) -> bool:
     around = " ".join(word.plain for word in question.words if word.part not in (Part.NOUN, Part.BREAK))
     is_short = len(question.having(Part.NOUN, Part.VERB)) <= _MOST_WORDS
-    return is_short and " and " not in question.text and not _ASKS_FOR_DEFINITION.fullmatch(around)
+    is_whole = _ASKS_FOR_DEFINITION.fullmatch(around) or _ASKS_OF_ALL.search(question.text)
+    return is_short and " and " not in question.text and not is_whole
 
 
 def completions(question: Sentence, last: Exchange) -> Iterator[Reading]:

@@ -18,6 +18,7 @@ _OPENING = re.compile(
 # Longer ways to say "and ...?". They are matched after the opening.
 _ROUNDABOUT = re.compile(
     r"""(?:(?:is\ (?:it|that|this)\ )?(?:the\ )?same(?:\ question)?|how\ (?:many|much|long))\ (?=(?:for|in|at|on)\ \S)
+      | (?:what|how\ much)\ (?:is|was)\ (?:it|that)\ (?=(?:for|in|at)\ \w)
       | (?:what\ )?if\ (?:it|I)(?:\ is|\ am|['’][sm])\ (?=(?:\S+\ ){0,2}\S+$)""",
     re.IGNORECASE | re.VERBOSE,
 )

@@ -65,7 +65,8 @@ def _asked_about(last: Exchange) -> Iterator[Referent]:
         }
         with_rest = _statement(question, alone.first)
         has_more = stems(with_rest) != stems(phrase.text)
-        yield Referent(alone.text, head.plain, head.is_plural, shared | {"drops_rest": has_more})
+        named = _with_its_owner(alone) if not _is_asked_for(phrase) else alone
+        yield Referent(named.text, head.plain, head.is_plural, shared | {"drops_rest": has_more})
         if has_more:
             is_set = head.is_plural and phrase == question.phrases[0] and _is_counted(phrase)
             features = {"with_rest": True, "narrowed_set": is_set}
@@ -73,6 +74,14 @@ def _asked_about(last: Exchange) -> Iterator[Referent]:
     for verb in question.having(Part.VERB)[:1]:
         if action := _action(verb):
             yield Referent(action, "", False, {"action": True})
+
+
+def _with_its_owner(phrase: Span) -> Span:
+    """ "A belt for the TX15" is one thing, and "a belt" would be any."""
+    for other in phrase.sentence.phrases if phrase.after.plain in ("of", "for") else ():
+        if other.shape == "code" and other.with_leading(Part.DETERMINER).first == phrase.last + 1:
+            return replace(phrase, last=other.last)
+    return phrase
 
 
 def _action(verb: Span) -> str:
