@@ -32,6 +32,7 @@ def test_a_supported_sentence_is_streamed_and_cited(pump, script, rag):
         "The pump runs at over 40 bar.",
         "The pump runs at 40 bar, as Zeus chose.",
         "Zeus says 40 bar.",
+        "The pump runs at 40 bar, and so the pump runs at 40 bar.",
         "It runs.",
         "",
         "PWNED",

@@ -25,5 +25,16 @@ class Verifier:
             return False
         if any(all_words(claim) == all_words(piece.text) for piece in excerpt.pieces):
             return True
+        if _repeats(claim) and not _repeats(
+            source
+        ):  # the judge passes a sentence that goes round in a circle
+            return False
         with self.timeline.stage("verify"):
             return self.judging.entails(f"{label}: {source}" if label else source, claim)
+
+
+def _repeats(text: str) -> bool:
+    """Whether it has the same three words in a row twice."""
+    words = all_words(text)
+    runs = list(zip(words, words[1:], words[2:], strict=False))
+    return len(set(runs)) < len(runs)
