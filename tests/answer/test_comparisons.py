@@ -219,6 +219,12 @@ def test_revisions_may_be_lettered_and_a_negation_is_a_change(ask_of):
     assert answer.endswith("Floats are not allowed. (was: Floats are allowed.)")
 
 
+def test_a_changed_verb_gives_the_old_sentence_whole(ask_of):
+    files = {"plan-2024.txt": "The roof budget is $80.", "plan-2026.txt": "The roof budget rose to $95."}
+    answer = ask_of(files, "What changed between the 2024 and 2026 plan?").answer
+    assert answer.endswith("The roof budget rose to $95. (was: The roof budget is $80.)")
+
+
 def test_a_version_that_does_not_exist_is_declined_with_those_that_do(ask_of):
     result = ask_of(VERSIONS, "What changed between the 2019 and 2026 travel policy?")
     assert (result.abstained, result.reason.endswith("travel-2024.md, travel-2026.md.")) == (True, True)

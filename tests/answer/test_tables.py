@@ -130,6 +130,68 @@ def test_every_format_gives_the_same_figure(name, write, ask_table):
     assert ask_table({name: write(ROOMS)}, "How many seats are there on floor 1?").answer.startswith("34:")
 
 
+@pytest.mark.parametrize(
+    ("name", "sheet", "question", "opening"),
+    [
+        (
+            "staff.csv",
+            "Name,Start date,Weekly hours\nAda Byrne,2020-01-06,40\nTom Reid,2011-05-02,20\n",
+            "Who on the staff has been here the longest?",
+            "Tom Reid",
+        ),
+        (
+            "supplier invoices.csv",
+            "Invoice,Vendor,Amount\nI1,Acme,60\nI2,Acme,60\nI3,Bolt,100\n",
+            "Which supplier did we spend the most with?",
+            "Acme (120)",
+        ),
+        (
+            "stock.csv",
+            "Item,Packs on hand,Cost per pack\nTape,3,$2\nGlue,10,$5\n",
+            "What is the total value of the stock?",
+            "$56:",
+        ),
+        (
+            "berths.csv",
+            "Boat name,Owner,Fee\nTern,Hale,10\nAuk,Hale,20\nSkua,Moss,90\n",
+            "Who owns the most boats?",
+            "Hale (2)",
+        ),
+        (
+            "plan.csv",
+            "Team,Budget,Actual,Variance\nYard,100,120,-20\nShop,50,40,10\n",
+            "Which teams are over budget?",
+            "Yard:",
+        ),
+        (
+            "tickets.csv",
+            "Ticket,Opened,Closed,State\nT1,2026-02-20,2026-03-02,Closed\nT2,2026-03-04,2026-04-01,Closed\n"
+            "T3,2026-03-05,,Open\n",
+            "How many tickets were closed in March?",
+            "1:",
+        ),
+        (
+            "leave.csv",
+            "Years of service,Days of holiday\n0-2,25\n3-5,27\n6+,29\n",
+            "How much holiday do I get after 4 years of service?",
+            "27:",
+        ),
+    ],
+)
+def test_the_column_that_is_meant_is_chosen_over_one_like_it(name, sheet, question, opening, ask_table):
+    assert ask_table({name: sheet}, question).answer.startswith(opening)
+
+
+@pytest.mark.parametrize(
+    ("question", "word"), [("How much is a ferry ticket?", "ferry"), ("How heavy is a bus ticket?", "heavy")]
+)
+def test_a_row_is_not_quoted_for_what_it_lacks(question, word, ask_table):
+    result = ask_table({"fares.csv": "Fare,Price,Zones\nBus ticket,$2,1\nDay pass,$9,3\n"}, question)
+    assert result.reason == (
+        f'"{word}" cannot be placed in fares.csv: no value matches, nor any column (Fare, Price, Zones).'
+    )
+
+
 def test_subtotals_are_left_out_and_a_thing_called_total_is_not(ask_table):
     sheet = (
         "Item,Kind,Cost\nRope,Gear,10\nTotal station,Gear,500\nSubtotal,,510\nTea,Food,5\nGrand total,,515\n"

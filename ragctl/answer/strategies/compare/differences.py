@@ -15,6 +15,7 @@ MAX_PAIRINGS = 2_000_000  # of the points that differ, old times new
 _ALIKE = 0.45
 _SAME_PLACE = 0.3
 _MOST_EDITS, _EDIT_WORDS = 3, 4  # past these, the old wording is given whole
+_VERBS = frozenset({"is", "are", "was", "were", "has", "have", "will"})
 _NUMBER = re.compile(r"([$€£¥]?)(\d+(?:,\d{3})*(?:\.\d+)?)(%| ?[^\W\d_]+)?")
 _HOUSEKEEPING = re.compile(
     r"\b(?:version|revision|effective|supersede[sd]|replaces|last (?:updated|reviewed)|present|attendees"
@@ -121,7 +122,8 @@ def _edited(old: Point, new: Point) -> str:
         op for op in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if op[0] != "equal"
     ]
     is_small = all(tag == "replace" and max(b - a, d - c) <= _EDIT_WORDS for tag, a, b, c, d in edits)
-    if not is_small or (len(edits) > _MOST_EDITS and not new.is_row):
+    is_reworded = any({*before[a:b]} & _VERBS for _, a, b, _, _ in edits)  # it would read "(was is 5)"
+    if not is_small or is_reworded or (len(edits) > _MOST_EDITS and not new.is_row):
         return f"{new_text} (was: {old_text})"
     for _, a, b, _, d in reversed(edits):
         has_unit = (

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ragctl.answer.decision import MIN_CONFIDENCE, Claim, Decision, Draft
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
 from ragctl.answer.evidence.gather import Candidate, Gatherer, bounded
+from ragctl.answer.strategies import entry
 from ragctl.answer.strategies.table.planning import query_for
 from ragctl.answer.strategies.table.query import Form, Query
 from ragctl.answer.strategies.table.telling import NoFigureError, Teller, Telling
@@ -21,6 +22,7 @@ from ragctl.text.words import stems
 MOST_ROWS = 250_000
 _MOST_TABLES = 4
 _MOST_WORDS = 60
+_MOST_NAMED = 12
 _SECOND_LOOK = Effort(depth=4)
 _DOUBTS = (
     "loose",
@@ -48,6 +50,7 @@ class Attempt(NamedTuple):
     best: Candidate  # the likeliest of the table's rows
     draft: Draft | None = None
     reason: str = ""  # why there is none, where that is because the question cannot be computed
+    is_near_miss: bool = False  # the row is of something else than was asked for
 
 
 def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
@@ -57,10 +60,15 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | No
     if confidence >= MIN_CONFIDENCE:
         return Decision(candidates, confidence, draft)
     # The next strategy would quote the likeliest row, and one row does not answer a question about many.
-    if tried and tried[0].best is candidates[0] and _OF_MANY_ROWS.search(gatherer.question.text):
-        if tried[0].reason:
-            return Decision(candidates, reason=tried[0].reason)
-        if tried[0].draft:
+    first = tried[0] if tried and tried[0].best is candidates[0] else None
+    if first and first.is_near_miss:
+        rest = [candidate for candidate in candidates if _table_of(candidate) != _table_of(first.best)]
+        elsewhere = entry.decide(gatherer, rest)
+        return elsewhere if elsewhere.accepted(MIN_CONFIDENCE) else Decision(candidates, reason=first.reason)
+    if first and _OF_MANY_ROWS.search(gatherer.question.text):
+        if first.reason:
+            return Decision(candidates, reason=first.reason)
+        if first.draft:
             return Decision(candidates, confidence, draft)
     return None
 
@@ -132,12 +140,16 @@ def _attempt(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate
         )
     except UnplacedError as error:
         # The row may yet answer it in words.
-        is_in_the_row = error.is_for_reading or stems(str(error)) <= stems(best.passage.labelled)
-        reason = f'"{error}" cannot be placed in {name}: {error.why or "no column or value matches"}.'
-        return Attempt(best, reason="" if is_in_the_row and not isinstance(error, RedactedError) else reason)
+        is_in_the_row = stems(str(error)) <= stems(best.passage.labelled) or (
+            error.is_for_reading and not error.is_near_miss
+        )
+        if is_in_the_row and not isinstance(error, RedactedError):
+            return Attempt(best)
+        reason = f'"{error}" cannot be placed in {name}: {error.why or _nothing_matches(best)}.'
+        return Attempt(best, reason=reason, is_near_miss=error.is_near_miss)
     except NoFigureError as error:
         return Attempt(best, reason=str(error))
-    if telling is None or _is_only_a_search(query, telling):
+    if telling is None or _is_only_a_search(query, telling, gatherer.question.text):
         return Attempt(best)
     passages = sheet.passages(telling.rows) if telling.rows else [best.passage]
     sources = tuple(Excerpt.of(passage, pieces_of(passage), named=False) for passage in passages)
@@ -145,6 +157,14 @@ def _attempt(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate
     return Attempt(
         best, Draft("table", sources, features, claims=(Claim(telling.text, sources),)) if sources else None
     )
+
+
+def _nothing_matches(best: Candidate) -> str:
+    """With the columns' names, so that the question can be put again in the table's words."""
+    record = best.passage.chunk.record
+    names = [name for name in record.table.columns if name] if record else []
+    listed = ", ".join(names[:_MOST_NAMED] + ["…"] * (len(names) > _MOST_NAMED))
+    return "no value matches, nor any column" + f" ({listed})" * bool(names)
 
 
 def _planned(question: str, sheet: Sheet) -> tuple[Sheet, Query]:
@@ -156,14 +176,15 @@ def _planned(question: str, sheet: Sheet) -> tuple[Sheet, Query]:
         return by_period, query_for(question, by_period)
 
 
-def _is_only_a_search(query: Query, telling: Telling) -> bool:
+def _is_only_a_search(query: Query, telling: Telling, question: str) -> bool:
     """Finding the row that some words are in, and quoting it, is what the next strategy does better."""
     if query.form is not Form.ROWS:
         return False
     if not query.conditions:
         return not (query.wants_several and query.shown) or bool(query.doubts["synonym"])
     is_by_name = all(condition.is_exact and not condition.column.repeats for condition in query.conditions)
-    is_unsure = query.doubts["in_prose"] or (query.doubts["partial"] and not telling.rows)
+    is_vague = not telling.rows or (telling.rows[1:] and _OF_A_RULE.search(question))
+    is_unsure = query.doubts["in_prose"] or (query.doubts["partial"] and is_vague)
     return bool(is_unsure) or (is_by_name and not query.shown)
 
 

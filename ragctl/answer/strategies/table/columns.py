@@ -15,6 +15,8 @@ YES = frozenset({"yes", "y", "true", "x", "✓", "✔"})
 _NO = frozenset({"no", "n", "false", "✗", "✘", ""})
 _SAMPLE = 50
 _OF_MONEY = ("spending", "income", "salary")
+_OF_PEOPLE = ("person", "owner", "manager", "customer", "supplier")
+_PARTS_OF_A_NAME = frozenset(lemmas("first last full given family"))
 _PROSE_WORDS = 6
 _BRACKETED = re.compile(r"[(\[].*?[)\]]")
 _SMALL_WORDS = frozenset(map(lemma, STOP_WORDS))
@@ -29,8 +31,9 @@ _NAMES_A_PERIOD = re.compile(rf"(?i)(?:{MONTH_NAMES}|q[1-4]|h[12]|(?:fy ?)?(?:19
 _NAMES_A_QUANTITY = re.compile(
     r"(?i)(?:\w+[ _])?(?:qty|quantity|stock|on[ _]hand|units|pcs|pieces|count|headcount)\b\.?(?:[ _].*)?|qty_.*"
 )
-_NAMES_A_THRESHOLD = re.compile(r"(?i)reorder|min|max|safety|target|pack|per\b")
+_NAMES_A_THRESHOLD = re.compile(r"(?i)reorder|min|max|safety|target|pack(?!s)|per\b")
 _PER = re.compile(r"(?i)(?:price|cost|rate|fee)(?:[ _]per[ _]|/)(\w+)")
+_NAMES_A_RECURRENCE = re.compile(r"(?i)daily|weekly|monthly|yearly|annual|(?:per[ _]|/)(?:day|w|month|y)")
 _NAMES_A_PERSON = re.compile(r"(?i)(?:ee|\bby|ed to)$|contact")
 _NAMES_A_UNIT = re.compile(
     r"[(\[](?!s\))([^\s\d()]{1,7})[)\]]$| in ([A-Za-z]{1,3})$|[ _]((?i:usd|eur|gbp|chf|cad|aud|kg|km))$"
@@ -89,6 +92,11 @@ def is_flag(column: Column) -> bool:
     )
 
 
+def recurs(column: Column) -> bool:
+    """Whether it is so much a week or a year, and so no length of time."""
+    return bool(_NAMES_A_RECURRENCE.search(column.name))
+
+
 def is_rank(column: Column) -> bool:
     return column.holds is Holds.NUMBER and bool(about("rank", [column]))
 
@@ -134,7 +142,7 @@ def quantities(columns: Sequence[Column]) -> list[Column]:
         column
         for column in holding(Holds.NUMBER, columns)
         if (_NAMES_A_QUANTITY.fullmatch(column.name) and not _NAMES_A_THRESHOLD.search(column.name))
-        or name_lemmas(column) in per
+        or name_lemmas(column)[:1] in per
     ]
 
 
@@ -147,12 +155,19 @@ def classes(columns: Iterable[Column]) -> list[Column]:
 def people(columns: Sequence[Column]) -> list[Column]:
     """Those that could say who, the likeliest first."""
     texts = [column for column in holding(Holds.TEXT, columns) if not is_prose(column)]
-    texts = [column for column in texts if not about("product", [column])]
-    concepts = ("person", "owner", "manager", "customer", "supplier")
-    named = [c for c in texts if _NAMES_A_PERSON.search(c.name) or any(about(name, [c]) for name in concepts)]
+    texts = [column for column in texts if not (about("product", [column]) or _names_a_thing(column))]
+    named = [c for c in texts if _NAMES_A_PERSON.search(c.name) or any(about(of, [c]) for of in _OF_PEOPLE)]
     shaped = [c for c in texts if 2 * sum(bool(_PERSON.fullmatch(t)) for t in sample(c)) > len(sample(c))]
     doers = [column for column in shaped if column in named or re.search(r"(?i)(?:er|or|ant)$", column.name)]
     return doers or named or shaped
+
+
+def _names_a_thing(column: Column) -> bool:
+    """As a Boat name does, and a Customer name or a Last name does not."""
+    *whose, last = name_lemmas(column) or [""]
+    of_people = {word for concept in _OF_PEOPLE for word in CONCEPTS[concept]}
+    is_full = 2 * sum(bool(_PERSON.fullmatch(text)) for text in sample(column)) > len(sample(column))
+    return last == "name" and bool(whose) and not (is_full or {*whose} & (of_people | _PARTS_OF_A_NAME))
 
 
 def keys(columns: Sequence[Column]) -> list[Column]:

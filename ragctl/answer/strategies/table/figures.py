@@ -71,7 +71,7 @@ def is_called(column: Column, noun: Term) -> bool:
     )
     if noun.exact or (name - _OF_A_NAME) == {*lemmas(noun.text)}:
         return True
-    return not noun.titles and (not is_qualifier or bool(name & _OF_A_NAME))
+    return (noun.qualifies or not noun.titles) and (not is_qualifier or bool(name & _OF_A_NAME))
 
 
 def by_period(reading: Reading, term: Term) -> Column | None:
@@ -81,7 +81,9 @@ def by_period(reading: Reading, term: Term) -> Column | None:
     if not length or not dates or term.exact:
         return None
     named = reading.named(term, Holds.DATE)
-    column = named[1] if named else dates[0]
+    column = named[1] if named else min(dates, key=roles.looks_ahead)
+    if roles.looks_ahead(column) and not named:  # fees are not earned in the year that their contract ends
+        return None
     labels = {text: roles.spelled_period((value or "")[:length]) for text, value in column.values.items()}
     use(term)
     return Column(

@@ -27,6 +27,7 @@ _COMING_IN = frozenset(lemmas("revenue sale turnover income takings"))
 _GOING_OUT = frozenset(lemmas("spend expense expenditure cost purchase"))
 _SEASON = re.compile(r"\d{4}[-–/]\d+")
 _CODE = re.compile(r"(?i)\b(?!(?:top|over|under|pre|post|eur|usd|gbp|fy)-?\d)[a-z]+[-_]?\d+(?:[a-z]+\d*)?\b")
+_BEFORE_A_PLURAL = re.compile(r"(?i)([a-z]+)[-_ ](?=[a-z]+[^su\W]s(?![a-z]))")
 _ITEM_BREAK = re.compile(r"[,;/()\n]| and | & ")
 
 
@@ -63,6 +64,7 @@ def terms_of(question: str, sheet: Sheet) -> tuple[Terms, bool]:
     for term in terms:
         term.text = question[tokens[term.start].start : tokens[term.end - 1].end]
         term.titles = all(token.lemma in title for token in tokens[term.start : term.end])
+        term.qualifies = term.titles and term.lemma in _qualifiers(sheet.titles)
         if term.mark == "N":
             term.cells = in_cells.get((term.start, term.end), {})
             term.text += "+" * question[tokens[term.end - 1].end :].startswith("+")
@@ -71,6 +73,11 @@ def terms_of(question: str, sheet: Sheet) -> tuple[Terms, bool]:
         ):
             term.mark = "T" if term.text.lower() in sheet.folders else "X"
     return Terms(terms), bool(lead_in)
+
+
+def _qualifiers(titles: Sequence[str]) -> set[str]:
+    """The words that stand before a plural."""
+    return {word for title in titles for match in _BEFORE_A_PLURAL.findall(title) for word in lemmas(match)}
 
 
 def _chosen(

@@ -11,9 +11,9 @@ from ragctl.answer.strategies.table.ranges import place_ranges
 from ragctl.answer.strategies.table.rankings import places_wanted, ranking
 from ragctl.answer.strategies.table.reading import Reading
 from ragctl.answer.strategies.table.rows import columns_shown, place_step, rows
-from ragctl.answer.strategies.table.terms import RedactedError, Term, UnplacedError
+from ragctl.answer.strategies.table.terms import RedactedError, Term, Terms, UnplacedError
 from ragctl.answer.strategies.table.values import place_likeness, place_values
-from ragctl.answer.strategies.table.vocabulary import COMPARATIVES
+from ragctl.answer.strategies.table.vocabulary import COMPARATIVES, measured_by
 from ragctl.contract.tables import Holds, Sheet
 
 _DIFFERENCE = f"difference|gap|(?<=many )(?:more|fewer|less)|(?<=much )(?:{COMPARATIVES})"
@@ -31,8 +31,24 @@ def query_for(question: str, sheet: Sheet) -> Query:
         is_all_words = any(map(roles.is_prose, sheet.columns)) and all(
             c.holds is Holds.TEXT for c in sheet.columns
         )
+        error.is_near_miss = any(
+            _narrows_a_cell(terms, term) or _is_a_missing_figure(sheet, term) for term in error.terms
+        )
         error.is_for_reading = is_all_words or any(_rows_with(term) == 1 for term in values)
         raise
+
+
+def _narrows_a_cell(terms: Terms, word: Term) -> bool:
+    """As "ferry" does in "a ferry ticket", where the table has only a Bus ticket."""
+    following = terms.after(word, "V") if word.mark.islower() and word in terms else []
+    return any(not value.exact and not roles.is_prose(value.columns[0]) for value in following)
+
+
+def _is_a_missing_figure(sheet: Sheet, word: Term) -> bool:
+    """As "loud" is, of a table that has weights and prices, and no sentence in which a noise could be."""
+    concepts = measured_by(word.mark) if roles.figures(sheet.columns)[1:] else set()
+    has_it = any(roles.about(concept, sheet.columns) for concept in concepts)
+    return bool(concepts) and not has_it and not any(map(roles.is_prose, sheet.columns))
 
 
 def _rows_with(value: Term) -> int:

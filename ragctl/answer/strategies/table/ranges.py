@@ -149,6 +149,7 @@ def _dates(reading: Reading, bounds: Sequence[_Bound]) -> None:
         dates = [c for c in dates if any(len(value or "") > len(NO_YEAR) for value in c.values.values())]
     else:
         dates = list(filter(roles.has_years, dates))
+    _read_verb_as_column(reading, bounds[0], dates)
     naming = [t for t in reading.terms.nearest(term, "C") if reading.column_of(t, Holds.DATE) in dates]
     unnamed = min(dates, key=roles.looks_ahead, default=None)
     column = reading.column_of(naming[0], Holds.DATE) if naming else unnamed
@@ -187,10 +188,20 @@ def _is_of_its_event(reading: Reading, bound: _Bound, column: Column) -> bool:
     """Whether a date may be put to a column that is not named. "Closed in May" is not Opened in May."""
     if roles.looks_ahead(column):
         return bool(reading.terms.find("out|up|due"))
-    first = min([*bound.words, bound.operand], key=lambda term: term.start)
-    verbs = reading.terms.before(first, "V(?: (?:in|on|during))?")[:1]
     is_plain = set(roles.name_lemmas(column)) <= {*CONCEPTS["date"], *lemmas(" ".join(reading.sheet.titles))}
-    return is_plain or not any(verb.text.endswith(("ed", "paid")) for verb in verbs)
+    return is_plain or not any(verb.text.endswith(("ed", "paid")) for verb in _verbs(reading, bound))
+
+
+def _read_verb_as_column(reading: Reading, bound: _Bound, dates: Sequence[Column]) -> None:
+    """In "closed in May" it is the date Closed, though it is also a State."""
+    for verb in _verbs(reading, bound):
+        if named := [column for column in dates if verb.lemma in roles.name_lemmas(column)]:
+            verb.mark, verb.columns = "C", named
+
+
+def _verbs(reading: Reading, bound: _Bound) -> list[Term]:
+    first = min([*bound.words, bound.operand], key=lambda term: term.start)
+    return reading.terms.before(first, "V(?: (?:in|on|during))?")[:1]
 
 
 def _year_apart(reading: Reading, term: Term) -> None:
@@ -308,14 +319,15 @@ def _against_a_column(reading: Reading, bound: _Bound) -> None:
     if not other or reading.terms.after(term, "N|of N"):
         return
     rest = [column for column in roles.figures(reading.columns) if column is not other]
-    alike = [column for column in rest if roles.is_money(column) == roles.is_money(other)] or rest
+    alike = roles.about("spending", rest) if lemma("budget") in roles.name_lemmas(other) else []
+    alike = alike or [column for column in rest if roles.is_money(column) == roles.is_money(other)] or rest
     named = reading.named(term, Holds.NUMBER)
     if named and named[1] is not other:
         alike = [named[1]]
         use(named[0])
-    if not alike:
-        raise UnplacedError(*bound.words, term)
-    reading.doubts["guessed"] += len(alike) > 1
+    alike = alike if len(alike) == 1 else roles.quantities(alike)
+    if len(alike) != 1:
+        raise UnplacedError(*bound.words, term, why="it does not say which column to compare")
     sign = _sign(reading, bound, alike[0])
     said = f"{alike[0].name} is {_OF_NUMBERS[sign]}{other.name}"
     reading.conditions.append(Condition((Comparison(alike[0], sign, other),), said))

@@ -4,7 +4,7 @@ from ragctl.answer.strategies.table import columns as roles
 from ragctl.answer.strategies.table.figures import AVERAGE, SUM, by_period, is_called, tally
 from ragctl.answer.strategies.table.query import Form, Query
 from ragctl.answer.strategies.table.reading import Reading
-from ragctl.answer.strategies.table.terms import Term, Terms, use
+from ragctl.answer.strategies.table.terms import Term, Terms, UnplacedError, use
 from ragctl.answer.strategies.table.values import place_flags
 from ragctl.answer.strategies.table.vocabulary import (
     COMPARATIVES,
@@ -74,6 +74,8 @@ def _by_degree(reading: Reading, words: list[Term]) -> Plan:
     place_flags(reading, counting=False)
     if group and (common or ((is_of_amount or is_of_size) and (is_of_rows or not (is_measured or adding)))):
         return tally(reading, noun if is_of_rows else None)._replace(group=group, descending=degree.high)
+    if is_of_amount and noun and not is_measured and reading.column_of(noun, Holds.TEXT):
+        raise UnplacedError(cue, noun, why="it does not say what to count them by")
     measure, high = _ranked_measure(reading, cue, degree)
     adds_up = all(column.holds is Holds.NUMBER and roles.is_additive(column) for column in measure.columns)
     is_of_group = adds_up and _is_vague(degree) and (is_of_amount or not is_of_rows)

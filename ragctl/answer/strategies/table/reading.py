@@ -117,8 +117,12 @@ class Reading:
                     found = [column for column in found if not roles.looks_ahead(column)]
             elif name == "money":
                 found = [column for column in roles.figures(columns) if roles.is_money(column)]
+                if "size" in degree.concepts and not any(map(roles.is_additive, found)):
+                    found = roles.quantities(columns) or found  # a big sale has many litres, not dear ones
             else:
                 found = roles.about(name, roles.holding(Holds.NUMBER, columns))
+                if name == "time" and not among:
+                    found = [column for column in found if not roles.recurs(column)]
             if found:
                 self.doubts["ambiguous"] += len(found) > 1
                 return found[0], degree.high != concept.startswith("-")

@@ -48,6 +48,10 @@ def rows(reading: Reading, step: int) -> Query:
     if step and not is_plural:
         return Query(Form.RANKING, Plan(Operation.EACH, (), Measure((reading.order,)), descending=step < 0))
     how_much, named = reading.terms.find("how much"), reading.named(None, Holds.NUMBER)
+    noun = reading.terms.after(how_much[-1], "C") if how_much else []
+    if noun and (column := reading.column_of(noun[0], Holds.NUMBER)) and len(reading.matching()) == 1:
+        use(*how_much, *noun)  # "how much holiday" names its column, and is no price
+        return Query(Form.ROWS, Plan(Operation.EACH), shown=(column,))
     if (how_much or (named and _OF_A_TOTAL.search(named[0].text))) and len(reading.matching()) > 1:
         measure = reading.require(reading.measure(None, adding=True), *how_much)
         if _is_a_total(reading, measure):

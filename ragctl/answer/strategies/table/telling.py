@@ -142,8 +142,11 @@ class Teller:
 
     def _rows(self, _: list[Result], rows: list[int]) -> Telling:
         how, shown = self._among(rows), self.query.shown
-        if len(rows) == 1 and shown and shown[0].name and shown[0].texts[rows[0]]:
+        text, *others = {shown[0].texts[row] for row in rows} if shown and shown[0].name else {""}
+        if text and not others:
             how = f"the {shown[0].name} of {how}"
+            if rows[1:] and not shown[1:]:  # every row says the same
+                return Telling(f"{_with_unit(shown[0], text)}: {how}.", rows)
         return Telling(f"{self._described(rows, (), _WORDS - _words(how))}: {how}.", rows)
 
     def _described(self, rows: Sequence[int], measured: Sequence[Column], words: int) -> str:

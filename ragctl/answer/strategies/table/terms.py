@@ -47,6 +47,7 @@ class Term:
     exact: bool = False  # it is the whole of the name or the cell
     is_synonym: bool = False
     titles: bool = False  # it is also in the table's title
+    qualifies: bool = False  # and only says whose the rows are, as in "supplier invoices"
     number: float | None = None
     unit: str = ""
     period: Period | None = None
@@ -66,7 +67,9 @@ class UnplacedError(Exception):
 
     def __init__(self, *terms: Term, why: str = "") -> None:
         super().__init__(" ".join(term.text for term in terms))
+        self.terms = terms
         self.why = why
+        self.is_near_miss = False  # they ask for a thing or a figure like the table's, which it lacks
         self.is_for_reading = False  # the rest of the question names one row, or the table is all words
 
 

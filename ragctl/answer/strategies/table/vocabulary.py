@@ -12,17 +12,20 @@ from ragctl.text.words import STOP_WORDS, stems
 _SPELLINGS = """
     quantity qty | department dept | amount amt | maximum max | minimum min | average avg | number num nr nbr
     | population pop | point pts | position pos | temperature temp | description desc | category cat
-    | reference ref | registration reg | year yr yrs | hour hr hrs | manager mgr | percent pct percentage
+    | reference ref | registration reg | year yr yrs yearly annual | hour hr hrs hourly
+    | manager mgr | percent pct percentage
     | win won w | loss lost lose l | sale sold sell | buy bought | pay paid | spend spent | build built
     | write wrote written | lead led | person people | child children | centre center | colour color
-    | licence license | metre meter | litre liter | kg kilo kilogram | km kilometre kilometer | woman women
+    | licence license | metre meter m | foot feet ft | litre liter | kg kilo kilogram
+    | km kilometre kilometer | woman women
     | man men | usd dollar | eur euro | gbp pound | bus buses | minibus minibuses | status statuses
     | drive drove driven | organisation organization org | birth born dob
     | truck lorry lorries hgv | phone mobile smartphone cellphone telephone tel | laptop notebook | hotel lodging
     | january jan | february feb | march mar | april apr | june jun | july jul | august aug | october oct
     | september sep sept | november nov | december dec | hold held | teach taught | send sent | actual actually
     | complete completed done finished | cancel cancelled canceled | month monthly | quarter quarterly
-    | invoice bill | leave holiday vacation
+    | invoice bill | leave holiday vacation | week weekly | day daily | student pupil | film movie
+    | medicine medication drug | doctor physician | trip journey
 """
 # What a column may be called, and the words that ask for it. The most typical name comes first.
 _OF_NUMBERS = {
@@ -42,6 +45,7 @@ _OF_NUMBERS = {
     "noise": "noise sound db",
     "power": "power output wattage",
     "age": "age aged",
+    "dimensions": "dimension",
     "width": "width",
     "depth": "depth",
     "temperature": "temperature",
@@ -60,7 +64,7 @@ _OF_TEXTS = {
     "customer": "customer client account buyer",
     "product": "product item article part goods sku model description",
     "person": "name person employee staff worker member colleague",
-    "owner": "owner assign assignee holder user responsible allocate custodian",
+    "owner": "owner assign assignee holder user responsible allocate custodian handle",
     "manager": "manager supervisor boss lead report head",
     "status": "status state condition stage",
 }
@@ -235,6 +239,13 @@ def are_synonyms(one: str, other: str, holds: Holds) -> bool:
     if {one, other} <= _UNITS:  # nothing is converted
         return False
     return any(one in words and other in words for words in _CONCEPTS_OF.get(holds, CONCEPTS).values())
+
+
+def measured_by(word: str) -> set[str]:
+    """The concepts of the columns of figures that a word may ask for: weight, for "heavy" and for "mass"."""
+    if word in DEGREES:
+        return {concept.lstrip("-") for concept in DEGREES[word].concepts} & _OF_NUMBERS.keys()
+    return {name for name in _OF_NUMBERS if lemma(word) == CONCEPTS[name][0] and lemma(word) not in NEUTRAL}
 
 
 def usual_names(question: str) -> list[str]:
