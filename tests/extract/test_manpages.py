@@ -129,3 +129,9 @@ def test_a_rotated_log_is_no_man_page(read):
 
 def test_a_macro_that_calls_itself_ends(texts):
     assert texts("a.1", ".TH A 1\n.de X\n.X\n.X\n..\n.X\nWords.\n") == ["A(1)", "Words."]
+
+
+@pytest.mark.parametrize("last", ["", "30\n", "30:T{\n"])
+def test_a_table_that_ends_inside_a_cell_ends(texts, last):
+    page = f".TH PUMP 8\n.SH MODELS\n.TS\ntab(:);\nl l.\nModel:Head\nP1:12\nP2:T{{\n{last}"
+    assert "Model: P1; Head: 12" in texts("pump.8", page)

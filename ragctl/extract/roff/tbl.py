@@ -50,12 +50,15 @@ def _format(body: Iterator[Line], separator: str) -> tuple[str, list[str]]:
 def _cells(line: Line, body: Iterator[Line], separator: str) -> tuple[list[str], int]:
     """A row's cells and its last line. A cell between T{ and T} takes several lines."""
     cells = line.text.split(separator)
-    while cells[-1].rstrip().endswith("T{"):
+    is_closed = True
+    while is_closed and cells[-1].rstrip().endswith("T{"):
         words = []
         for line in body:
             if not line.macro and line.text.startswith("T}"):
                 break
             if not line.macro or line.macro[0] in "BIR" or line.macro.istitle():
                 words.append(("" if line.macro.isupper() and len(line.macro) == 2 else " ").join(line.words))
-        cells[-1:] = [" ".join(words), *line.text.split(separator)[1:]]
+        else:
+            is_closed = False
+        cells[-1:] = [" ".join(words), *line.text.split(separator)[1:] * is_closed]
     return ["" if cell in ("_", "=") else cell.replace(JOIN, "") for cell in cells], line.number
