@@ -63,7 +63,7 @@ class Settings:
         )
 
 
-_FILE_KEYS: dict[str, type] = {
+FILE_KEYS: dict[str, type] = {
     **dict.fromkeys(("index", "models", "provider", "engine"), str),
     **dict.fromkeys(("embedder", "reranker", "reader", "judge", "generator"), str),
     **dict.fromkeys(("threads", "max_file_mb", "extract_seconds", "extract_memory_mb"), int),
@@ -177,12 +177,12 @@ def _read_file(path: Path) -> dict[str, Any]:
 
 
 def _checked(path: Path, key: str, value: Any) -> Any:
-    kind = _FILE_KEYS.get(key)
+    kind = FILE_KEYS.get(key)
     if kind is None:
         raise InputError(
             "bad_config",
             f"{path} has an unknown key, {key}.",
-            f"The keys are: {', '.join(sorted(_FILE_KEYS))}.",
+            f"The keys are: {', '.join(sorted(FILE_KEYS))}.",
         )
     if not _is_valid(value, kind):
         raise InputError("bad_config", f"In {path}, {key} is {value!r}.", f"It must be {_KIND_NAMES[kind]}.")

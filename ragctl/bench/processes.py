@@ -8,14 +8,13 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from threading import Event, Thread
 from typing import NamedTuple
 
 import psutil
 
-from ragctl.config import Settings
+from ragctl.config import FILE_KEYS, Settings
 from ragctl.contract.errors import RefusedError
 
 RAGCTL = (sys.executable, "-m", "ragctl")
@@ -34,11 +33,11 @@ class Measured(NamedTuple):
 def environment(settings: Settings, home: Path) -> dict[str, str]:
     """For a command that uses the same index and models, but a home, and so a server, of its own."""
     home.mkdir(parents=True, exist_ok=True)
-    # JSON's strings, numbers and lists are also TOML's. The passphrase must not reach a file.
+    # JSON's strings, numbers and lists are also TOML's.
     lines = [
         f"{name} = {json.dumps(value, ensure_ascii=False)}\n"
-        for name, value in vars(replace(settings, key=None)).items()
-        if isinstance(value, str | int | tuple)
+        for name, value in vars(settings).items()
+        if name in FILE_KEYS and isinstance(value, str | int | tuple)
     ]
     (home / "config.toml").write_text("".join(lines), "utf-8")
     variables = {"HOME": home, "INDEX": settings.index, "MODELS": settings.models, "KEY": settings.key}

@@ -229,6 +229,14 @@ def test_a_redacted_column_is_not_computed_over(ask_table, home):
     assert (result.abstained, result.reason.endswith("Cost is redacted.")) == (True, True)
 
 
+def test_a_reason_names_no_column_that_is_redacted(ask_table, home):
+    ask_table({"assets.csv": ASSETS}, "laptops")
+    (home / "config.toml").write_text("redact = ['Owner']\n")
+    with Ragctl() as guarded:
+        reason = guarded.ask("How many laptops were stolen?").reason
+    assert ("Site" in reason, "Owner" in reason) == (True, False)
+
+
 def test_a_table_past_the_limit_is_refused_with_the_limit(ask_table, monkeypatch):
     monkeypatch.setattr(table, "MOST_ROWS", 5)
     result = ask_table({"assets.csv": ASSETS}, "How many laptops do we have?")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from ragctl.config import _FILE_KEYS
+from ragctl.config import FILE_KEYS
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,4 +37,4 @@ def test_every_page_and_setting_is_listed():
         (ROOT / "docs" / "settings.md").read_text("utf-8"),
     )
     assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in readme] == []
-    assert [key for key in _FILE_KEYS if f"`{key}`" not in settings] == []
+    assert [key for key in FILE_KEYS if f"`{key}`" not in settings] == []

@@ -1,6 +1,5 @@
 """Every way out of an index shows a secret that spans chunks, until `redact` names it."""
 
-import io
 import json
 
 import pytest
@@ -23,12 +22,15 @@ DOCUMENT = f"# Vault\n\nBEGIN SECRET\n\n{SECTIONS}## End\n\nEND SECRET\n\nThe va
 def outputs(put, docs, cli, script, serve, monkeypatch):  # noqa: F811
     path = put("vault.md", DOCUMENT)
     cli("index", docs)
+    typed = docs.with_name("typed")
+    typed.write_text(f"{QUESTION}\n")
 
     def command(*arguments):
         outcomes = []
         for form in ((), ("--json",)):
-            monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(f"{QUESTION}\n".encode())))
-            outcomes.append(cli(*arguments, *form))
+            with typed.open() as stdin:
+                monkeypatch.setattr("sys.stdin", stdin)
+                outcomes.append(cli(*arguments, *form))
         assert {outcome.code for outcome in outcomes} <= {0, 1}, outcomes
         return str(outcomes)
 
