@@ -192,6 +192,15 @@ def test_a_row_is_not_quoted_for_what_it_lacks(question, word, ask_table):
     )
 
 
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [("What is the total cost of A4 without the first?", "without"), ("How many tags are 3 before A5?", "3")],
+)
+def test_a_row_is_not_quoted_in_place_of_a_sum_that_cannot_be_done(question, word, ask_table):
+    result = ask_table({"assets.csv": ASSETS}, question)
+    assert result.reason.startswith(f'"{word}" cannot be placed in assets.csv')
+
+
 def test_subtotals_are_left_out_and_a_thing_called_total_is_not(ask_table):
     sheet = (
         "Item,Kind,Cost\nRope,Gear,10\nTotal station,Gear,500\nSubtotal,,510\nTea,Food,5\nGrand total,,515\n"

@@ -16,7 +16,7 @@ from ragctl.answer.strategies.table.telling import NoFigureError, Teller, Tellin
 from ragctl.answer.strategies.table.terms import RedactedError, UnplacedError
 from ragctl.answer.strategies.table.vocabulary import SUPERLATIVES, usual_names
 from ragctl.contract.passages import Effort
-from ragctl.contract.tables import Sheet, TooLongError
+from ragctl.contract.tables import Operation, Sheet, TooLongError
 from ragctl.text.words import stems
 
 MOST_ROWS = 250_000
@@ -201,6 +201,10 @@ def _features(
         "of_a_rule": float(bool(_OF_A_RULE.search(gatherer.question.text))),
         "named": float(query.is_named),
         "unconditional": float(not query.conditions),
+        "by_place": float(bool(query.plan.measure and not query.plan.measure.columns[0].name)),
+        "distinct": float(query.plan.operation is Operation.DISTINCT),
+        "unnamed_answer": float(query.form is Form.RANKING and not (query.shown or query.plan.group)),
+        "counts_one": float(query.plan.operation is Operation.COUNT and len(telling.rows) == 1),
         "empty": float(not telling.rows),
         "tied": float(telling.tied),
     }

@@ -13,7 +13,7 @@ from ragctl.answer.strategies.table.reading import Reading
 from ragctl.answer.strategies.table.rows import columns_shown, place_step, rows
 from ragctl.answer.strategies.table.terms import RedactedError, Term, Terms, UnplacedError
 from ragctl.answer.strategies.table.values import place_likeness, place_values
-from ragctl.answer.strategies.table.vocabulary import COMPARATIVES, measured_by
+from ragctl.answer.strategies.table.vocabulary import COMPARATIVES, CUES, measured_by
 from ragctl.contract.tables import Holds, Sheet
 
 _DIFFERENCE = f"difference|gap|(?<=many )(?:more|fewer|less)|(?<=much )(?:{COMPARATIVES})"
@@ -34,7 +34,9 @@ def query_for(question: str, sheet: Sheet) -> Query:
         error.is_near_miss = any(
             _narrows_a_cell(terms, term) or _is_a_missing_figure(sheet, term) for term in error.terms
         )
-        error.is_for_reading = is_all_words or any(_rows_with(term) == 1 for term in values)
+        is_of_one_row = any(_rows_with(term) == 1 for term in values)
+        asks_to_compute = any(term.mark in CUES or term.mark in ("N", "D") for term in error.terms)
+        error.is_for_reading = is_all_words or (is_of_one_row and not asks_to_compute)
         raise
 
 
