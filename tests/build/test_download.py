@@ -20,7 +20,7 @@ class FakeHub:
         self.fetched = []
         self.fails_on = None
 
-    def model_info(self, repository, revision, files_metadata):
+    def model_info(self, repository, revision, files_metadata, timeout):
         self.revisions.append(revision)
         paths = sorted(path for path in self.folder.rglob("*") if path.is_file())
         names = [path.relative_to(self.folder).as_posix() for path in paths]
