@@ -26,14 +26,18 @@ _ARCHITECTURES = {
 
 
 def write_checkpoint(role: Role, folder: Path, seed: int = 0) -> Path:
+    files, shapes = llama() if role is Role.GENERATOR else _t5() if role is Role.JUDGE else _bert(role)
+    return write_files(folder, files, shapes, seed)
+
+
+def write_files(folder: Path, files, shapes, seed: int = 0, gain: int = 1) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    files, shapes = _llama() if role is Role.GENERATOR else _t5() if role is Role.JUDGE else _bert(role)
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content), "utf-8")
     (folder / "README.md").write_text("---\nlicense: mit\n---\n", "utf-8")
     random = np.random.default_rng(seed)
-    tensors = {name: _random_tensor(random, name, shape) for name, shape in shapes.items()}
+    tensors = {name: _random_tensor(random, name, shape, gain) for name, shape in shapes.items()}
     save_file(tensors, folder / "model.safetensors")
     return folder
 
@@ -47,16 +51,16 @@ def edit_json(path: Path, **changes) -> None:
     path.write_text(json.dumps(content | changes), "utf-8")
 
 
-def _random_tensor(random, name, shape):
+def _random_tensor(random, name, shape, gain):
     values = random.standard_normal(shape, np.float32)
     if name.endswith("Attention.q.weight"):  # T5 keeps the scale of its attention scores in this weight
         values /= np.float32(4)
     if len(shape) == 2:
         return values / np.float32(shape[1] ** 0.5)
-    return values * np.float32(0.1) + np.float32(name.lower().endswith("norm.weight"))
+    return values * np.float32(0.1) + np.float32(gain * name.lower().endswith("norm.weight"))
 
 
-def _tokenizer(specials, **parts):
+def tokenizer_file(specials, **parts):
     flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
     added = [{"id": i, "content": token, **flags} for i, token in enumerate(specials)]
     return {"version": "1.0", "added_tokens": added, "normalizer": None, "post_processor": None, **parts}
@@ -66,7 +70,7 @@ def _bert(role):
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]"]
     letters = string.ascii_lowercase + string.digits
     tokens = [*specials, *letters, *string.punctuation, *(f"##{letter}" for letter in letters)]
-    tokenizer = _tokenizer(
+    tokenizer = tokenizer_file(
         specials,
         normalizer={
             "type": "BertNormalizer",
@@ -153,12 +157,12 @@ def _t5():
             layer = f"{stack}.block.{block}.layer.{i}"
             modules[f"{layer}.layer_norm"] = (WIDTH,)
             modules |= {f"{layer}.{part}.{name}": shape for name, shape in parts[part].items()}
-    tokenizer = _tokenizer(specials, pre_tokenizer=spaces, decoder=spaces, model=model)
+    tokenizer = tokenizer_file(specials, pre_tokenizer=spaces, decoder=spaces, model=model)
     files = {"config.json": config, "tokenizer.json": tokenizer}
     return files, {f"{name}.weight": shape for name, shape in modules.items()}
 
 
-def _llama():
+def llama():
     specials = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
     # Byte-level BPE shows printable bytes as themselves, and the other 68 as code points from 256.
     printable = [*range(33, 127), *range(161, 173), *range(174, 256)]
@@ -184,7 +188,7 @@ def _llama():
     }
     files = {
         "config.json": config,
-        "tokenizer.json": _tokenizer(specials, pre_tokenizer=byte_level, decoder=byte_level, model=model),
+        "tokenizer.json": tokenizer_file(specials, pre_tokenizer=byte_level, decoder=byte_level, model=model),
         "tokenizer_config.json": {"chat_template": CHATML, "eos_token": "<|im_end|>"},
     }
     layer = {"input_layernorm": (WIDTH,), "post_attention_layernorm": (WIDTH,)}

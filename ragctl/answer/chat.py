@@ -16,7 +16,7 @@ def reply(request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine) -> Str
     opening, ending = tokenizer.frame("\n".join(turn.text for turn in turns if turn.role == "system"))
     # The frame holds one message, so earlier turns go into it as a transcript.
     earlier = "".join(f"{turn.role.capitalize()}: {turn.text}\n" for turn in before)
-    prompt = opening + tokenizer.encode(f"{earlier}\n{last.text}".strip()) + ending
+    prompt = opening + tokenizer.encode(f"{earlier}\n{last.text}".strip(), after=opening) + ending
     written: list[int] = []
     text, shown, stopped = "", 0, False
     with closing(engine.start(len(prompt) + request.max_tokens)) as decoder:

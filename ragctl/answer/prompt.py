@@ -19,8 +19,11 @@ class Prompt:
         self.prefix, closing = chat.frame(EXPLAINING_SYSTEM if explaining else SYSTEM)
         self.question = chat.encode(f"\nQuestion: {question}") + closing
 
-    def evidence(self, excerpts: Sequence[Excerpt]) -> list[int]:
-        return [token for excerpt in excerpts for token in self.chat.encode(f"Text: {excerpt.text}\n")]
+    def evidence(self, excerpts: Sequence[Excerpt], after: Sequence[int] = ()) -> list[int]:
+        tokens: list[int] = []
+        for excerpt in excerpts:
+            tokens += self.chat.encode(f"Text: {excerpt.text}\n", after=tokens or after)
+        return tokens
 
     def room(self, evidence_tokens: int, answer_tokens: int) -> int:
         """The length of the whole sequence, refused if the model cannot hold it."""

@@ -76,7 +76,7 @@ class Writer:
         assert tools.generator
         assert self._engine
         prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
-        evidence_tokens = len(prompt.evidence(draft.excerpts))
+        evidence_tokens = len(prompt.evidence(draft.excerpts, after=prompt.prefix))
         if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
             yield from wording.quoted()
             return

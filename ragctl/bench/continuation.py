@@ -55,7 +55,7 @@ class _RunningText(Prompt):
     def __init__(self, chat: ChatTokenizer, opening: str) -> None:
         self.chat, self.prefix, self.question = chat, [], chat.encode(opening)
 
-    def evidence(self, excerpts: Sequence[Excerpt]) -> list[int]:
+    def evidence(self, excerpts: Sequence[Excerpt], after: Sequence[int] = ()) -> list[int]:
         return [token for excerpt in excerpts for token in self.chat.encode(f"{excerpt.text}\n\n")]
 
 

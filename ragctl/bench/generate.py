@@ -20,7 +20,7 @@ import psutil
 
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Report, Value
-from ragctl.build.architectures.llama_calibration import sample_conversations
+from ragctl.build.decoder.calibration import sample_conversations
 from ragctl.contract.events import Progress, Stream
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute

@@ -23,7 +23,7 @@ def own_generator(service: Service, name: str | None) -> Stream[Complete]:
 
     def complete(system: str, message: str, max_tokens: int) -> str:
         prefix, closing_tokens = chat.frame(system)
-        prompt = chat.encode(message) + closing_tokens
+        prompt = chat.encode(message, after=prefix) + closing_tokens
         with closing(engine.start(len(prefix) + len(prompt) + max_tokens, prefix)) as decoder:
             return chat.decode(list(greedy(decoder, prompt, max_tokens, chat.stop_tokens)))
 

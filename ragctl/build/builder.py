@@ -16,7 +16,7 @@ from ragctl.build.sources import Source, resolve
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
 from ragctl.models import PRECISIONS, Builder, Model, Role
-from ragctl.runtime.generation.paged_engine import PAGING_PROVIDERS
+from ragctl.runtime.generation.paged_cache import PAGING_PROVIDERS
 from ragctl.runtime.providers.catalogue import AUTO, CPU
 from ragctl.runtime.providers.placement import choose_provider, require_provider
 

@@ -1,4 +1,4 @@
-"""Making a generator's onnxruntime-genai folder: our own Llama graph, GenAI's builder, or a ready copy."""
+"""Making a generator's onnxruntime-genai folder: our own graph, GenAI's builder, or a ready copy."""
 
 import json
 import os
@@ -15,43 +15,42 @@ from pathlib import Path
 
 import onnx
 
-from ragctl.build.architectures.llama import LlamaWriter
-from ragctl.build.architectures.llama_calibration import sample_conversations
-from ragctl.build.architectures.llama_weights import LlamaWeights
 from ragctl.build.autotune.kernel import choose_kernel
 from ragctl.build.checkpoint import Checkpoint, combined_sha256
+from ragctl.build.decoder.architecture import Architecture
+from ragctl.build.decoder.calibration import sample_conversations
+from ragctl.build.decoder.writer import DecoderWriter
 from ragctl.build.graph.writer import Graph
 from ragctl.contract.errors import RefusedError, missing_extra
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model
 from ragctl.runtime.generation.chat import CHAT_FILES, ChatTokenizer
 from ragctl.runtime.generation.genai_config import CONFIG_FILE, PAST, PRESENT
-from ragctl.runtime.generation.paged_engine import BLOCK_TOKENS
+from ragctl.runtime.generation.paged_cache import BLOCK_TOKENS
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS
 from ragctl.runtime.providers.session import GRAPH_FILE
 from ragctl.runtime.tokenizer import TOKENIZER_FILE
 
 
-def write_llama(
-    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+def write_decoder(
+    checkpoint: Checkpoint, model: Architecture, manifest: Manifest, folder: Path
 ) -> Generator[Progress, None, Manifest]:
-    weights = LlamaWeights(checkpoint, rotated=manifest.precision in ("int4", "int8"))
     on_cpu = manifest.provider == CPU
-    kernel = choose_kernel(manifest.precision, weights.layer_parameters, on_cpu=on_cpu)
-    manifest = replace(manifest, max_tokens=weights.context_length, kernel=kernel)
+    kernel = choose_kernel(manifest.precision, model.layer_parameters, on_cpu=on_cpu)
+    manifest = replace(manifest, max_tokens=model.context_length, kernel=kernel)
     _copy_chat_files(checkpoint, folder)
-    (folder / CONFIG_FILE).write_text(json.dumps(_genai_config(checkpoint, weights), indent=2), "utf-8")
+    (folder / CONFIG_FILE).write_text(json.dumps(_genai_config(checkpoint, model), indent=2), "utf-8")
     try:
         conversations = sample_conversations(ChatTokenizer(Model(folder, manifest)))
     except RefusedError as error:
         raise checkpoint.unusable(f"its tokenizer or chat template fails ({error.__cause__})") from error
     with Graph(folder) as graph:
-        yield from LlamaWriter(graph, weights, manifest.precision, kernel, on_cpu=on_cpu).write(conversations)
+        yield from DecoderWriter(graph, model, manifest.precision, kernel, on_cpu=on_cpu).write(conversations)
     return manifest
 
 
 def run_genai_builder(
-    checkpoint: Checkpoint, manifest: Manifest, folder: Path
+    checkpoint: Checkpoint, manifest: Manifest, folder: Path, *, builds_for_cpu: bool
 ) -> Generator[Progress, None, Manifest]:
     if not all(find_spec(package) for package in ("torch", "transformers", "onnx_ir")):
         architecture = checkpoint.config.get("model_type")
@@ -73,6 +72,12 @@ def run_genai_builder(
         if process.returncode:
             log.seek(0)
             lines = log.read().decode("utf-8", "replace").strip().splitlines() or ["no message"]
+            if builds_for_cpu:  # as with Gemma 3, whose settings it cannot read under transformers 5
+                raise RefusedError(
+                    "provider_unavailable",
+                    f"onnxruntime-genai's builder fails on {manifest.name} for {manifest.provider} ({lines[-1]}).",
+                    "Use --provider cpu, for which ragctl builds it by itself.",
+                )
             hint = "Check that onnxruntime-genai supports this architecture, and that there is enough memory."
             raise checkpoint.unusable(f"onnxruntime-genai's builder failed ({lines[-1]})", hint)
     context_length = json.loads((folder / CONFIG_FILE).read_bytes())["model"]["context_length"]
@@ -82,9 +87,10 @@ def run_genai_builder(
 def builder_options(manifest: Manifest) -> list[str]:
     """For a GPU the builder keeps activations in fp16. Other providers start from its graph for the CPU."""
     target = manifest.provider if PROVIDERS[manifest.provider].own_memory else CPU
-    extras = ["prune_lm_head=true", "hf_remote=false", "hf_token=false"]
+    # A cache that holds only the sliding window cannot be rewound.
+    extras = ["prune_lm_head=true", "hf_remote=false", "hf_token=false", "windowed_kv_cache=false"]
     if manifest.paged_attention:
-        extras += ["use_paged_attention=true", f"paged_block_size={BLOCK_TOKENS}", "windowed_kv_cache=false"]
+        extras += ["use_paged_attention=true", f"paged_block_size={BLOCK_TOKENS}"]
     return ["-p", manifest.precision, "-e", target, "--extra_options", *extras]
 
 
@@ -138,25 +144,25 @@ def _graph_precision(checkpoint: Checkpoint, name: str) -> str:
     return "fp16" if onnx.TensorProto.FLOAT16 in stored else "fp32"
 
 
-def _genai_config(checkpoint: Checkpoint, weights: LlamaWeights) -> dict[str, object]:
-    tokens = checkpoint.config | checkpoint.settings("generation_config.json")
+def _genai_config(checkpoint: Checkpoint, model: Architecture) -> dict[str, object]:
+    tokens = model.config | checkpoint.config | checkpoint.settings("generation_config.json")
     ends = tokens["eos_token_id"] if isinstance(tokens["eos_token_id"], list) else [tokens["eos_token_id"]]
     inputs = {"input_ids": "input_ids", "attention_mask": "attention_mask"}
     return {
         "model": {
-            "type": "llama",
-            "vocab_size": weights.vocabulary,
-            "context_length": weights.context_length,
+            "type": "llama",  # whatever the family: GenAI then runs the graph as it is
+            "vocab_size": model.vocabulary,
+            "context_length": model.context_length,
             "bos_token_id": tokens.get("bos_token_id") or 0,
             "eos_token_id": ends,
             "pad_token_id": ends[0],
             "decoder": {
                 "filename": GRAPH_FILE,
-                "hidden_size": weights.width,
-                "head_size": weights.head_size,
-                "num_attention_heads": weights.heads,
-                "num_key_value_heads": weights.kv_heads,
-                "num_hidden_layers": weights.layers,
+                "hidden_size": model.width,
+                "head_size": model.head_size,
+                "num_attention_heads": model.heads,
+                "num_key_value_heads": model.kv_heads,
+                "num_hidden_layers": model.layers,
                 "inputs": inputs | {"past_key_names": PAST[0], "past_value_names": PAST[1]},
                 "outputs": {
                     "logits": "logits",
@@ -166,5 +172,5 @@ def _genai_config(checkpoint: Checkpoint, weights: LlamaWeights) -> dict[str, ob
                 "session_options": {"provider_options": []},
             },
         },
-        "search": {"max_length": weights.context_length, "past_present_share_buffer": True},
+        "search": {"max_length": model.context_length, "past_present_share_buffer": True},
     }

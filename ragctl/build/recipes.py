@@ -5,16 +5,16 @@ from pathlib import Path
 
 from ragctl.build.architectures import t5
 from ragctl.build.architectures.bert import FAMILIES
-from ragctl.build.architectures.llama_weights import is_plain_llama
+from ragctl.build.architectures.registry import architecture_of
 from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.encoders import write_encoder, write_judge
-from ragctl.build.generators import copy_ready_made, run_genai_builder, write_llama
+from ragctl.build.generators import copy_ready_made, run_genai_builder, write_decoder
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import Manifest, Role
 from ragctl.runtime.generation.genai_config import CONFIG_FILE
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS
 
-_HALF_ATTENTION = ("cuda", "dml")  # their attention wants fp16, and ragctl's own Llama graph is fp32
+_HALF_ATTENTION = ("cuda", "dml")  # their attention wants fp16, and ragctl's own graphs are fp32
 _ROLE_OF_HEAD = {  # the first that matches
     "T5ForConditionalGeneration": Role.JUDGE,
     "ForCausalLM": Role.GENERATOR,
@@ -73,9 +73,10 @@ def write_model(
             return (yield from write_judge(checkpoint, manifest, folder))
         if role is not Role.GENERATOR:
             return (yield from write_encoder(checkpoint, manifest, folder))
-        if provider not in _HALF_ATTENTION and not paged_attention and is_plain_llama(checkpoint.config):
-            return (yield from write_llama(checkpoint, manifest, folder))
-        return (yield from run_genai_builder(checkpoint, manifest, folder))
+        model = architecture_of(checkpoint)
+        if model and provider not in _HALF_ATTENTION and not paged_attention:
+            return (yield from write_decoder(checkpoint, model, manifest, folder))
+        return (yield from run_genai_builder(checkpoint, manifest, folder, builds_for_cpu=bool(model)))
     except KeyError as error:
         raise checkpoint.unusable(f"its configuration lacks {error}") from error
 

@@ -54,11 +54,13 @@ def _run(model: Model, compute: Compute, engine_name: str) -> tuple[str, ArrayLi
         case Role.GENERATOR:
             chat = ChatTokenizer(model)
             before, after = chat.frame(_PASSAGE)
-            prompt = before + chat.encode(_QUESTION) + after
+            prompt = before + chat.encode(_QUESTION, after=before) + after
             engine = load_generator(model, compute, engine_name)
             decoder = engine.start(len(prompt) + 1)
             try:
-                logits = decoder.step(int(decoder.prefill(prompt).argmax()))
+                decoder.step(int(decoder.prefill(prompt).argmax()))
+                decoder.rewind(len(before))  # as when evidence arrives in mid-answer
+                logits = decoder.prefill(prompt[len(before) :])
             finally:
                 decoder.close()
             return f"{engine.runs_on}, {engine.name} engine", logits

@@ -44,6 +44,11 @@ class TextTokenizer:
         """For a template's own text only: control tokens become their ids."""
         return list(self._for_markup.encode(markup, add_special_tokens=False).ids)
 
+    def adds_space_after(self, token_id: int) -> bool:
+        """Some tokenizers take what follows a control token for a new text, and open it with a space."""
+        control = self._controls.get(token_id)
+        return control is not None and self.encode_markup(f"{control}a")[1:] == self.encode("a")
+
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._plain.decode(list(ids), skip_special_tokens=True))
 

@@ -167,7 +167,7 @@ def test_a_ready_made_folder_is_registered_as_it_is(tmp_path, home):
 
 def test_another_architecture_asks_for_the_build_extra(tmp_path, home, monkeypatch):
     source = write_checkpoint(Role.GENERATOR, tmp_path / "tiny")
-    edit_json(source / "config.json", model_type="qwen2", architectures=["Qwen2ForCausalLM"])
+    edit_json(source / "config.json", model_type="lfm2", architectures=["Lfm2ForCausalLM"])
     monkeypatch.setattr(generators, "find_spec", lambda package: None)
     with pytest.raises(RefusedError, match=r"\[build\]"):
         build(source, home)

@@ -1,4 +1,4 @@
-"""The graphs against the textbook networks, written out here in numpy from the checkpoint's tensors."""
+"""The encoders' graphs against the textbook network, written out here in numpy from the checkpoint's tensors."""
 
 import math
 
@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file
 
-from ragctl.models import Kernel, Role
+from ragctl.models import Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.reranker import Reranker
-from ragctl.runtime.generation.load import load_generator
 from ragctl.runtime.tokenizer import TextTokenizer
 from tests.logits import relative_error
 from tests.tiny_models import LAYERS, build, edit_json, write_checkpoint
@@ -22,9 +21,8 @@ def heads(x):
     return x.reshape(len(x), -1, HEAD_SIZE).swapaxes(0, 1)
 
 
-def attend(query, key, value, mask=1):
-    key, value = (x.repeat(len(query) // len(key), axis=0) for x in (key, value))
-    shares = np.exp(query @ key.swapaxes(1, 2) / HEAD_SIZE**0.5) * mask
+def attend(query, key, value):
+    shares = np.exp(query @ key.swapaxes(1, 2) / HEAD_SIZE**0.5)
     return np.hstack(shares @ value / shares.sum(-1, keepdims=True))
 
 
@@ -48,34 +46,6 @@ def bert(source, ids, segments):
         gelu = up * (1 + np.vectorize(math.erf)(up / 2**0.5)) / 2
         x = norm(x + linear(gelu, f"{layer}.output.dense"), f"{layer}.output")
     return x, linear
-
-
-def llama(source, ids):
-    w = {
-        name[len("model.") : -len(".weight")]: t
-        for name, t in load_file(source / "model.safetensors").items()
-    }
-    turns = np.exp(
-        1j * np.outer(range(len(ids)), 10000 ** -np.linspace(0, 1, HEAD_SIZE // 2, endpoint=False))
-    )
-
-    def norm(x, name):
-        return x / np.sqrt(np.square(x).mean(-1, keepdims=True) + 1e-5) * w[name]
-
-    def rotary(x):
-        turned = (x[..., : HEAD_SIZE // 2] + 1j * x[..., HEAD_SIZE // 2 :]) * turns
-        return np.concatenate([turned.real, turned.imag], -1)
-
-    x = w["embed_tokens"][ids]
-    for layer in (f"layers.{i}" for i in range(LAYERS)):
-        q, k, v = (
-            heads(norm(x, f"{layer}.input_layernorm") @ w[f"{layer}.self_attn.{n}_proj"].T) for n in "qkv"
-        )
-        x = x + attend(rotary(q), rotary(k), v, np.tri(len(ids))) @ w[f"{layer}.self_attn.o_proj"].T
-        normed = norm(x, f"{layer}.post_attention_layernorm")
-        gate, up = (normed @ w[f"{layer}.mlp.{n}_proj"].T for n in ("gate", "up"))
-        x = x + (gate / (1 + np.exp(-gate)) * up) @ w[f"{layer}.mlp.down_proj"].T
-    return norm(x, "norm") @ w["embed_tokens"].T
 
 
 @pytest.mark.parametrize(
@@ -112,28 +82,3 @@ def test_reranker(tmp_path):
     )
     expected = linear(np.tanh(linear(states[0], "pooler.dense")), "classifier")
     assert Reranker(model, Compute(1)).score("how?", ["prime it"]) == pytest.approx(expected, abs=1e-5)
-
-
-@pytest.mark.parametrize(
-    ("precision", "int8_speedup", "kernel", "prefill_tolerance", "step_tolerance"),
-    [
-        ("fp32", 2, Kernel.FLOAT, 1e-5, 1e-5),
-        ("fp16", 2, Kernel.FLOAT, 3e-3, 3e-3),
-        ("int8", 2, Kernel.INT8_ROWS, 0.06, 0.06),
-        ("int4", 2, Kernel.INT4_WITH_INT8_PREFILL, 0.06, 0.35),
-        ("int4", 1, Kernel.INT4_BLOCKS, 0.35, 0.35),
-    ],
-)
-def test_generator(tmp_path, monkeypatch, precision, int8_speedup, kernel, prefill_tolerance, step_tolerance):
-    monkeypatch.setattr("ragctl.build.autotune.kernel.int8_prefill_speedup", lambda: int8_speedup)
-    source = write_checkpoint(Role.GENERATOR, tmp_path / "source")
-    model = build(source, tmp_path / "models", precision=precision)
-    assert model.manifest.kernel == kernel
-    ids = list(range(50, 90))
-    expected = llama(source, ids)[-2:]
-    if kernel is not Kernel.FLOAT:
-        expected -= expected.mean(-1, keepdims=True)
-    for engine in ("ort", "genai"):
-        decoder = load_generator(model, Compute(1), engine).start(64)
-        assert relative_error(decoder.prefill(ids[:-1]), expected[0]) < prefill_tolerance
-        assert relative_error(decoder.step(ids[-1]), expected[1]) < step_tolerance

@@ -83,7 +83,7 @@ def test_logits_match_through_rewinds(tmp_path):
 def test_paged_attention_matches(tmp_path):
     exact, model = twins(Role.GENERATOR, tmp_path, precision="fp16", paged_attention=True)
     engine = load_generator(model, WEBGPU)
-    assert engine.name == "paged"
+    assert (engine.name, engine.remembers_prefix) == ("ort", False)
     assert cosines(converse(engine), converse(load_generator(exact, CPU))).min() > 0.999
     with pytest.raises(RefusedError, match="no paged attention"):
         load_generator(model, CPU)

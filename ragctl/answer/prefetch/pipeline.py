@@ -43,7 +43,7 @@ class Pipeline:
         self, first: Sequence[Excerpt], choose: Choose, max_tokens: int
     ) -> Generator[Sentence, None, None]:
         self.evidence += first
-        self._generation.read(self._prompt.evidence(first))
+        self._generation.read(self._prompt.evidence(first, after=self._prompt.prefix))
         new_evidence = partial(self._let_in, max_tokens)
         return decode(
             self._generation, choose, self._prompt.chat.decode, self._prefetcher, new_evidence, max_tokens

@@ -5,14 +5,18 @@ A run decodes `answer_ids` [1, tokens] after those whose keys and values it is g
 """
 
 from collections.abc import Callable, Iterator
-from math import gcd
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ragctl.build.architectures.llama_weights import hadamard
 from ragctl.build.checkpoint import Checkpoint, Floats
-from ragctl.build.graph.linear import block_linear, float_linear, int8_block_linear, per_token_int8_linear
+from ragctl.build.graph.linear import (
+    block_linear,
+    float_linear,
+    int8_block_linear,
+    per_token_int8_linear,
+    spread,
+)
 from ragctl.build.graph.writer import Graph, int64s, onnx_type
 from ragctl.build.quantize.rounding import round_blocks, round_rows
 from ragctl.contract.events import Progress
@@ -162,16 +166,9 @@ class T5Writer:
         return graph.op("Add", x, linear(hidden, self._weight(f"{layer}.DenseReluDense.wo")))
 
     def _spread_linear(self, x: str, weight: Floats) -> str:
-        """Rotates the inputs in groups first, so that an outlier does not use up its token's int8 range.
-
-        In the decoder this halves the error of the scores, for little work. The encoder would gain little.
-        """
+        """In the decoder this halves the error of the scores, for little work. The encoder would gain little."""
         if self._precision == "int8" and self._on_cpu:
-            graph, inputs = self._graph, weight.shape[1]
-            spread = hadamard(gcd(_HADAMARD_SIZE, inputs))
-            groups = graph.op("MatMul", graph.op("Reshape", x, int64s(-1, len(spread))), spread)
-            x = graph.op("Reshape", groups, int64s(1, -1, inputs))
-            weight = (weight.reshape(-1, len(spread)) @ spread).reshape(weight.shape)
+            x, weight = spread(self._graph, x, weight, _HADAMARD_SIZE)
         return self._linear(x, weight)
 
     def _linear(self, x: str, weight: Floats) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ragctl.build.architectures.llama import BLOCK_SIZE
+from ragctl.build.decoder.writer import BLOCK_SIZE
 from ragctl.build.graph.linear import block_linear, per_token_int8_linear
 from ragctl.build.graph.writer import Graph
 from ragctl.build.quantize.rounding import round_blocks

@@ -1,5 +1,7 @@
 """A linear layer as graph operators, for each way of storing its weight [outputs, inputs]."""
 
+from math import gcd
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,6 +41,15 @@ def per_token_int8_linear(graph: Graph, x: str, weight: Floats) -> str:
     return graph.op("Mul", bounded_int8_linear(graph, graph.op("Div", x, peak), weight, 1.0), peak)
 
 
+def spread(graph: Graph, x: str, weight: Floats, group: int) -> tuple[str, Floats]:
+    """Rotates both in groups of inputs, so that an outlier does not use up its token's int8 range."""
+    inputs = weight.shape[1]
+    rotation = _hadamard(gcd(group, inputs))
+    groups = graph.op("MatMul", graph.op("Reshape", x, int64s(-1, len(rotation))), rotation)
+    rotated = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
+    return graph.op("Reshape", groups, graph.op("Shape", x)), rotated
+
+
 def block_linear(graph: Graph, x: str, blocks: Blocks, inputs: int) -> str:
     codes = (blocks.codes + 8).astype(np.uint8)
     packed = codes[..., 0::2] | codes[..., 1::2] << np.uint8(4)
@@ -52,6 +63,14 @@ def int8_block_linear(graph: Graph, x: str, weight: Floats) -> str:
     return _n_bit_product(
         graph, x, blocks, scales[:, None].repeat(blocks.shape[1], 1), weight.shape[1], bits=8
     )
+
+
+def _hadamard(size: int) -> Floats:
+    """The orthogonal matrix that spreads one large input most evenly. The size is a power of two."""
+    matrix = np.ones((1, 1))
+    while len(matrix) < size:
+        matrix = np.block([[matrix, matrix], [matrix, -matrix]])
+    return np.asarray(matrix / size**0.5, np.float32)
 
 
 def _n_bit_product(

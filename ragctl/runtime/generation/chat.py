@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from typing import Any, NoReturn
 
@@ -17,6 +17,7 @@ CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
 
 # The template is rendered around these private-use characters, and then cut where they landed.
 _SYSTEM, _USER, _ANSWER = "\ue000", "\ue001", "\ue002"
+_BEFORE = "\ue003"  # stands for earlier text, and merges with nothing
 # Some templates print the date. A moving one would change the prefix, and so the answers, every day.
 _TEMPLATE_DATE = date(2025, 1, 1)
 
@@ -24,7 +25,9 @@ _TEMPLATE_DATE = date(2025, 1, 1)
 class ChatTokenizer:
     def __init__(self, model: Model) -> None:
         self.context_length = model.manifest.max_tokens
-        self._tokenizer = TextTokenizer(model)
+        self._tokenizer = tokenizer = TextTokenizer(model)
+        # SentencePiece opens every text with a space, which has no place in the midst of a prompt.
+        self._adds_space = tokenizer.decode(2 * tokenizer.encode("a")) == "a a"
         try:
             self._template, self._named_tokens = _read_template(model)
             self._with_system = self._layout_with_system()
@@ -37,8 +40,11 @@ class ChatTokenizer:
         ends = {*read_genai_config(model).end_tokens, named_end, turn_end}
         self.stop_tokens = frozenset(token for token in ends if token is not None)
 
-    def encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text)
+    def encode(self, text: str, after: Sequence[int] = ()) -> list[int]:
+        """As a piece of a prompt. `after` matters only if it may end with a control token."""
+        if self._adds_space and after and self._tokenizer.adds_space_after(after[-1]):
+            return self._tokenizer.encode(text)
+        return self._continuing(self._tokenizer.encode, text)
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode(ids)
@@ -48,7 +54,12 @@ class ChatTokenizer:
         before, after = (self._with_system if system else self._without_system).split(_USER, 1)
         opening, _, closing = before.partition(_SYSTEM)
         markup = self._tokenizer.encode_markup
-        return markup(opening) + self.encode(system) + markup(closing), markup(after)
+        tokens = markup(opening)
+        tokens += self.encode(system, after=tokens) + self._continuing(markup, closing)
+        return tokens, self._continuing(markup, after)
+
+    def _continuing(self, encode: Callable[[str], list[int]], text: str) -> list[int]:
+        return encode(_BEFORE + text)[len(encode(_BEFORE)) :] if self._adds_space else encode(text)
 
     def _layout_with_system(self) -> str:
         try:

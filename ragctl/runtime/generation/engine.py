@@ -71,8 +71,7 @@ def greedy(
 
 class BaseDecoder(ABC):
     def __init__(self, model: Model, max_length: int, slice_tokens: int) -> None:
-        if max_length > model.manifest.max_tokens:
-            raise _too_long(max_length, model.manifest.max_tokens)
+        require_length(max_length, model.manifest.max_tokens)
         self.tokens: list[int] = []
         self._max_length = max_length
         self._slice_tokens = slice_tokens
@@ -125,13 +124,13 @@ class BaseDecoder(ABC):
     def _require_room(self, tokens: Sequence[int]) -> None:
         if not len(tokens):
             raise ValueError("no tokens to append")
-        if len(self.tokens) + len(tokens) > self._max_length:
-            raise _too_long(len(self.tokens) + len(tokens), self._max_length)
+        require_length(len(self.tokens) + len(tokens), self._max_length)
 
 
-def _too_long(needed: int, limit: int) -> InputError:
-    return InputError(
-        "prompt_too_long",
-        f"The prompt and its answer need {needed} tokens, and only {limit} fit.",
-        "Shorten the question, or lower --context-tokens or --max-tokens.",
-    )
+def require_length(needed: int, limit: int) -> None:
+    if needed > limit:
+        raise InputError(
+            "prompt_too_long",
+            f"The prompt and its answer need {needed} tokens, and only {limit} fit.",
+            "Shorten the question, or lower --context-tokens or --max-tokens.",
+        )

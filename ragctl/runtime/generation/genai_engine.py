@@ -103,8 +103,21 @@ class GenaiDecoder(BaseDecoder):
 
     def _feed(self, tokens: list[int]) -> None:
         if self._held > len(self.tokens):
-            genai.call("Generator_RewindTo", self._handle, len(self.tokens))
+            try:
+                genai.call("Generator_RewindTo", self._handle, len(self.tokens))
+            except RuntimeError:  # a recurrent state, as LFM2 has, cannot be taken back
+                self._replay(tokens)
+                return
         self._append_tokens(tokens)
+
+    def _replay(self, tokens: list[int]) -> None:
+        if self._held:
+            with self._closing:
+                self._destroy()
+                if self._cancelled:
+                    raise Cancelled
+                self._create()
+        self._append_tokens(self.tokens + tokens)
 
     def _append_tokens(self, tokens: list[int]) -> None:
         array = (ctypes.c_int32 * len(tokens))(*tokens)
@@ -142,14 +155,8 @@ class ReplayingDecoder(GenaiDecoder):
             and self._held + 1 < self._max_length
         ):
             self._force(tokens[0])
-            return
-        if self._held:
-            with self._closing:
-                self._destroy()
-                if self._cancelled:
-                    raise Cancelled
-                self._create()
-        self._append_tokens(self.tokens + tokens)
+        else:
+            self._replay(tokens)
 
     def _force(self, token: int) -> None:
         with self._logits() as (tensor, logits):

@@ -8,7 +8,6 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.engine import Cancelled, Decoder, Engine, Logits
 from ragctl.runtime.generation.genai_engine import GenaiEngine
 from ragctl.runtime.generation.ort_engine import OrtEngine
-from ragctl.runtime.generation.paged_engine import PagedEngine
 from ragctl.runtime.providers.catalogue import provider_named
 from ragctl.runtime.providers.placement import load_placed
 
@@ -24,16 +23,14 @@ def load_generator(
 
 def _load(model: Model, compute: Compute, engine: str, cache_dir: Path | None) -> Engine:
     paged = model.manifest.paged_attention
-    # The ort engine's KV cache is a numpy array, which a GPU would have to copy at every step.
-    ort_can_run = model.manifest.builder is Builder.RAGCTL and not provider_named(compute.provider).own_memory
-    if engine == "auto" and paged:
-        return PagedEngine(model, compute)
-    if engine in ("auto", "ort") and ort_can_run:
+    # Unless it is paged, the ort engine's KV cache is a numpy array, which a GPU would copy at every step.
+    in_host = model.manifest.builder is Builder.RAGCTL and not provider_named(compute.provider).own_memory
+    if engine in ("auto", "ort") and (paged or in_host):
         return OrtEngine(model, compute, cache_dir)
     if engine in ("auto", "genai") and not paged:
         return GenaiEngine(model, compute)
     raise InputError(
         "bad_engine",
         f"The engine {engine!r} cannot run {model.manifest.name} on {compute.provider}.",
-        "Use auto. The ort engine runs only graphs that ragctl wrote, and genai none with paged attention.",
+        "Use auto. The ort engine runs graphs that ragctl wrote or that are paged, and genai all but the paged.",
     )
