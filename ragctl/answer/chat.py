@@ -19,7 +19,7 @@ def reply(request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine) -> Str
     prompt = opening + tokenizer.encode(f"{earlier}\n{last.text}".strip(), after=opening) + ending
     written: list[int] = []
     text, shown, stopped = "", 0, False
-    with closing(engine.start(len(prompt) + request.max_tokens)) as decoder:
+    with closing(engine.start(len(prompt) + request.max_tokens, batched=True)) as decoder:
         for token in greedy(decoder, prompt, request.max_tokens, tokenizer.stop_tokens):
             written.append(token)
             text, stopped = _before(stop, tokenizer.decode(written))

@@ -1,8 +1,7 @@
 """What the generator reads: a fixed prefix, the evidence, then the question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.contract.errors import InputError
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
@@ -19,10 +18,10 @@ class Prompt:
         self.prefix, closing = chat.frame(EXPLAINING_SYSTEM if explaining else SYSTEM)
         self.question = chat.encode(f"\nQuestion: {question}") + closing
 
-    def evidence(self, excerpts: Sequence[Excerpt], after: Sequence[int] = ()) -> list[int]:
+    def evidence(self, texts: Iterable[str], after: Sequence[int] = ()) -> list[int]:
         tokens: list[int] = []
-        for excerpt in excerpts:
-            tokens += self.chat.encode(f"Text: {excerpt.text}\n", after=tokens or after)
+        for text in texts:
+            tokens += self.chat.encode(f"Text: {text}\n", after=tokens or after)
         return tokens
 
     def room(self, evidence_tokens: int, answer_tokens: int) -> int:

@@ -76,7 +76,7 @@ class Writer:
         assert tools.generator
         assert self._engine
         prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
-        evidence_tokens = len(prompt.evidence(draft.excerpts, after=prompt.prefix))
+        evidence_tokens = len(prompt.evidence((e.text for e in draft.excerpts), after=prompt.prefix))
         if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
             yield from wording.quoted()
             return
@@ -91,7 +91,8 @@ class Writer:
             passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
         )
         engine = result_of(self._engine)
-        with closing(engine.start(room, prompt.prefix)) as decoder:
+        is_repeatable = bool(self._request.interval and self._request.context_tokens)
+        with closing(engine.start(room, prompt.prefix, batched=not is_repeatable)) as decoder:
             generation = Generation(
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )

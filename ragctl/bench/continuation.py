@@ -5,14 +5,13 @@ Every configuration is fed the same tokens, so their wall times compare too.
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.performance import PerformanceModel
@@ -55,8 +54,8 @@ class _RunningText(Prompt):
     def __init__(self, chat: ChatTokenizer, opening: str) -> None:
         self.chat, self.prefix, self.question = chat, [], chat.encode(opening)
 
-    def evidence(self, excerpts: Sequence[Excerpt], after: Sequence[int] = ()) -> list[int]:
-        return [token for excerpt in excerpts for token in self.chat.encode(f"{excerpt.text}\n\n")]
+    def evidence(self, texts: Iterable[str], after: Sequence[int] = ()) -> list[int]:
+        return [token for text in texts for token in self.chat.encode(f"{text}\n\n")]
 
 
 def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:

@@ -9,7 +9,8 @@ import os
 import signal
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import cycle, groupby, islice
@@ -33,6 +34,7 @@ from ragctl.runtime.providers.placement import place
 PROMPT_LENGTHS = (16, 64, 256, 1024, 2048)
 _QUICK_SECONDS_PER_LENGTH = 5  # a quick run stops repeating a length once it has taken this long
 _POLL_SECONDS = 0.1
+_CLIENTS = 4
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def run(
                     break
             for name, worker in workers.items():
                 row = _row(name, length, generated, timings[name], worker.peak_bytes)
-                rows.append(row | {"copying_tok_s": worker.copying_rate(prompt)})
+                rows.append(row | worker.other_rates(prompt))
         yield Progress("bench", len(lengths), len(lengths), "prompt lengths")
 
     conditions: dict[str, Value] = {
@@ -91,6 +93,7 @@ def run(
     notes = [
         "Medians. Decoding is greedy, one token a step, with no drafts and no cached prefix.",
         "copying_tok_s is not decoding: it is the ceiling for drafts from the prompt, with every draft accepted.",
+        "four_clients_tok_s is the sum for four threads that decode at once.",
     ]
     return Report("generate", rows, conditions, notes + (ratios_to_peer(rows) if peer_gguf else []))
 
@@ -154,6 +157,19 @@ class _Ragctl:
             self._decoder.verify(answer[start : start + width]).argmax(axis=1)
         return round(len(answer) / (time.perf_counter() - started), 1)
 
+    def shared_rate(self, prompt: list[int]) -> float:
+        def decode(decoder: Decoder, logits: Logits) -> None:
+            with closing(decoder):
+                for _ in range(self._generated):
+                    logits = decoder.step(int(logits.argmax()))
+
+        decoders = [self._engine.start(len(prompt) + self._generated, batched=True) for _ in range(_CLIENTS)]
+        firsts = [decoder.prefill(prompt[skipped:]) for skipped, decoder in enumerate(decoders)]
+        started = time.perf_counter()
+        with ThreadPoolExecutor(_CLIENTS) as clients:
+            list(clients.map(decode, decoders, firsts))
+        return round(_CLIENTS * self._generated / (time.perf_counter() - started), 1)
+
 
 _Contender = _Ragctl | LlamaCppPeer
 
@@ -184,8 +200,8 @@ class _Worker:
             if pending.ready():
                 return replace(pending.get(), gpu_percent=fmean(gpu_use) if gpu_use else None)
 
-    def copying_rate(self, prompt: list[int]) -> float | None:
-        return self._pool.apply(_copying_rate, (prompt,))
+    def other_rates(self, prompt: list[int]) -> dict[str, Value]:
+        return self._pool.apply(_other_rates, (prompt,))
 
 
 _hosted: _Contender  # in a worker's process
@@ -197,8 +213,12 @@ def _host(make: Callable[[], _Contender]) -> tuple[int, str]:
     return os.getpid(), _hosted.settings
 
 
-def _copying_rate(prompt: list[int]) -> float | None:
-    return _hosted.copying_rate(prompt) if isinstance(_hosted, _Ragctl) else None
+def _other_rates(prompt: list[int]) -> dict[str, Value]:
+    ours = _hosted if isinstance(_hosted, _Ragctl) else None
+    return {
+        "copying_tok_s": ours.copying_rate(prompt) if ours else None,
+        "four_clients_tok_s": ours.shared_rate(prompt) if ours else None,
+    }
 
 
 def _time(prompt: list[int], generated: int) -> _Timing:

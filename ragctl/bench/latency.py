@@ -6,7 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean, median
 
-from ragctl.bench import corpus, metrics, plain
+from ragctl.bench import answer_prompts, corpus, metrics, plain
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.processes import RAGCTL, environment, measure, warm_server
@@ -29,19 +29,23 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
     questions = [question for question in dataset.questions if not question.unanswerable]
     seconds: dict[str, list[float]] = defaultdict(list)
     right: dict[str, list[bool]] = defaultdict(list)
-    peaks = []
+    peaks, written = [], []
     with warm_server(warm):
         # In turns, so that drift in the machine meets all three.
         for number, question in enumerate(questions):
             yield Progress("asking", number, len(questions), "questions")
             command = [*RAGCTL, "ask", "--json", "--", question.text]
             runs = {"ask, warm": measure(command, warm), "ask, cold": measure(command, cold)}
-            answers = {name: (run.seconds, json.loads(run.stdout)["answer"]) for name, run in runs.items()}
+            replies = {name: json.loads(run.stdout) for name, run in runs.items()}
+            answers = {name: (run.seconds, replies[name]["answer"]) for name, run in runs.items()}
             if any(answer is None for _, answer in answers.values()):
                 continue  # declining is quicker, and would flatter the times
             if peer:
                 result = plain.ask(service, peer.answer, AskRequest(question.text))
                 answers[_PEER] = result.timings["total_s"], result.answer
+            if tokens := replies["ask, warm"]["usage"]["completion_tokens"]:
+                quotes = [excerpt["quote"] for excerpt in replies["ask, warm"]["evidence"]]
+                written.append(answer_prompts.Written(question.text, quotes, tokens))
             peaks.append(runs["ask, cold"].peak_mb)
             for name, (taken, answer) in answers.items():
                 seconds[name].append(taken)
@@ -59,6 +63,7 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
         }
         for name, taken in seconds.items()
     ]
+    rows += (yield from answer_prompts.run(service, written, peer)) if peer else []
     return Report(
         "latency", rows + start_up, {"dataset": dataset.name, "peer": peer.settings if peer else None}
     )

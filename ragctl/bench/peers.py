@@ -1,9 +1,11 @@
 """The programs that ragctl is compared with: llama.cpp and fastembed. Neither is a dependency."""
 
 import importlib
+import operator
 import time
 import timeit
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,31 @@ class LlamaCppPeer:
 
     def step(self, token: int) -> NDArray[np.float32]:
         return self._evaluate([token])
+
+    def write(self, held: list[int], prompt: list[int], answer: list[int], most: int) -> None:
+        """Read `prompt` and write `answer`, checking up to `most` tokens of its prompt lookup in each step."""
+        lookup = importlib.import_module("llama_cpp.llama_speculative").LlamaPromptLookupDecoding
+        drafter, tokens, at = lookup(num_pred_tokens=most), [*held, *prompt, *answer], len(held) + len(prompt)
+        self._evaluate(prompt)
+        while at < len(tokens):
+            draft = drafter(np.array(tokens[: at + 1], np.intc)).tolist() if most else []
+            self._verify([tokens[at], *draft], at)
+            agreeing = takewhile(bool, map(operator.eq, draft, tokens[at + 1 :]))
+            at += 1 + sum(agreeing)
+
+    def _verify(self, tokens: list[int], held: int) -> None:
+        """Through the C API. Given a drafter, the Python class computes logits for the whole prompt too."""
+        library, context = self._library, self._llama.ctx
+        library.llama_memory_seq_rm(library.llama_get_memory(context), 0, held, -1)
+        batch = library.llama_batch_init(len(tokens), 0, 1)
+        batch.n_tokens = len(tokens)
+        for i, token in enumerate(tokens):
+            batch.token[i], batch.pos[i], batch.logits[i] = token, held + i, True
+            batch.n_seq_id[i], batch.seq_id[i][0] = 1, 0
+        status = library.llama_decode(context, batch)
+        library.llama_batch_free(batch)
+        if status:
+            raise InputError("bad_peer", f"llama.cpp could not decode (status {status}).")
 
     def _evaluate(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         self._llama.eval(tokens)

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean, median
 from typing import TypeVar
 
@@ -31,6 +32,7 @@ _CHUNKS_A_FILE = 5000
 _PERTURBATION = 0.5  # of the difference between two other embeddings, which keeps the space's own shape
 _QUERIES = 50
 _EXACT_SCANS = 3  # each reads the whole database
+_EDITS = 5
 _TOP = 10
 _ROUNDING = 1e-6
 
@@ -67,10 +69,12 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
     )
 
     (folder / "added").mkdir(exist_ok=True)
-    (folder / "added" / f"note-{time.time_ns()}.txt").write_text(f"A note written at {time.time()}.")
+    note = folder / "added" / f"note-{time.time_ns()}.txt"
+    note.write_text(f"A note written at {time.time()}.")
     started = time.perf_counter()
-    yield from service.run(IndexRequest((str(folder / "added"),)))
+    yield from service.run(IndexRequest((str(note.parent),)))
     added_s = time.perf_counter() - started
+    edit_s, small_edit_s = _edit_seconds(service, note, folder)
     with service.store.snapshot() as snapshot:
         kept = snapshot.graph() == graph
     return [
@@ -82,9 +86,22 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
             "fp32_in_memory_scan_ms": 1000 * median(memory_s),
             "query_peak_mb": queries.peak_mb,
             "add_one_file_s": added_s,
+            "edit_one_file_s": edit_s,
+            "edit_in_a_small_index_s": small_edit_s,
             "graph_kept": kept,
         }
     ]
+
+
+def _edit_seconds(service: Service, note: Path, home: Path) -> list[float]:
+    """A whole `index` after one edit, in turns with an index that holds that folder alone."""
+    small = replace(service.settings, index=home / "small")
+    environments = [environment(settings, home) for settings in (service.settings, small)]
+    rounds = []
+    for _ in range(1 + _EDITS):
+        note.write_text(f"A note edited at {time.time()}.")
+        rounds.append([measure([*RAGCTL, "index", str(note.parent)], env).seconds for env in environments])
+    return [median(seconds) for seconds in zip(*rounds[1:], strict=True)]
 
 
 def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], count: int) -> Stream[None]:

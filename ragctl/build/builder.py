@@ -49,11 +49,11 @@ def build_model(
     threads: int = 2,
 ) -> Stream[Model]:
     """Build `source` as `models_dir/name`, unless the same model is already there and intact."""
-    origin = resolve(source)
-    name = origin.name if name is None else name
-    _validate(name, precision)
     require_provider(provider)
     best = choose_provider(provider)
+    origin = resolve(source, best.provider)
+    name = origin.name if name is None else name
+    _validate(name, precision)
     if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
         hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
         raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)
@@ -66,7 +66,8 @@ def build_model(
         if not may_fall_back or error.code not in _PROVIDER_FAILURES:
             raise
         yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
-    return (yield from _build(replace(spec, provider=CPU), offline=offline, threads=threads))
+    for_cpu = replace(spec, origin=resolve(source), provider=CPU)
+    return (yield from _build(for_cpu, offline=offline, threads=threads))
 
 
 def _build(spec: _Spec, *, offline: bool, threads: int) -> Stream[Model]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ragctl.build.checkpoint import combined_sha256
 from ragctl.contract.errors import InputError
 from ragctl.models import CATALOGUE, Role, catalogue_entry
+from ragctl.runtime.providers.catalogue import CPU
 
 # owner/name, then an optional folder inside the repository, then an optional @revision.
 _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)((?:/\w[\w.-]*)*)(?:@([\w./-]+))?")
@@ -25,12 +26,11 @@ class Source:
     subfolder: str = ""
 
 
-def resolve(text: str) -> Source:
+def resolve(text: str, provider: str = CPU) -> Source:
     """A catalogue name comes first, so that its meaning does not depend on the working directory."""
     if entry := catalogue_entry(text):
-        return Source(
-            entry.source, entry.name, entry.revision, entry.role, None, entry.source, entry.subfolder
-        )
+        subfolder = entry.other_subfolders.get(provider, entry.subfolder)
+        return Source(entry.source, entry.name, entry.revision, entry.role, None, entry.source, subfolder)
     if text and (folder := Path(text).expanduser().resolve()).is_dir():
         files = sorted(
             {path for pattern in _DEFINING_FILES for path in folder.glob(pattern) if path.is_file()}

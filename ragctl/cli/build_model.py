@@ -9,7 +9,7 @@ from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import say_table
 from ragctl.contract.requests import BuildRequest
-from ragctl.contract.results import ModelsResult
+from ragctl.contract.results import Forecast, ModelsResult
 
 
 @with_session(without=("index",))
@@ -35,13 +35,18 @@ def build_model(
     paged_attention: Annotated[
         bool, Option("--paged-attention", help="For a generator on a GPU provider: a paged KV cache.")
     ] = False,
-    list_only: Annotated[bool, Option("--list", help="List the catalogue and what is built.")] = False,
+    list_only: Annotated[
+        bool, Option("--list", help="List the catalogue, what is built, and what this machine can carry.")
+    ] = False,
 ) -> ExitCode:
     """Download and quantize models. With no MODEL, prepare the defaults."""
-    from ragctl.models.resolve import list_models
-
     if list_only:
-        return session.finish(list_models(session.settings), _render)
+        from ragctl.build.autotune.forecast import with_forecasts
+        from ragctl.models.resolve import list_models
+
+        return session.finish(
+            with_forecasts(list_models(session.settings), session.settings.threads), _render
+        )
     result = session.run(BuildRequest(tuple(models or ()), role, precision, name, paged_attention))
     return session.finish(result, (lambda _: None) if session.quiet else _render)
 
@@ -51,4 +56,12 @@ def _render(result: ModelsResult) -> None:
         [model.name, model.role + " (default)" * model.default, model.precision or "no", model.source]
         for model in result.models
     ]
-    say_table([["model", "role", "built", "source"], *rows])
+    table = [["model", "role", "built", "source"], *rows]
+    if any(model.forecast for model in result.models):
+        notes = ["on this machine", *(_forecast(model.forecast) for model in result.models)]
+        table = [[*row[:-1], note, row[-1]] for row, note in zip(table, notes, strict=True)]
+    say_table(table)
+
+
+def _forecast(it: Forecast | None) -> str:
+    return f"{it.verdict}: {it.answer_s:g} s, {it.memory_mb / 1000:.1f} GB" if it else ""

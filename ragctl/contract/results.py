@@ -168,6 +168,15 @@ class FileStatus:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """What a generator would take on this machine's CPU."""
+
+    verdict: str  # "fits", "too slow" for the default budget, or "too large" for the free memory
+    answer_s: float
+    memory_mb: int
+
+
+@dataclass(frozen=True)
 class ModelStatus:
     name: str
     role: str
@@ -176,6 +185,7 @@ class ModelStatus:
     default: bool
     precision: str | None = None
     path: str | None = None
+    forecast: Forecast | None = None
 
 
 @dataclass(frozen=True)

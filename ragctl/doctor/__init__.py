@@ -5,7 +5,7 @@ from ragctl.contract.events import Progress, Stream
 from ragctl.contract.health import BROKEN, Check, Diagnosis
 from ragctl.doctor.index import check_embedder_match, check_index, check_sqlite, check_vectors
 from ragctl.doctor.machine import check_machine, check_packages, check_providers
-from ragctl.doctor.models import check_model, report_missing
+from ragctl.doctor.models import advise_generator, check_model, report_missing
 from ragctl.models import DEFAULTS, Role, chosen_name, find_folder, installed, model_folders
 from ragctl.runtime.providers.catalogue import AUTO, provider_named
 from ragctl.store.sqlite.reader import Index
@@ -32,6 +32,8 @@ def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
     for done, folder in enumerate(folders):
         yield Progress("check", done, len(folders), "models")
         checks.append(check_model(settings, folder, in_use.get(folder), can_run))
+    if can_run:
+        checks.append(advise_generator(settings))
 
     checks += index_checks
     for model in installed(settings.models):

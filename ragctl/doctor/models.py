@@ -24,6 +24,20 @@ def report_missing(settings: Settings, role: Role, name: str) -> Check:
     return Check("models", name, BROKEN, f"the chosen {role} is not in {settings.models}", remedy)
 
 
+def advise_generator(settings: Settings) -> Check:
+    from ragctl.build.autotune.forecast import forecasts
+
+    found = forecasts(settings.threads)
+    name = next((name for name, it in reversed(found.items()) if it.verdict == "fits"), None)
+    detail = (
+        f"the largest that this CPU and memory carry within the budget is {name}: "
+        f"about {found[name].answer_s:g} s an answer, in {found[name].memory_mb / 1000:.1f} GB"
+        if name
+        else "none fits this CPU and memory within the budget; `ask --extractive` needs none"
+    )
+    return Check("models", "generators", OK, detail)
+
+
 def _stand_in(settings: Settings) -> str | None:
     try:
         reader = models.stand_in(settings)

@@ -177,7 +177,8 @@ class IndexRun:
             writer.reclaim()
         if self.request.purge:
             writer.drop_remnants()
-        yield from publish_graph(writer, self.threads, deadline)
+        has_changed = bool(result.added or result.updated or result.removed)
+        yield from publish_graph(writer, self.threads, deadline, after_changes=has_changed)
         if self.request.purge:
             writer.compact()
 

@@ -23,7 +23,7 @@ def test_generate_sweeps_the_lengths_that_fit(tmp_path):
     report = drain(generate.run(tiny(Role.GENERATOR, tmp_path), Compute(1)))
     assert [row["prompt_tokens"] for row in report.rows] == [16, 64, 256, 1024]
     assert all(row["decode_tok_s"] > 0 and row["peak_mb"] > 0 for row in report.rows)
-    assert all(row["copying_tok_s"] > 0 for row in report.rows)
+    assert all(row["copying_tok_s"] > 0 and row["four_clients_tok_s"] > 0 for row in report.rows)
 
 
 def test_the_peer_is_credited_with_its_better_setting_in_each_phase():

@@ -1,3 +1,4 @@
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -6,6 +7,7 @@ import pytest
 
 from ragctl import models
 from ragctl.build.download import wanted_files
+from ragctl.build.sources import resolve
 from ragctl.contract.errors import RefusedError
 from ragctl.models import Role
 from tests.tiny_models import build, write_checkpoint
@@ -51,6 +53,17 @@ def test_a_catalogue_model_is_pinned_and_fetched_once(hub, tmp_path):
     assert build(entry.source, tmp_path / "models", offline=True) == model
     assert hub.revisions == [entry.revision] == [model.manifest.revision]
     assert not list((tmp_path / "models").rglob("*.safetensors"))
+
+
+def test_every_catalogue_entry_names_a_commit():
+    assert all(re.fullmatch("[0-9a-f]{40}", entry.revision) for entry in models.CATALOGUE.values())
+
+
+@pytest.mark.parametrize(
+    ("provider", "folder"), [("cpu", "cpu"), ("cuda", "cuda"), ("dml", "directml"), ("openvino", "cpu")]
+)
+def test_a_ready_made_model_comes_from_its_providers_folder(provider, folder):
+    assert resolve("microsoft/Phi-3-mini-4k-instruct-onnx", provider).subfolder.startswith(folder)
 
 
 def test_a_broken_download_keeps_its_finished_files(hub, tmp_path):

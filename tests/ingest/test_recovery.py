@@ -130,6 +130,23 @@ def test_a_damaged_graph_warns_changes_no_result_and_is_rebuilt(damage, cli, pum
     assert cli(*query).err == ""
 
 
+def test_a_large_graph_is_read_through_by_an_idle_run_and_not_after_an_edit(
+    cli, put, docs, index_folder, monkeypatch
+):
+    monkeypatch.setattr("ragctl.store.sqlite.publisher.QUICK_CHECKSUM_BYTES", 0)
+    for n in range(40):
+        put(f"{n}.txt", f"Note {n}.")
+    cli("index", docs)
+    (graph,) = index_folder.glob("*.usearch")
+    graph.write_bytes(graph.read_bytes()[::-1])
+    put("0.txt", "Another note.")
+    cli("index")
+    assert graph.exists()
+    cli("index")
+    (rebuilt,) = index_folder.glob("*.usearch")
+    assert rebuilt != graph
+
+
 def test_a_small_addition_leaves_the_graph_file_alone_and_is_still_found(cli, put, docs, index_folder, rag):
     put("many.md", "".join(f"# h{n}\n\ntext {n}\n\n" for n in range(40)))
     cli("index", docs)

@@ -3,12 +3,14 @@
 import os
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 
 from ragctl.extract import Extractor
 from ragctl.ingest import commit
 from ragctl.store.lock import writer_lock
+from ragctl.store.sqlite import writer
 from tests.conftest import PUMP
 from tests.documents import docx, pdf, picture
 
@@ -261,3 +263,24 @@ def test_deleted_text_gives_its_space_back(cli, put, docs, rag):
     (docs / "big.txt").unlink()
     cli("index")
     assert rag.status().bytes < before / 3
+
+
+@pytest.mark.parametrize("course", ["small", "large", "cut off"])
+def test_a_vector_goes_with_the_last_chunk_that_uses_it(cli, put, docs, index_folder, monkeypatch, course):
+    for name, text in {"a": "A red pump.", "b": "A red pump.", "c": "A blue valve.", "d": "Fans."}.items():
+        put(f"{name}/note.txt", text)
+    cli("index", docs)
+    put("a/note.txt", "A green pump.")
+    put("c/note.txt", "A black valve.")
+    with monkeypatch.context() as patch:
+        if course == "large":
+            patch.setattr(writer, "_MOST_RELEASED", 2)
+        if course == "cut off":
+            patch.setattr(writer.Writer, "reclaim", lambda self: None)
+        cli("index")
+    if course == "cut off":
+        put("d/note.txt", "Two fans.")
+        cli("index")
+    with closing(sqlite3.connect(index_folder / "index.sqlite")) as db:
+        used, kept = (set(db.execute(f"SELECT input_hash FROM {table}")) for table in ("chunks", "vectors"))
+    assert (kept, len(kept)) == (used, 4)

@@ -45,6 +45,10 @@ def batches(monkeypatch):
     return seen
 
 
+def start(engine, max_length, prefix=()):
+    return engine.start(max_length, prefix, batched=True)
+
+
 def write(decoder, ready=None):
     if ready:
         ready.wait()
@@ -58,8 +62,8 @@ def write(decoder, ready=None):
 )
 def test_sequences_of_different_lengths_share_their_steps(engine, batches, second, shared):
     prompts = [list(range(50, 50 + length)) for length in (3, 40, 11, 150)]
-    alone = [write(engine.start(256, prompt)) for prompt in prompts]
-    decoders = [engine.start(256, prompt) for prompt in prompts]
+    alone = [write(start(engine, 256, prompt)) for prompt in prompts]
+    decoders = [start(engine, 256, prompt) for prompt in prompts]
     writing = [0, 1, 2, 3] if second == "writes" else [0, 2, 3]
     if second == "has ended":
         decoders[1].close()
@@ -73,16 +77,16 @@ def test_sequences_of_different_lengths_share_their_steps(engine, batches, secon
 
 
 def test_a_slot_keeps_nothing_of_its_last_sequence(engine):
-    fresh = write(engine.start(64, [7, 8, 9]))
-    holding = engine.start(64)
-    write(engine.start(256, list(range(50, 200))))
-    assert np.array_equal(write(engine.start(64, [7, 8, 9])), fresh)
+    fresh = write(start(engine, 64, [7, 8, 9]))
+    holding = start(engine, 64)
+    write(start(engine, 256, list(range(50, 200))))
+    assert np.array_equal(write(start(engine, 64, [7, 8, 9])), fresh)
     holding.close()
 
 
 def test_more_sequences_than_slots_all_run_and_their_memory_is_given_back(engine):
     gc.collect()
-    decoders = [engine.start(64, [7, 8, 9]) for _ in range(20)]
+    decoders = [start(engine, 64, [7, 8, 9]) for _ in range(20)]
     assert len(engine._arrays) > 1
     first, *others = map(write, decoders)
     assert np.allclose(others, first)

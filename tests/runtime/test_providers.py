@@ -221,3 +221,19 @@ def test_a_provider_that_takes_one_prompt_still_rewinds_and_appends(tmp_path, mo
     assert converse() == pytest.approx(expected, abs=1e-3)
     assert "Generator_RewindTo" not in calls
     assert calls.count("Generator_AppendTokens") == calls.count("CreateGenerator") == 4
+
+
+def test_a_model_that_cannot_rewind_reads_its_prompt_again(tmp_path, monkeypatch):
+    model = build(write_checkpoint(Role.GENERATOR, tmp_path / "source"), tmp_path / "m", precision="fp32")
+    engine, call = load_generator(model, Compute(1), "genai"), genai_engine.genai.call
+
+    def recurrent(name, *rest):
+        if name == "Generator_RewindTo":
+            raise RuntimeError("RewindTo is not supported")
+        call(name, *rest)
+
+    monkeypatch.setattr(genai_engine.genai, "call", recurrent)
+    decoder = engine.start(10, [5, 6, 7, 8])
+    decoder.rewind(2)
+    decoder.prefill([9, 9])
+    assert decoder.step(4) == pytest.approx(engine.start(10).prefill([5, 6, 9, 9, 4]), abs=1e-3)

@@ -34,8 +34,7 @@ def model(style, tmp_path_factory):
 
 def test_the_pieces_of_a_prompt_are_the_whole(style, model):
     prompt = Prompt(ChatTokenizer(model), "How fast?", explaining=False)
-    first, second, late = (SimpleNamespace(text=text) for text in ("It is red.", "Köln", "At 40 rpm."))
-    pieces = prompt.evidence([first, second], after=prompt.prefix) + prompt.evidence([late])
+    pieces = prompt.evidence(["It is red.", "Köln"], after=prompt.prefix) + prompt.evidence(["At 40 rpm."])
     user = "Text: It is red.\nText: Köln\nText: At 40 rpm.\n\nQuestion: How fast?"
     whole = TextTokenizer(model).encode_markup(WHOLE[style].format(SYSTEM, user))
     assert prompt.prefix + pieces + prompt.question == whole

@@ -43,7 +43,9 @@ class Pipeline:
         self, first: Sequence[Excerpt], choose: Choose, max_tokens: int
     ) -> Generator[Sentence, None, None]:
         self.evidence += first
-        self._generation.read(self._prompt.evidence(first, after=self._prompt.prefix))
+        self._generation.read(
+            self._prompt.evidence((excerpt.text for excerpt in first), after=self._prompt.prefix)
+        )
         new_evidence = partial(self._let_in, max_tokens)
         return decode(
             self._generation, choose, self._prompt.chat.decode, self._prefetcher, new_evidence, max_tokens
@@ -66,7 +68,10 @@ class Pipeline:
         def admit(found: list[Excerpt]) -> int:
             room = self._generation.spare(max_tokens) - len(tokens)
             for excerpt in found:
-                if excerpt not in self.evidence and len(more := self._prompt.evidence([excerpt])) <= room:
+                if (
+                    excerpt not in self.evidence
+                    and len(more := self._prompt.evidence([excerpt.text])) <= room
+                ):
                     self.evidence.append(excerpt)
                     tokens.extend(more)
                     return 1

@@ -3,7 +3,7 @@
 import tempfile
 import timeit
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -33,20 +33,30 @@ def choose_kernel(precision: str, layer_parameters: int, *, on_cpu: bool = True)
     return Kernel.INT4_BLOCKS
 
 
-@cache
 def int8_prefill_speedup() -> float:
+    int8, int4, _ = seconds_per_weight()
+    return int4 / int8
+
+
+@cache
+def seconds_per_weight() -> tuple[float, float, float]:
+    """For one token on one thread: in a prompt with int8 and with int4, and alone with int4."""
     weight = np.random.default_rng(0).standard_normal((_WIDTH, _WIDTH), np.float32)
-    int4 = _best_seconds(lambda graph, x: block_linear(graph, x, round_blocks(weight, BLOCK_SIZE), _WIDTH))
-    return int4 / _best_seconds(lambda graph, x: per_token_int8_linear(graph, x, weight))
+    blocks = round_blocks(weight, BLOCK_SIZE)
+    int8, _ = _best_seconds(lambda graph, x: per_token_int8_linear(graph, x, weight))
+    return int8, *_best_seconds(lambda graph, x: block_linear(graph, x, blocks, _WIDTH))
 
 
-def _best_seconds(linear: Callable[[Graph, str], str]) -> float:
-    """The fastest of several short runs on one thread, which other load on the machine disturbs least."""
+def _best_seconds(linear: Callable[[Graph, str], str]) -> tuple[float, float]:
+    """The fastest of several short runs, which other load on the machine disturbs least."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         with Graph(Path(folder)) as graph:
-            graph.output(
-                linear(graph, graph.input("x", np.float32, [1, _TOKENS, _WIDTH])), [1, _TOKENS, _WIDTH]
-            )
+            shape: list[int | str] = [1, "tokens", _WIDTH]
+            graph.output(linear(graph, graph.input("x", np.float32, shape)), shape)
         session = open_graph(Path(folder), Compute(threads=1))
-        inputs = {"x": np.ones((1, _TOKENS, _WIDTH), np.float32)}
-        return min(timeit.repeat(lambda: session.run(None, inputs), repeat=_REPEATS, number=1))
+
+        def best(tokens: int) -> float:
+            run = partial(session.run, None, {"x": np.ones((1, tokens, _WIDTH), np.float32)})
+            return min(timeit.repeat(run, repeat=_REPEATS, number=1)) / (tokens * _WIDTH**2)
+
+        return best(_TOKENS), best(1)

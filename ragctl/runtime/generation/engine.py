@@ -48,8 +48,11 @@ class Engine(Protocol):
     remembers_prefix: bool  # or `start` reads it again each time
     max_draft: int  # how many guessed tokens are worth checking in one `verify`; 0 if it cannot
 
-    def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
-        """A decoder with room for `max_length` tokens that already holds `prefix`."""
+    def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
+        """A decoder with room for `max_length` tokens that already holds `prefix`.
+
+        Batched ones share their steps if the engine can. That is faster, but their rounding depends on their company.
+        """
 
     def lend_core(self) -> AbstractContextManager[object]:
         """Decode with one thread fewer for a while, if the engine can, so that other work has a core."""

@@ -39,9 +39,9 @@ class OrtEngine(Engine):
         self._arrays: WeakSet[SlotArray] = WeakSet()
         self._allocating = Lock()
 
-    def start(self, max_length: int, prefix: Sequence[int] = ()) -> Decoder:
+    def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
         require_length(max_length, self._model.manifest.max_tokens)
-        decoder = OrtDecoder(self._model, self._cache(max_length), max_length)
+        decoder = OrtDecoder(self._model, self._cache(max_length, batched), max_length)
         if prefix:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
@@ -49,15 +49,17 @@ class OrtEngine(Engine):
     def lend_core(self) -> AbstractContextManager[object]:
         return nullcontext() if self._is_paged else self._lender.lend()
 
-    def _cache(self, max_length: int) -> SlotCache | PagedCache:
+    def _cache(self, max_length: int, batched: bool) -> SlotCache | PagedCache:
         if self._is_paged:
             return PagedCache(self._session, self._config, max_length)
+        if not batched:
+            return SlotCache(SlotArray(self._session, self._config, max_length, slots=1))
         with self._allocating:
             for array in self._arrays:
                 if array.capacity >= max_length:
                     with suppress(LookupError):
                         return SlotCache(array)
-            self._arrays.add(array := SlotArray(self._session, self._config, max_length))
+            self._arrays.add(array := SlotArray.to_share(self._session, self._config, max_length))
             return SlotCache(array)
 
 

@@ -8,6 +8,7 @@ import mmap
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,16 +25,20 @@ _MEMORY_SHARE = 0.25  # only the pages in use take memory, but the system may se
 
 
 class SlotArray:
-    def __init__(self, session: ort.InferenceSession, config: GenaiConfig, max_length: int) -> None:
-        self.capacity = max(_LEAST_CAPACITY, 1 << (max_length - 1).bit_length())
-        slot = (config.kv_heads, self.capacity, config.head_size)
-        affordable = _MEMORY_SHARE * usable_memory().available // (config.layers * 2 * 4 * math.prod(slot))
-        slots = max(1, min(int(affordable), _MOST_SLOTS))
+    def __init__(self, session: ort.InferenceSession, config: GenaiConfig, capacity: int, slots: int) -> None:
+        self.capacity = capacity
         self.batcher = StepBatcher(slots)
-        self.memory = _mapped_zeros((config.layers, 2, slots, *slot))
+        self.memory = _mapped_zeros((config.layers, 2, slots, config.kv_heads, capacity, config.head_size))
         self._session = session
         self._vocabulary = config.vocabulary
         self._bindings: dict[range, ort.IOBinding] = {}
+
+    @classmethod
+    def to_share(cls, session: ort.InferenceSession, config: GenaiConfig, max_length: int) -> Self:
+        capacity = max(_LEAST_CAPACITY, 1 << (max_length - 1).bit_length())
+        slot_bytes = config.layers * 2 * config.kv_heads * capacity * config.head_size * 4
+        affordable = int(_MEMORY_SHARE * usable_memory().available / slot_bytes)
+        return cls(session, config, capacity, max(1, min(affordable, _MOST_SLOTS)))
 
     def run(
         self,

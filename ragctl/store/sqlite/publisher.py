@@ -8,19 +8,22 @@ from ragctl.contract.events import Progress
 from ragctl.store.records import GraphRecord
 from ragctl.store.sqlite.writer import DEAD_SHARE, Writer
 from ragctl.store.vectors.graph import Graph
+from ragctl.store.vectors.graph_storage import QUICK_CHECKSUM_BYTES
 
 # Readers scan the vectors that the graph lacks. Up to this many, that is cheaper than rewriting a large file.
 _MAX_UNGRAPHED = 4096
 _UNGRAPHED_SHARE = 0.1
 
 
-def publish_graph(writer: Writer, threads: int, deadline: float) -> Generator[Progress, None, None]:
+def publish_graph(
+    writer: Writer, threads: int, deadline: float, *, after_changes: bool = False
+) -> Generator[Progress, None, None]:
     """At the deadline, the graph covers the vectors that it has reached."""
     embedder = writer.embedder()
-    record, covered = _worth_keeping(writer)
+    record, covered = _worth_keeping(writer, after_changes)
     watermark = record.watermark if record else 0
     total = writer.count_vectors(after=watermark)
-    if embedder and total > min(_MAX_UNGRAPHED, _UNGRAPHED_SHARE * covered):
+    if embedder and _is_behind(covered, total):
         dimensions = embedder.dimensions
         graph = Graph.load(writer.graphs, record, dimensions) if record else Graph(dimensions)
         done = 0
@@ -36,10 +39,18 @@ def publish_graph(writer: Writer, threads: int, deadline: float) -> Generator[Pr
     writer.graphs.remove_all_but(record.name if record else None)
 
 
-def _worth_keeping(writer: Writer) -> tuple[GraphRecord | None, int]:
+def _is_behind(covered: int, ungraphed: int) -> bool:
+    return ungraphed > min(_MAX_UNGRAPHED, _UNGRAPHED_SHARE * covered)
+
+
+def _worth_keeping(writer: Writer, after_changes: bool) -> tuple[GraphRecord | None, int]:
     """The published graph and its live entries, unless it is damaged or too many of them are dead."""
     if record := writer.graph():
-        live = writer.count_vectors() - writer.count_vectors(after=record.watermark)
-        if live >= (1 - DEAD_SHARE) * record.entries and writer.graphs.is_intact(record):
+        ungraphed = writer.count_vectors(after=record.watermark)
+        live = writer.count_vectors() - ungraphed
+        # Reading a large graph takes longer than a small change. It waits for a run that extends it, or is idle.
+        can_wait = after_changes and record.size > QUICK_CHECKSUM_BYTES and not _is_behind(live, ungraphed)
+        is_sound = writer.graphs.is_in_place if can_wait else writer.graphs.is_intact
+        if live >= (1 - DEAD_SHARE) * record.entries and is_sound(record):
             return record, live
     return None, 0

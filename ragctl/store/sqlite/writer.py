@@ -35,6 +35,7 @@ from ragctl.store.vectors.graph_storage import graph_storage
 from ragctl.text.words import index_terms
 
 _CHUNKS_READ_AHEAD = 64
+_MOST_RELEASED = 50_000
 _LAST_NAME = re.compile(r"[^/\\]*$")
 # Dead entries in the graph or the keyword index are tolerated up to this share.
 DEAD_SHARE = 0.25
@@ -69,6 +70,8 @@ class Writer(Inventory):
         self._folder = location.folder
         self.graphs = graph_storage(location, db)
         self._keyworded = 0  # the last chunk id that FTS5 holds
+        # Of the chunks that this writer removed. None once it takes a pass over all vectors to find the unused.
+        self._released: set[bytes] | None = None if self._meta("may_have_orphans") else set()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -233,9 +236,7 @@ class Writer(Inventory):
         """Give back what deletions left. Call it once all files are read: a renamed file reuses its vectors."""
         with self.transaction():
             if self._meta("may_have_orphans"):
-                self._db.execute(
-                    "DELETE FROM vectors WHERE input_hash NOT IN (SELECT input_hash FROM chunks)"
-                )
+                self._remove_unused_vectors()
                 self._set_meta("may_have_orphans", False)
             dead = self._meta("dead_keyword_rows") or 0
             if dead and dead > DEAD_SHARE * self.count_chunks():
@@ -257,9 +258,25 @@ class Writer(Inventory):
         for path in self._folder.glob("damaged-*"):
             path.unlink()
 
+    def _remove_unused_vectors(self) -> None:
+        unused = "NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.input_hash = vectors.input_hash)"
+        if self._released is None:
+            self._db.execute("DELETE FROM vectors WHERE input_hash NOT IN (SELECT input_hash FROM chunks)")
+        else:
+            self._db.conn.executemany(
+                f"DELETE FROM vectors WHERE input_hash = ? AND {unused}", zip(self._released)
+            )
+
     def _remove_chunks(self, file_id: int) -> None:
-        if not self._db.execute("SELECT 1 FROM chunks WHERE file_id = ?", (file_id,)).fetchone():
+        hashes = self._db.execute(
+            "SELECT input_hash FROM chunks WHERE file_id = ? LIMIT ?", (file_id, _MOST_RELEASED)
+        ).fetchall()
+        if not hashes:
             return
+        if self._released is not None:
+            self._released.update(key for (key,) in hashes)
+            if len(self._released) >= _MOST_RELEASED:
+                self._released = None
         self._db.execute(
             """INSERT INTO chunks_fts (chunks_fts, rowid, context, text, name)
                SELECT 'delete', id, context, text, name FROM chunk_terms WHERE file_id = ? AND id <= ?""",

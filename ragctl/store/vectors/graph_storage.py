@@ -15,7 +15,7 @@ from ragctl.store.records import GraphRecord
 
 _PIECE_BYTES = 4 * 2**20
 # A reader checksums a graph up to this size, and for a larger one trusts the length. The writer checks them all.
-_READER_CHECKSUM_BYTES = 64 * 2**20
+QUICK_CHECKSUM_BYTES = 64 * 2**20
 
 
 class DamagedGraphError(Exception):
@@ -130,8 +130,6 @@ def sync_folder(folder: Path) -> None:
 
 
 def _checked(data: memoryview, record: GraphRecord) -> memoryview:
-    if len(data) != record.size or (
-        record.size <= _READER_CHECKSUM_BYTES and zlib.crc32(data) != record.crc32
-    ):
+    if len(data) != record.size or (record.size <= QUICK_CHECKSUM_BYTES and zlib.crc32(data) != record.crc32):
         raise DamagedGraphError(f"{record.name} is damaged")
     return data
