@@ -4,9 +4,10 @@ Both hold the fixed prefix already, and are made to write the same tokens, each 
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import partial
 from typing import NamedTuple
 
 from ragctl.answer.generation import Generation
@@ -16,6 +17,7 @@ from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
+from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine, greedy
 from ragctl.service import Service
 
@@ -41,20 +43,18 @@ class _Task(NamedTuple):
 def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Stream[list[dict[str, Value]]]:
     model = yield from service.model(Role.GENERATOR)
     chat, engine = service.loaded.chat(model), service.loaded.engine(model)
-    contenders = {"ragctl": partial(_seconds, service, engine)} | {
-        f"llama.cpp, drafts of {most}": partial(_peer_seconds, peer, most) for most in _PEER_DRAFTS
-    }
-    seconds, tokens = dict.fromkeys(contenders, 0.0), 0
-    for done, (question, texts, most) in enumerate(written):
-        yield Progress("writing", done, len(written), "answers")
-        prompt = Prompt(chat, question, explaining=most > _FACT_TOKENS)
-        evidence = prompt.evidence(texts, after=prompt.prefix)
-        with closing(engine.start(prompt.room(len(evidence), most), prompt.prefix)) as decoder:
-            answer = list(greedy(decoder, evidence + prompt.question, most, chat.stop_tokens))
-        tokens += len(answer)
-        for name, timed in contenders.items():
-            seconds[name] += timed(_Task(prompt.prefix, evidence, prompt.question, answer))
-    best = min(taken for name, taken in seconds.items() if name != "ragctl")
+    seconds: dict[str, float] = defaultdict(float)
+    tokens = 0
+    # llama.cpp sets up a thread's AMX tiles only once, and onnxruntime would set them otherwise.
+    with ThreadPoolExecutor(1) as apart:
+        for done, each in enumerate(written):
+            yield Progress("writing", done, len(written), "answers")
+            task = apart.submit(_task, chat, engine, each).result()
+            tokens += len(task.answer)
+            seconds["ragctl"] += apart.submit(_seconds, service, engine, task).result()
+            for most in _PEER_DRAFTS:
+                seconds[f"llama.cpp, drafts of {most}"] += _peer_seconds(peer, most, task)
+    best = min((taken for name, taken in seconds.items() if name != "ragctl"), default=0)
     return [
         {
             "generator": name,
@@ -64,8 +64,15 @@ def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Str
             "speed_up": best / taken,
         }
         for name, taken in seconds.items()
-        if written
     ]
+
+
+def _task(chat: ChatTokenizer, engine: Engine, written: Written) -> _Task:
+    prompt = Prompt(chat, written.question, explaining=written.tokens > _FACT_TOKENS)
+    evidence = prompt.evidence(written.evidence, after=prompt.prefix)
+    with closing(engine.start(prompt.room(len(evidence), written.tokens), prompt.prefix)) as decoder:
+        answer = list(greedy(decoder, evidence + prompt.question, written.tokens, chat.stop_tokens))
+    return _Task(prompt.prefix, evidence, prompt.question, answer)
 
 
 def _seconds(service: Service, engine: Engine, task: _Task) -> float:
