@@ -7,6 +7,7 @@ from concurrent.futures import Executor, wait
 from ragctl.contract.timeline import Timeline
 from ragctl.runtime.generation.engine import Decoder, Logits
 from ragctl.runtime.interruptible import result_of
+from ragctl.runtime.lookup import copying_from
 
 
 class Generation:
@@ -40,7 +41,7 @@ class Generation:
         return self._room - self.prompt_length - answer_tokens
 
     def copying_evidence(self) -> tuple[int, list[int]]:
-        return self._copying_from(self._decoder.tokens[self._evidence_start : self._evidence_end])
+        return copying_from(self._decoder.tokens[self._evidence_start : self._evidence_end], self.answer)
 
     def read(self, evidence: Sequence[int]) -> None:
         """Add evidence. What follows it in the prompt has to be read again; what precedes it is kept."""
@@ -77,20 +78,8 @@ class Generation:
 
     def _draft(self, most: int) -> list[int]:
         """Guess that the answer goes on copying from the prompt. A longer match earns a longer guess."""
-        matched, following = self._copying_from(
-            self._decoder.tokens[self._evidence_start : self.prompt_length]
+        matched, following = copying_from(
+            self._decoder.tokens[self._evidence_start : self.prompt_length], self.answer
         )
         # Checking a draft costs about two plain steps, which one matching token is too weak a sign to risk.
-        return following[: min(most, 2 * matched - 1)] if matched > 1 else []
-
-    def _copying_from(self, source: list[int]) -> tuple[int, list[int]]:
-        """The longest ending of the answer that `source` has, as its length and what follows it there."""
-        answer, best, follows = self.answer, 0, len(source)
-        for end, token in enumerate(source, 1):
-            if answer and token == answer[-1]:
-                matched = 1
-                while matched < min(end, len(answer)) and source[end - 1 - matched] == answer[-1 - matched]:
-                    matched += 1
-                if matched > best:
-                    best, follows = matched, end
-        return best, source[follows:]
+        return following[: min(most, 3 * matched)] if matched > 1 else []

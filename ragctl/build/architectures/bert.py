@@ -68,7 +68,7 @@ FAMILIES = {
         activation_key="activation",
     ),
 }
-_ACTIVATIONS = {"gelu": "ms.BiasGelu", "gelu_new": "ms.FastGelu", "gelu_pytorch_tanh": "ms.FastGelu"}
+_ACTIVATIONS = {"gelu": "ms.Gelu", "gelu_new": "ms.FastGelu", "gelu_pytorch_tanh": "ms.FastGelu"}
 _UNSEEN = np.array(1e4, np.float32)  # taken off the scores of padding; fp16 can hold it
 
 
@@ -156,8 +156,8 @@ class BertWriter:
         attended = self._linear(mixed, *self._parameters(layer + family.attention_out))
         x = self._add_and_norm(attended, x, layer + family.attention_norm)
 
-        weight, bias = self._parameters(layer + family.up)
-        hidden = graph.op(self._activation, self._linear(x, weight, None), bias)
+        # On a CPU, the fused BiasGelu takes twice as long as Gelu, and the product adds a bias for nothing.
+        hidden = graph.op(self._activation, self._linear(x, *self._parameters(layer + family.up)))
         update = self._linear(hidden, *self._parameters(layer + family.down))
         return self._add_and_norm(update, x, layer + family.output_norm)
 
@@ -187,7 +187,7 @@ class BertWriter:
         weight, bias = self._parameters(name)
         return self._graph.op("Add", float_linear(self._graph, x, weight, "fp32"), bias)
 
-    def _linear(self, x: str, weight: Floats, bias: Floats | None) -> str:
+    def _linear(self, x: str, weight: Floats, bias: Floats) -> str:
         if self._precision == "int8" and self._on_cpu:
             return dynamic_int8_linear(self._graph, x, weight, bias)
         if self._precision == "int8":
@@ -198,7 +198,7 @@ class BertWriter:
             y = block_linear(self._graph, x, round_blocks(weight, block_size=32), weight.shape[1])
         else:
             y = float_linear(self._graph, x, weight, self._precision)
-        return y if bias is None else self._graph.op("Add", y, bias)
+        return self._graph.op("Add", y, bias)
 
     def _add_and_norm(self, x: str, residual: str, name: str) -> str:
         epsilon = float(self._config.get("layer_norm_eps", 1e-12))

@@ -21,10 +21,10 @@ def float_linear(graph: Graph, x: str, weight: Floats, precision: str) -> str:
     return graph.op("MatMul", x, graph.op("Cast", weight.T.astype(np.float16), to=onnx_type(np.float32)))
 
 
-def dynamic_int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats | None) -> str:
+def dynamic_int8_linear(graph: Graph, x: str, weight: Floats, bias: Floats) -> str:
     """Quantizes its input with one scale for all tokens."""
     codes, scales = round_rows(weight)
-    return graph.op("ms.DynamicQuantizeMatMul", x, codes.T, scales, "", "" if bias is None else bias)
+    return graph.op("ms.DynamicQuantizeMatMul", x, codes.T, scales, "", bias)
 
 
 def bounded_int8_linear(graph: Graph, x: str, weight: Floats, bound: float) -> str:

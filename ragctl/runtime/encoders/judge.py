@@ -12,12 +12,15 @@ from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.batcher import Batcher
 from ragctl.runtime.library import ort
+from ragctl.runtime.lookup import copying_from
 from ragctl.runtime.providers.catalogue import CPU
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import describe, open_session, provider_of
 from ragctl.runtime.tokenizer import TextTokenizer
 
 _START, _END = 0, 1  # <pad> and </s>, in every T5 vocabulary
+_ENCODED = "past.encoded"
+_DRAFT = 5  # tokens copied from the prompt and checked in one step, which reads the weights once
 
 _Floats = NDArray[np.float32]
 _Past = dict[str, _Floats]  # the encoder's output, and the decoder's keys and values, by input name
@@ -29,6 +32,7 @@ class Reading:
 
     log_probs: _Floats  # of the answer's first token, over the whole vocabulary
     past: _Past = field(repr=False)
+    prompt: list[int] = field(repr=False)
 
 
 class Completion(NamedTuple):
@@ -66,7 +70,7 @@ class Judge:
         # Longest first, so that no core ends alone with a long prompt.
         order = sorted(range(len(steps)), key=lambda i: -len(steps[i].prompt))
         outputs = zip(order, self._queue.map([steps[i] for i in order]), strict=True)
-        readings = {i: Reading(log_probs[0], past) for i, (log_probs, past) in outputs}
+        readings = {i: Reading(log_probs[0], past, steps[i].prompt) for i, (log_probs, past) in outputs}
         return [readings[i] for i in range(len(steps))]
 
     def first_token(self, text: str) -> int:
@@ -80,9 +84,14 @@ class Judge:
         ids, past = [int(allowed.argmax())], reading.past
         total = float(allowed[ids[0]])
         while ids[-1] != _END and len(ids) < max_tokens:
-            (log_probs,), past = self._decode(ids[-1:], past)
-            ids.append(int(log_probs.argmax()))
-            total += float(log_probs[ids[-1]])
+            draft = copying_from(reading.prompt, ids)[1][: min(_DRAFT, max_tokens - len(ids) - 1)]
+            rows, past = self._decode([ids[-1], *draft], past)
+            for log_probs, guess in zip(rows, [*draft, None], strict=True):
+                ids.append(int(log_probs.argmax()))
+                total += float(log_probs[ids[-1]])
+                if ids[-1] != guess or guess == _END:
+                    break
+            past = {name: held if name == _ENCODED else held[..., : len(ids), :] for name, held in past.items()}
         return Completion(self.tokenizer.decode(ids).strip(), total / len(ids), total)
 
     def likelihood(self, reading: Reading, text: str) -> float:

@@ -18,7 +18,7 @@ from ragctl.runtime.library import ort
 from ragctl.runtime.providers.session import cannot_run, describe, open_session
 
 # With int8 rows, several tokens cost little more than one. int4 blocks are unpacked again for each token.
-_MAX_DRAFT, _MAX_DRAFT_INT4 = 7, 1
+_MAX_DRAFT, _MAX_DRAFT_INT4 = 11, 1
 
 
 class OrtEngine(Engine):
