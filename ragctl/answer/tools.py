@@ -41,6 +41,7 @@ class Documents(Search, Protocol):
 class Generator(NamedTuple):
     load_chat: Callable[[], ChatTokenizer]
     load_engine: Callable[[], Engine]
+    context_length: int
 
 
 @dataclass(frozen=True)

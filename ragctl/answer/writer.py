@@ -10,7 +10,7 @@ from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
 from ragctl.answer.prefetch.pipeline import Pipeline
 from ragctl.answer.prefetch.planning import Plan
-from ragctl.answer.prompt import Prompt, prime
+from ragctl.answer.prompt import Prompt
 from ragctl.answer.question import Question
 from ragctl.answer.steering import Steering
 from ragctl.answer.tools import Generator, Tools
@@ -20,15 +20,17 @@ from ragctl.contract.events import Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
+from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
 from ragctl.runtime.interruptible import result_of
 
 _LATE_EVIDENCE_TOKENS = 288
+_FRAME_TOKENS = 256  # more than the instructions and a chat template take
 
 
 class Writer:
     def __init__(self, request: AskRequest, tools: Tools, timeline: Timeline) -> None:
-        """The generator starts to load, and to read the fixed prefix, while entries are found and judged."""
+        """The generator is loaded only for a draft that it may reword. Most are quoted."""
         self.composer = Composer(tools.guard)
         self.evidence: list[Excerpt] = []
         self.usage = Usage()
@@ -36,10 +38,12 @@ class Writer:
         self._request = request
         self._tools = tools
         self._timeline = timeline
-        self._engine = tools.pool.submit(self._warm_up, tools.generator) if tools.generator else None
-        if tools.generator:
+        self._engine: Engine | None = None
+        evidence_tokens = request.context_tokens or 1
+        at_most = _FRAME_TOKENS + len(request.question.encode(errors="replace")) + evidence_tokens
+        if tools.generator and at_most + request.max_tokens > tools.generator.context_length:
             prompt = Prompt(tools.generator.load_chat(), request.question, explaining=False)
-            prompt.room(request.context_tokens or 1, request.max_tokens)
+            prompt.room(evidence_tokens, request.max_tokens)
 
     def write(
         self, question: Question, decision: Decision, draft: Draft, chosen: Plan, *, bare: bool
@@ -49,33 +53,32 @@ class Writer:
         wording = Wording(draft, decision.bridge, self.composer, verifier)
         self._add_evidence(decision.evidence)
         explains = draft.kind == "explanation" and all(excerpt.is_prose for excerpt in draft.excerpts)
-        if self._engine and self._tokens_left and not decision.bridge and (draft.span or explains):
-            yield from self._generate(question, decision, wording, chosen)
+        generator = self._tools.generator
+        if generator and self._tokens_left and not decision.bridge and (draft.span or explains):
+            yield from self._generate(generator, question, decision, wording, chosen)
         else:
             yield from wording.bare() if draft.span and bare else wording.quoted()
 
     def lend_core(self) -> AbstractContextManager[object]:
-        """To work that runs beside the writing. A generator that is still loading is not waited for."""
-        is_ready = self._engine and self._engine.done() and not self._engine.exception()
-        return self._engine.result().lend_core() if self._engine and is_ready else nullcontext()
+        """To work that runs beside the writing."""
+        return self._engine.lend_core() if self._engine else nullcontext()
 
     @property
     def _tokens_left(self) -> int:
         return self._request.max_tokens - self.usage.completion_tokens
 
-    def _warm_up(self, generator: Generator) -> Engine:
+    def _load(self, generator: Generator) -> tuple[ChatTokenizer, Engine]:
         with self._timeline.stage("load_generator"):
-            engine = generator.load_engine()
-            prime(generator.load_chat(), engine)
-        return engine
+            loading = self._tools.pool.submit(generator.load_engine)
+            chat, self._engine = generator.load_chat(), result_of(loading)
+        return chat, self._engine
 
     def _generate(
-        self, question: Question, decision: Decision, wording: Wording, chosen: Plan
+        self, generator: Generator, question: Question, decision: Decision, wording: Wording, chosen: Plan
     ) -> Stream[None]:
         tools, draft, max_tokens = self._tools, wording.draft, self._tokens_left
-        assert tools.generator
-        assert self._engine
-        prompt = Prompt(tools.generator.load_chat(), question.text, explaining=not draft.span)
+        chat, engine = self._load(generator)
+        prompt = Prompt(chat, question.text, explaining=not draft.span)
         evidence_tokens = len(prompt.evidence((e.text for e in draft.excerpts), after=prompt.prefix))
         if evidence_tokens > chosen.evidence_tokens:  # an entry is never cut to fit, so it is quoted instead
             yield from wording.quoted()
@@ -90,7 +93,6 @@ class Writer:
             least_relevance=draft.features["relevance"],
             passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
         )
-        engine = result_of(self._engine)
         is_repeatable = bool(self._request.interval and self._request.context_tokens)
         with closing(engine.start(room, prompt.prefix, batched=not is_repeatable)) as decoder:
             generation = Generation(

@@ -81,7 +81,9 @@ def ask(
         else searcher,
         judging=judging,
         calibration=calibration,
-        generator=Generator(partial(loaded.chat, generator), partial(loaded.engine, generator))
+        generator=Generator(
+            partial(loaded.chat, generator), partial(loaded.engine, generator), generator.manifest.max_tokens
+        )
         if generator
         else None,
         pool=service.pool,

@@ -60,6 +60,7 @@ class Service(Resources):
             case QueryRequest():
                 return self._query(request, cancelled)
             case AskRequest():
+                self.pool.submit(self._preload_judge)  # on the core that the import leaves idle
                 from ragctl.service.asking import ask
 
                 return ask(self, request, cancelled, self._index_sources)
@@ -108,6 +109,11 @@ class Service(Resources):
             find_embedder=partial(self._embedder_for_indexing, request),
             load_embedder=lambda model: self.loaded.embedder(model).embed_documents,
         )
+
+    def _preload_judge(self) -> None:
+        """Whatever fails here fails again, and is reported, when the answer asks for the judge."""
+        if judge := models.find(self.settings.models, models.chosen_name(self.settings, Role.JUDGE)):
+            self.loaded.judge(judge)
 
     def _index(self, request: IndexRequest) -> Stream[IndexResult]:
         result = yield from self.index_run(request).stream()

@@ -91,7 +91,9 @@ class Judge:
                 total += float(log_probs[ids[-1]])
                 if ids[-1] != guess or guess == _END:
                     break
-            past = {name: held if name == _ENCODED else held[..., : len(ids), :] for name, held in past.items()}
+            past = {
+                name: held if name == _ENCODED else held[..., : len(ids), :] for name, held in past.items()
+            }
         return Completion(self.tokenizer.decode(ids).strip(), total / len(ids), total)
 
     def likelihood(self, reading: Reading, text: str) -> float:
