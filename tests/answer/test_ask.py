@@ -161,3 +161,12 @@ def test_an_explanation_may_not_join_the_question_to_an_unrelated_sentence(put, 
     assert all(statement.quoted for statement in rag.ask("How do I remove a seal?").statements)
     script.says = "With the puller, remove a seal."
     assert rag.ask("How do I remove a seal?").statements[0] == Statement(script.says, (1,))
+
+
+@pytest.mark.parametrize(
+    ("question", "loads"),
+    [(PRESSURE, True), ("Does the Aquila pump run at 40 bar?", False), ("Who is Zeus?", False)],
+)
+def test_the_generator_is_loaded_only_to_reword(question, loads, pump, script, rag):
+    rag.ask(question)
+    assert (script.model is not None) == loads

@@ -237,3 +237,12 @@ def test_a_model_that_cannot_rewind_reads_its_prompt_again(tmp_path, monkeypatch
     decoder.rewind(2)
     decoder.prefill([9, 9])
     assert decoder.step(4) == pytest.approx(engine.start(10).prefill([5, 6, 9, 9, 4]), abs=1e-3)
+
+
+def test_where_genais_builder_fails_the_cpu_is_offered(tmp_path, monkeypatch):
+    monkeypatch.setattr(generators, "find_spec", lambda package: True)
+    monkeypatch.setattr(generators, "builder_options", lambda manifest: ["--no-such-option"])
+    monkeypatch.setattr("ragctl.build.recipes._HALF_ATTENTION", ("cpu",))
+    with pytest.raises(RefusedError, match="--provider cpu") as refusal:
+        build(write_checkpoint(Role.GENERATOR, tmp_path / "source"), tmp_path / "m")
+    assert refusal.value.code == "provider_unavailable"  # on which `auto` falls back

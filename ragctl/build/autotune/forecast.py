@@ -34,7 +34,8 @@ class Speed(NamedTuple):
 def measure(threads: int) -> Speed:
     matrix, vector = np.ones((_SWEPT_BYTES // 4096, 1024), np.float32), np.ones(1024, np.float32)
     sweep = min(timeit.repeat(lambda: matrix @ vector, repeat=3, number=1))
-    return Speed(*(seconds / threads for seconds in seconds_per_weight()), sweep / matrix.nbytes)
+    int8, int4, int4_step = (seconds / threads for seconds in seconds_per_weight())
+    return Speed(int8, int4, int4_step, sweep / matrix.nbytes)
 
 
 def forecast(size: Size, speed: Speed, memory: int) -> Forecast:

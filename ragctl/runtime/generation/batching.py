@@ -80,7 +80,7 @@ class StepBatcher:
             self._changed.wait_for(lambda: self._expected <= self._waiting.keys(), _PATIENCE_S)
             steps = dict(self._waiting)
             self._running = list(self._batches(sorted(steps)))
-        results = {}
+        results: dict[int, Logits] = {}
         for batch in self._running:
             rows = [steps.get(slot, _Step(0, 0)) for slot in batch]
             logits = run(batch, [row.held for row in rows], [[row.token] for row in rows])
