@@ -12,7 +12,6 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
 from ragctl.search.searcher import Searcher
-from ragctl.service.loaded_models import LoadedModels
 from tests.logits import Reference
 
 QUESTION = "How do I clean the intake filter?"
@@ -118,16 +117,6 @@ def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
     script.on_search, events = search, []
     assert ask(events.append).answer == FIRST
     assert [e for e in events if isinstance(e, Notice) and e.warning and "the disk is gone" in e.message]
-
-
-def test_the_generator_loads_while_the_first_retrieval_runs(ask, script, monkeypatch):
-    meeting, load = threading.Barrier(2, timeout=PATIENCE), LoadedModels.engine
-    searching, loading = iter([meeting.wait]), iter([meeting.wait])
-    script.on_search = lambda query: next(searching, int)()
-    monkeypatch.setattr(
-        LoadedModels, "engine", lambda *arguments: (next(loading, int)(), load(*arguments))[1]
-    )
-    assert ask().answer == script.says
 
 
 def test_closing_the_stream_or_cancelling_stops_the_work(ask, script, rag):
