@@ -59,9 +59,9 @@ def doomed_run(world: World, target: str, delay: float, place: mmap.mmap, receip
     def mark(phase, holder, name):
         original = getattr(holder, name)
 
-        def stream(*arguments):
+        def stream(*arguments, **options):
             with within(phase):
-                yield from original(*arguments)
+                yield from original(*arguments, **options)
 
         setattr(holder, name, stream if inspect.isgeneratorfunction(original) else within(phase)(original))
 
