@@ -19,6 +19,7 @@ from ragctl.contract.requests import (
     Mode,
     OriginalRequest,
     PassageRequest,
+    PublishRequest,
     QueryRequest,
     Request,
     StatusRequest,
@@ -26,7 +27,15 @@ from ragctl.contract.requests import (
     Turn,
     exchange,
 )
-from ragctl.contract.results import AskResult, FileStatus, IndexResult, IndexStatus, ModelsResult, QueryResult
+from ragctl.contract.results import (
+    AskResult,
+    FileStatus,
+    IndexResult,
+    IndexStatus,
+    ModelsResult,
+    PublishResult,
+    QueryResult,
+)
 
 OnEvent = Callable[[Event], object] | None
 
@@ -102,8 +111,11 @@ class Ragctl:
         collections: Sequence[str] = QueryRequest.collections,
         since: date | str | None = QueryRequest.since,
         until: date | str | None = QueryRequest.until,
+        private: bool = QueryRequest.private,
     ) -> QueryResult:
-        request = QueryRequest(text, k, Mode(mode), rerank, **_selection(path, collections, since, until))
+        request = QueryRequest(
+            text, k, Mode(mode), rerank, private=private, **_selection(path, collections, since, until)
+        )
         return drain(self.stream(request), on_event)
 
     def ask(
@@ -141,6 +153,10 @@ class Ragctl:
     ) -> AskResult:
         """Bring files or folders up to date, and summarise them with citations."""
         return drain(self.stream(SummarizeRequest(tuple(os.fspath(path) for path in paths), words)), on_event)
+
+    def publish(self, url: str, *, on_event: OnEvent = None) -> PublishResult:
+        """Bring the copy of the index in PostgreSQL up to date. `stream` takes the other options."""
+        return drain(self.stream(PublishRequest(url)), on_event)
 
     def files(
         self,
@@ -187,6 +203,8 @@ class Ragctl:
     ) -> Stream[AskResult]: ...
     @overload
     def stream(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]: ...
+    @overload
+    def stream(self, request: PublishRequest) -> Stream[PublishResult]: ...
     @overload
     def stream(self, request: BuildRequest) -> Stream[ModelsResult]: ...
     @overload

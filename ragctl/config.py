@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.urls import checked_url, is_url, without_passwords
 from ragctl.host.capacity import usable_cores
 
 StrPath = str | os.PathLike[str]
+
+KEY_COMMAND_SECONDS = 60  # time to answer a keychain's prompt
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Settings:
     judge: str | None = None
     collections: tuple[str, ...] = ()  # the indexes to read, if they were named; `index` is then the first
     is_piped: bool = False  # `index` holds one piped document, and is deleted when the command ends
+    # The index's URL. `index` then names no folder in use.
+    remote: str | None = field(default=None, repr=False)
 
     @property
     def collections_folder(self) -> Path:
@@ -58,9 +63,19 @@ class Settings:
                 )
         if not names:
             return self
-        return replace(
-            self, index=self.collections_folder / names[0], collections=tuple(dict.fromkeys(names))
-        )
+        return replace(self.at(self.collections_folder / names[0]), collections=tuple(dict.fromkeys(names)))
+
+    def at(self, index: Path) -> "Settings":
+        """These settings, turned to the index in that folder."""
+        return replace(self, index=index, collections=(), remote=None)
+
+    def require_local(self, purpose: str) -> None:
+        if self.remote:
+            raise InputError(
+                "remote_index",
+                f"{purpose} needs an index on this machine, and {without_passwords(self.remote)} is remote.",
+                "Name one with --index DIR or --collection NAME.",
+            )
 
 
 FILE_KEYS: dict[str, type] = {
@@ -103,8 +118,10 @@ def load_settings(
         raise InputError("bad_option", f"--threads is {threads}.", "It must be 1 or more.")
     if offline is None:
         offline = _switch("HF_HUB_OFFLINE") or _switch("RAGCTL_OFFLINE")
+    place = os.fspath(index or os.environ.get("RAGCTL_INDEX") or values.get("index", ""))
     chosen: dict[str, Any] = {
-        "index": folder(index, "index", "indexes/default"),
+        "index": home / "remote" if is_url(place) else folder(index, "index", "indexes/default"),
+        "remote": checked_url(place) if is_url(place) else None,
         "models": folder(models, "models", "models"),
         "threads": threads or values.get("threads") or usable_cores(),
         "provider": provider,
@@ -127,19 +144,47 @@ def is_collection_name(name: str) -> bool:
 
 
 def passphrase_from(variable: str) -> str | None:
-    """The value of `variable`, or the content of the file that `variable`_FILE names."""
-    if (value := os.environ.get(variable)) or not (file := os.environ.get(f"{variable}_FILE")):
-        return value or None
-    try:
-        raw = Path(file).read_bytes()
-    except OSError as error:
-        raise RefusedError(
-            "key_unreadable", f"Cannot read {file}: {error.strerror}.", f"Check {variable}_FILE."
-        ) from error
+    """The value of `variable`, or else what the file `variable`_FILE holds, or `variable`_COMMAND prints."""
+    if value := os.environ.get(variable):
+        return value
+    if file := os.environ.get(f"{variable}_FILE"):
+        try:
+            raw = Path(file).read_bytes()
+        except OSError as error:
+            raise RefusedError(
+                "key_unreadable", f"Cannot read {file}: {error.strerror}.", f"Check {variable}_FILE."
+            ) from error
+    elif os.environ.get(f"{variable}_COMMAND"):
+        raw = _output_of(f"{variable}_COMMAND")
+    else:
+        return None
     try:
         return decode_unicode(raw).rstrip("\r\n")
     except ValueError:  # random bytes make a good key too
         return raw.hex()
+
+
+def _output_of(variable: str) -> bytes:
+    """Its errors and prompts reach the user. Stdin is kept from it, since that may hold a batch or a document."""
+    import subprocess
+
+    try:
+        done = subprocess.run(
+            os.environ[variable],
+            shell=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            timeout=KEY_COMMAND_SECONDS,
+        )
+        problem = f"exited with {done.returncode}" if done.returncode else "printed nothing"
+        if done.returncode == 0 and done.stdout.strip(b"\r\n"):
+            return done.stdout
+    except subprocess.TimeoutExpired:
+        problem = f"did not end within {KEY_COMMAND_SECONDS} seconds"
+    # The command itself is not repeated: it may hold a PIN.
+    raise RefusedError(
+        "key_unreadable", f"{variable} {problem}.", "Run it by hand. It must print the passphrase."
+    )
 
 
 def decode_unicode(raw: bytes) -> str:

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
-from ragctl.models import Model
+from ragctl.models import Identity, Model
 
 FILE_NAME = "calibration.json"
 BIAS = "bias"
@@ -27,9 +27,9 @@ class Calibration:
         return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
-def key_for(reranker: Model, judge: Model) -> str:
+def key_for(reranker: Identity, judge: Model) -> str:
     """Names a pair of checkpoints, at any precision."""
-    return f"{reranker.manifest.fingerprint} {judge.manifest.role} {judge.manifest.fingerprint}"
+    return f"{reranker.fingerprint} {judge.manifest.role} {judge.manifest.fingerprint}"
 
 
 def stored_in(models_dir: Path) -> dict[str, dict[str, dict[str, float]]]:
@@ -48,7 +48,7 @@ def stored_in(models_dir: Path) -> dict[str, dict[str, dict[str, float]]]:
         raise RefusedError("model_damaged", f"{path} cannot be read: {error}.", hint) from error
 
 
-def load_calibration(models_dir: Path, reranker: Model, judge: Model) -> Calibration:
+def load_calibration(models_dir: Path, reranker: Identity, judge: Model) -> Calibration:
     """The fit for these models, from their folder or from ragctl's own; or else that of the default pair."""
     shipped = json.loads(files("ragctl.answer").joinpath(FILE_NAME).read_bytes())
     if fits := (shipped | stored_in(models_dir)).get(key_for(reranker, judge)):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, wait
 
 from ragctl.contract.timeline import Timeline
+from ragctl.host.interruptible import result_of
 from ragctl.runtime.generation.engine import Decoder, Logits
-from ragctl.runtime.interruptible import result_of
 from ragctl.runtime.lookup import copying_from
 
 

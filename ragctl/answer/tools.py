@@ -54,3 +54,4 @@ class Tools:
     pool: Executor
     guard: Guard
     fit_file: Path
+    is_remote: bool = False  # the index is, so its costs can only be measured

@@ -20,9 +20,9 @@ from ragctl.contract.events import Stream
 from ragctl.contract.requests import AskRequest, Retrieval
 from ragctl.contract.results import RetrievalRecord, Usage
 from ragctl.contract.timeline import Timeline
+from ragctl.host.interruptible import result_of
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine
-from ragctl.runtime.interruptible import result_of
 
 _LATE_EVIDENCE_TOKENS = 288
 _FRAME_TOKENS = 256  # more than the instructions and a chat template take

@@ -130,7 +130,7 @@ def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[
     cases = []
     for dataset in datasets:
         indexed = yield from corpus.prepare(service, dataset)
-        documents = replace((yield from indexed.service.searcher(Scope())), reranker=remembered)
+        documents = replace((yield from indexed.service.own_searcher(Scope())), reranker=remembered)
         is_of_tables = all(labels.kind in _OF_TABLES or labels.unanswerable for labels in dataset.questions)
         for number, labels in enumerate(dataset.questions):
             yield Progress(f"searching {dataset.name}", number, len(dataset.questions), "questions")
@@ -139,7 +139,7 @@ def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[
                 question, documents, RememberedJudging(judging, assessments), Calibration(), Timeline()
             )
             cases.append(Case(dataset.name, labels, gatherer, gatherer.candidates(), is_of_tables))
-    return stored.key_for(reranker, judge), cases
+    return stored.key_for(reranker.identity, judge), cases
 
 
 def fit(cases: Sequence[Case]) -> Calibration:

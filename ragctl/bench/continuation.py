@@ -4,26 +4,23 @@ Every configuration is fed the same tokens, so their wall times compare too.
 """
 
 import math
-import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generation import Generation
-from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.prefetch.pipeline import Pipeline
-from ragctl.answer.prefetch.planning import plan
+from ragctl.answer.prefetch.planning import Plan
 from ragctl.answer.prompt import Prompt
 from ragctl.answer.question import Question
 from ragctl.answer.tools import Search
 from ragctl.bench.datasets import Dataset
-from ragctl.contract.passages import Effort, Passage
-from ragctl.contract.requests import AskRequest
-from ragctl.contract.results import RetrievalRecord
+from ragctl.contract.passages import Effort
+from ragctl.contract.results import RetrievalRecord, Stage
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
 from ragctl.runtime.generation.chat import ChatTokenizer
@@ -46,6 +43,7 @@ class Run(NamedTuple):
     loss: float  # mean negative log-likelihood
     seconds: float  # from the first token to the last
     retrievals: list[RetrievalRecord]
+    stages: list[Stage]
 
 
 class _RunningText(Prompt):
@@ -75,29 +73,8 @@ def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
     return replace(dataset, name=f"{dataset.name}-held-out", documents=documents), texts
 
 
-@dataclass
-class RemoteSearch:
-    """Simulates an index on another machine: a repeated search costs `delay` seconds and no local work."""
-
-    local: Search
-    delay: float = 0.0
-    _passages: dict[tuple[str, Effort], list[Passage]] = field(default_factory=dict)
-    _scores: dict[tuple[str, ...], list[float]] = field(default_factory=dict)
-
-    def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
-        if (text, effort) not in self._passages:
-            self._passages[text, effort] = self.local.search(text, count, effort, Timeline())
-        time.sleep(self.delay)
-        return self._passages[text, effort]
-
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        if (query, *texts) not in self._scores:
-            self._scores[query, *texts] = self.local.score(query, texts)
-        return self._scores[query, *texts]
-
-
 def continue_text(
-    service: Service, model: Model, text: Text, options: AskRequest, first: Search | None, background: Search
+    service: Service, model: Model, text: Text, chosen: Plan, first: Search | None, background: Search
 ) -> Run:
     """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence."""
     chat, engine, timeline = service.loaded.chat(model), service.loaded.engine(model), Timeline()
@@ -113,14 +90,11 @@ def continue_text(
         return tokens[position]
 
     topic = Question(text.opening, dict.fromkeys(stems(text.opening), 1.0))
-    with service.store.snapshot() as snapshot:
-        vectors = snapshot.last_vector_id()
     evidence = (
         LateSearch(topic, first, -math.inf).find("", frozenset(), Effort(), timeline)[:_FIRST_EXCERPTS]
         if first
         else []
     )
-    chosen = plan(options, PerformanceModel(), vectors, explaining=True)
     with closing(engine.start(_ROOM, prompt.prefix)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
         generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
@@ -130,4 +104,6 @@ def continue_text(
         sentences = pipeline.sentences(evidence, choose, len(tokens))
         started = timeline.now()
         list(sentences)
-    return Run(sum(losses.values()) / len(losses), timeline.now() - started, pipeline.retrievals)
+    return Run(
+        sum(losses.values()) / len(losses), timeline.now() - started, pipeline.retrievals, timeline.stages
+    )

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ragctl.bench.datasets import Dataset
@@ -31,7 +31,7 @@ def prepare(service: Service, dataset: Dataset, *, keyword_only: bool = False) -
     if dataset.documents is not None and not documents.exists():
         write_documents(documents, list(dataset.documents.values()))
     embedder = chosen_name(service.settings, Role.EMBEDDER).replace("/", "--")
-    service = service.under(replace(service.settings, index=folder / f"index-{embedder}"))
+    service = service.under(service.settings.at(folder / f"index-{embedder}"))
     yield from service.run(IndexRequest((str(documents),), keyword_only=keyword_only))
     return Corpus(service, list(dataset.documents or ()))
 

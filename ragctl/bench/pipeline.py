@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from ragctl.bench import continuation, corpus, metrics, plain, prediction
-from ragctl.bench.continuation import RemoteSearch, Run, Text
+from ragctl.answer.prefetch.performance import PerformanceModel
+from ragctl.answer.prefetch.planning import plan
+from ragctl.bench import continuation, corpus, delays, metrics, plain, prediction
+from ragctl.bench.continuation import Run, Text
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.parts import Composite
 from ragctl.bench.parts import run as run_parts
@@ -23,13 +25,8 @@ from ragctl.store.scope import Scope
 
 Rows = list[dict[str, Value]]
 
-_INTERVAL = 32
-_DELAYS = (0.25, 0.5, 1.0, 2.0)  # in units of the time that one interval takes to decode
 _LONG_ANSWER = 64
 _ONCE = AskRequest("?", retrieval=Retrieval.ONCE)
-_SIMULATED = (
-    "Rows with a delay simulate a remote index: each retrieval sleeps, then returns a recorded result."
-)
 
 
 def run(
@@ -55,7 +52,7 @@ def run(
         if "perplexity" in parts:
             rows += yield from _perplexity(indexed.service, found[:texts], intervals)
         if "delay" in parts:
-            rows += yield from _delays(indexed.service, found[: max(texts // 4, 1)])
+            rows += yield from delays.run(indexed.service, found[:texts])
     if {"answers", "prediction", "parts"} & set(parts):
         indexed = yield from corpus.prepare(service, dataset)
         yield from indexed.service.warm_up()
@@ -67,7 +64,7 @@ def run(
             )
         if "parts" in parts:
             rows += yield from run_parts(indexed.service, composites)
-    return Report("pipeline", rows, {"dataset": dataset.name}, [_SIMULATED] * ("delay" in parts))
+    return Report("pipeline", rows, {"dataset": dataset.name}, [delays.NOTE] * ("delay" in parts))
 
 
 def _configurations(intervals: Sequence[int], *, half_stale: bool) -> dict[str, AskRequest]:
@@ -88,14 +85,13 @@ def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int
     for number, text in enumerate(texts):  # in turns, so that drift in the machine meets every configuration
         yield Progress("continuing", number, len(texts), "texts")
         for name, options in {"none": _ONCE, **_configurations(intervals, half_stale=True)}.items():
-            background = replace(
-                search,
-                borrow_core=service.loaded.engine(model).lend_core
-                if options.retrieval is Retrieval.PIPELINED
-                else None,
+            is_beside = options.retrieval is Retrieval.PIPELINED
+            background = (
+                search.beside_decoding(service.loaded.engine(model).lend_core) if is_beside else search
             )
             first = None if name == "none" else search
-            runs[name].append(continuation.continue_text(service, model, text, options, first, background))
+            chosen = plan(options, PerformanceModel(), search.vectors, explaining=True)
+            runs[name].append(continuation.continue_text(service, model, text, chosen, first, background))
     return [
         {
             "retrieval": name,
@@ -106,42 +102,6 @@ def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int
         }
         for name, found in runs.items()
     ]
-
-
-def _delays(service: Service, texts: Sequence[Text]) -> Stream[Rows]:
-    model = yield from service.model(Role.GENERATOR)
-    search = yield from service.searcher(Scope())
-    remote = RemoteSearch(search)
-    _, sync, pipelined = _configurations([_INTERVAL], half_stale=False).values()
-
-    def runs(options: AskRequest, delay: float) -> list[Run]:
-        remote.delay = delay
-        return [continuation.continue_text(service, model, text, options, search, remote) for text in texts]
-
-    def seconds(found: Sequence[Run]) -> float:
-        return fmean(run.seconds for run in found)
-
-    runs(sync, 0), runs(pipelined, 0)  # records the results
-    interval_seconds = seconds(runs(_ONCE, 0)) * _INTERVAL / continuation.TOKENS
-    rows: Rows = []
-    for number, share in enumerate(_DELAYS):
-        yield Progress("simulating", number, len(_DELAYS), "delays")
-        delay = share * interval_seconds
-        generator_alone, stale, fresh = seconds(runs(pipelined, 0)), runs(pipelined, delay), runs(sync, delay)
-        retrieval_alone = delay * fmean(len(run.retrievals) for run in stale)
-        rows.append(
-            {
-                "simulated_delay": share,
-                "delay_s": delay,
-                "generator_alone_s": generator_alone,
-                "retrieval_alone_s": retrieval_alone,
-                "sync_s": seconds(fresh),
-                "pipelined_s": seconds(stale),
-                "over_slower_stage": seconds(stale) / max(generator_alone, retrieval_alone),
-                "speed_up": seconds(fresh) / seconds(stale),
-            }
-        )
-    return rows
 
 
 def _answers(service: Service, dataset: Dataset, intervals: Sequence[int]) -> Stream[Rows]:

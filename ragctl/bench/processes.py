@@ -40,7 +40,8 @@ def environment(settings: Settings, home: Path) -> dict[str, str]:
         if name in FILE_KEYS and isinstance(value, str | int | tuple)
     ]
     (home / "config.toml").write_text("".join(lines), "utf-8")
-    variables = {"HOME": home, "INDEX": settings.index, "MODELS": settings.models, "KEY": settings.key}
+    index = settings.remote or settings.index
+    variables = {"HOME": home, "INDEX": index, "MODELS": settings.models, "KEY": settings.key}
     return os.environ | {f"RAGCTL_{name}": str(value) for name, value in variables.items() if value}
 
 

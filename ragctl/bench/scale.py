@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -44,7 +43,7 @@ def run(
 
 def _unchanged_reindex(service: Service, texts: Sequence[str], count: int) -> Stream[Rows]:
     folder = service.settings.home / "bench" / f"files-{count}"
-    tree, env = folder / "tree", environment(replace(service.settings, index=folder / "index"), folder)
+    tree, env = folder / "tree", environment(service.settings.at(folder / "index"), folder)
     if not (folder / "written").exists():
         for number, text in enumerate(islice(cycle(texts[:_DISTINCT_FILES]), count)):
             path = tree / str(number // _FILES_A_FOLDER) / f"{number}.md"
@@ -82,7 +81,7 @@ def _growth(service: Service, texts: Sequence[str], most: int) -> Stream[Rows]:
         with tempfile.TemporaryDirectory(prefix="ragctl-") as scratch:
             folder = Path(scratch)
             corpus.write_documents(folder / "documents", list(texts[:count]))
-            env = environment(replace(service.settings, index=folder / "index"), folder / "home")
+            env = environment(service.settings.at(folder / "index"), folder / "home")
             keyword = measure([*RAGCTL, "index", "--keyword-only", folder / "documents"], env)
             vectors = measure([*RAGCTL, "index", "--json"], env)
         chunks = json.loads(vectors.stdout)["chunks"]

@@ -3,7 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, median
 from typing import TypeVar
@@ -41,18 +40,18 @@ _Result = TypeVar("_Result")
 
 def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str, Value]]]:
     real = (yield from corpus.prepare(service, dataset)).service
-    with real.store.snapshot() as snapshot:
-        record, seeds = snapshot.embedder(), _unit_length(snapshot.all_vectors())
+    with real.local.snapshot() as snapshot:
+        record, seeds = snapshot.embedder(), _unit_length(snapshot.distinct_vectors()[1])
     assert record is not None
     folder = real.settings.index.with_name(f"{real.settings.index.name}-{count}")
-    service = service.under(replace(service.settings, index=folder / "index"))
+    service = service.under(service.settings.at(folder / "index"))
     yield from _fill(service, record, seeds, count)
 
     embedder = service.loaded.embedder((yield from service.model(Role.EMBEDDER, record.name)))
     texts = [question.text for question in dataset.questions[:_QUERIES]]
     recalls, graph_s, exact_s, memory_s = (list[float]() for _ in range(4))
-    with service.store.snapshot() as snapshot:
-        stored = _unit_length(snapshot.all_vectors())
+    with service.local.snapshot() as snapshot:
+        stored = _unit_length(snapshot.distinct_vectors()[1])
         top = min(_TOP, len(stored))
         for query in map(embedder.embed_query, texts):
             yield Progress("searching", len(recalls), len(texts), "queries")
@@ -75,7 +74,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
     yield from service.run(IndexRequest((str(note.parent),)))
     added_s = time.perf_counter() - started
     edit_s, small_edit_s = _edit_seconds(service, note, folder)
-    with service.store.snapshot() as snapshot:
+    with service.local.snapshot() as snapshot:
         kept = snapshot.graph() == graph
     return [
         {
@@ -95,7 +94,7 @@ def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str,
 
 def _edit_seconds(service: Service, note: Path, home: Path) -> list[float]:
     """A whole `index` after one edit, in turns with an index that holds that folder alone."""
-    small = replace(service.settings, index=home / "small")
+    small = service.settings.at(home / "small")
     environments = [environment(settings, home) for settings in (service.settings, small)]
     rounds = []
     for _ in range(1 + _EDITS):
@@ -107,7 +106,7 @@ def _edit_seconds(service: Service, note: Path, home: Path) -> list[float]:
 def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], count: int) -> Stream[None]:
     """Write the chunks and vectors straight into an index, resuming where an earlier run stopped."""
     folder = service.settings.index
-    with writer_lock(folder, wait=False), writing(service.store.location) as writer:
+    with writer_lock(folder, wait=False), writing(service.local.location) as writer:
         writer.set_embedder(record)
         for first in range(0, count, _CHUNKS_A_FILE):
             yield Progress("filling", first, count, "chunks")

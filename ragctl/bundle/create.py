@@ -109,6 +109,7 @@ def _built(settings: Settings, name: str) -> Model:
 
 
 def _snapshot(settings: Settings, folder: Path) -> Location:
+    settings.require_local("A bundle")
     try:
         transfer.copy(Location(settings.index, settings.key), folder)
     except RefusedError as error:

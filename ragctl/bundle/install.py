@@ -33,6 +33,8 @@ def install(settings: Settings, path: Path, choices: Choices) -> Stream[Installa
         contents = yield from bundle.verify(choices.sha256)
         offered = {name: bundle.model(name) for name in contents.models}
         with_index = contents.index and choices.index
+        if with_index:
+            settings.require_local("Installing a bundle's index")
         loses_encryption = with_index and Location(settings.index).is_encrypted and not contents.encrypted
         try:
             needed = [

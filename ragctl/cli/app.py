@@ -15,6 +15,7 @@ from ragctl.cli import terminal
 from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.cli.parsing import QuickCommand, QuickGroup
 from ragctl.contract.errors import InputError, PartialError, RagctlError
+from ragctl.contract.urls import without_passwords
 
 # Each with the first sentence of its help, so that listing them imports none.
 _SUMMARIES = {
@@ -27,6 +28,7 @@ _SUMMARIES = {
     "files": "List the indexed files.",
     "collections": "List the named indexes.",
     "status": "Show what the index holds.",
+    "publish": "Copy the index to PostgreSQL.",
     "doctor": "Check the hardware, providers, models and index.",
     "serve": "Keep the models loaded.",
     "bundle": "Carry models, an index and ragctl to an offline machine.",
@@ -124,7 +126,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _misused(error: typer.TyperException) -> InputError:
     command_path = getattr(getattr(error, "ctx", None), "command_path", "ragctl")
-    message, hint = error.format_message(), f"See: {command_path} --help"
+    message, hint = without_passwords(error.format_message()), f"See: {command_path} --help"
     if command_path in ("ragctl ask", "ragctl query") and message.startswith("No such option"):
         hint = f"If it is one of your words, put them all in quotes or after --. {hint}"
     return InputError("usage", message, hint)

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from ragctl.config import collection_names, load_settings
+from ragctl.config import Settings, collection_names, load_settings
 from ragctl.contract.errors import RagctlError
 
 
 def collections() -> list[str]:
     try:
-        return collection_names(load_settings())
+        return collection_names(_settings())
     except RagctlError:
         return []
 
@@ -20,9 +20,13 @@ def models(role: str | None = None, *, built: bool = True) -> Callable[[], list[
         from ragctl.models.resolve import list_models
 
         try:
-            known = list_models(load_settings()).models
+            known = list_models(_settings()).models
         except RagctlError:
             return []
         return [model.name for model in known if role in (None, model.role) and (model.built or not built)]
 
     return names
+
+
+def _settings() -> Settings:
+    return load_settings(key="")  # a Tab must not run RAGCTL_KEY_COMMAND

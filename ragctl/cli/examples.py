@@ -47,6 +47,10 @@ EXAMPLES = {
         "ragctl status ~/manuals/pump.pdf",
         "ragctl status --collection hr --json",
     ),
+    "ragctl publish": (
+        "ragctl publish postgresql://writer@db.example.com/manuals",
+        "ragctl publish postgresql:///hr --collection hr --quiet",
+    ),
     "ragctl doctor": (
         "ragctl doctor",
         "ragctl doctor --provider cuda",

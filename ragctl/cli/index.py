@@ -78,6 +78,9 @@ def index(
     purge: Annotated[
         bool, Option("--purge", help="Afterwards, erase every trace of removed documents.")
     ] = False,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Read and embed on the workers of this Dask scheduler.")
+    ] = None,
 ) -> ExitCode:
     """Bring the index up to date. With no PATH, refresh the folders it remembers."""
     request = IndexRequest(
@@ -100,6 +103,7 @@ def index(
         else None,
         purge=purge,
         move_root=move_root,
+        cluster=cluster,
     )
     if watch:
         return _watch(session, request)

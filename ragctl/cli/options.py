@@ -1,7 +1,6 @@
 """The flags that several commands share, defined once."""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -10,7 +9,10 @@ from ragctl.cli import completion
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
-Index = Annotated[Path | None, Option("--index", metavar="DIR", help="The index folder.")]
+Index = Annotated[
+    str | None,
+    Option("--index", metavar="DIR|URL", help="The index folder, or a postgresql:// or http:// URL to read."),
+]
 Collection = Annotated[
     list[str] | None,
     Option(

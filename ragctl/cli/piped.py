@@ -48,7 +48,7 @@ def piped(session: Session, pipe: BinaryIO, name: str | None) -> Iterator[tuple[
         (folder / "document").mkdir()
         limit = settings.max_file_mb * MIB if settings.max_file_mb else Limits.max_bytes
         file = _saved(pipe, folder / "document", name, limit)
-        settings = replace(settings, index=folder / "index", collections=(), key=None, is_piped=True)
+        settings = replace(settings.at(folder / "index"), key=None, is_piped=True)
         yield _PipedSession(settings, as_json=session.as_json, quiet=session.quiet), os.fspath(file)
 
 

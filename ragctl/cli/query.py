@@ -29,11 +29,16 @@ def query(
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
+    private: Annotated[
+        bool, Option("--private", help="Search a ragctl server by vector, with the query encrypted.")
+    ] = False,
     opens: options.Open = False,
     batch: options.Batch = None,
 ) -> ExitCode:
     """Find the passages that best match TEXT."""
-    template = QueryRequest("?", k, mode, not no_rerank, options.path_filter(path), since=since, until=until)
+    template = QueryRequest(
+        "?", k, mode, not no_rerank, options.path_filter(path), since=since, until=until, private=private
+    )
     if batch:
         inputs.require_batch_alone(text, opens=opens)
         return inputs.run_batch(session, batch, lambda line: replace(template, text=line))

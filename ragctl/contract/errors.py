@@ -32,6 +32,18 @@ class RefusedError(RagctlError):
     """Something that the request needs is missing or does not match. Nothing was changed."""
 
 
+class UnreachableError(RefusedError):
+    """The server that has the index does not answer, or has stopped answering."""
+
+    @classmethod
+    def at(cls, place: str, cause: object) -> "UnreachableError":
+        return cls(
+            "index_unreachable",
+            f"The index at {place} cannot be reached: {str(cause).rstrip('.')}.",
+            "Check the address, and that the server is running.",
+        )
+
+
 def missing_extra(extra: str, purpose: str) -> RefusedError:
     return RefusedError(
         "missing_extra",

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ragctl.contract.blocks import Kind, Record
+from ragctl.contract.paths import separator_of
 
 _NAME_WORD = re.compile(r"[^\W_]+")
 
@@ -79,7 +80,11 @@ class Passage:
         chunk = self.chunk
         titles = (" ".join(chunk.text[part.start : part.end].split()).strip("#=: ") for part in chunk.titles)
         place = " > ".join(filter(None, [chunk.context, *titles]))
-        name = os.path.splitext(os.path.basename(self.path))[0].encode(errors="replace").decode()
+        name = (
+            os.path.splitext(self.path.rpartition(separator_of(self.path))[2])[0]
+            .encode(errors="replace")
+            .decode()
+        )
         said = set(_NAME_WORD.findall(place.lower()))
         words = _NAME_WORD.findall(name.lower())
         adds = not said.issuperset(words) and not all(map(str.isdigit, words))

@@ -6,6 +6,7 @@ from datetime import date
 from enum import StrEnum
 
 from ragctl.contract.errors import InputError
+from ragctl.contract.urls import POSTGRES, checked_url
 
 MAX_QUERY_CHARS = 10_000
 MAX_HITS = 1_000
@@ -45,6 +46,7 @@ class IndexRequest:
     new_key: str | None = field(default=None, repr=False)
     purge: bool = False
     move_root: tuple[str, str] | None = None  # from, to
+    cluster: str | None = None  # the address of a Dask scheduler, whose workers read and embed
 
     def __post_init__(self) -> None:
         _require_at_least("--max-time", self.max_time, 0)
@@ -72,9 +74,16 @@ class QueryRequest:
     collections: tuple[str, ...] = ()
     since: str | None = None
     until: str | None = None
+    private: bool = False  # a vector search by a ragctl server, which never sees the query
 
     def __post_init__(self) -> None:
         _require_text("query", self.text)
+        if self.private and (self.mode is Mode.KEYWORD or self.path or self.since or self.until):
+            raise InputError(
+                "bad_option",
+                "--private searches the whole index by vector: keywords or filters would be seen by the server.",
+                "Leave out --mode keyword, --path, --since and --until.",
+            )
         _require_period(self.since, self.until)
         _require_at_least("-k", self.k, 1)
         if self.k > MAX_HITS:
@@ -150,6 +159,18 @@ class SummarizeRequest:
         if not (self.paths or self.file_ids) or "" in self.paths:
             raise InputError("bad_path", "There is nothing to summarise.", "Name a file or a folder.")
         _require_at_least("--words", self.words, 1)
+
+
+@dataclass(frozen=True)
+class PublishRequest:
+    """Bring the copy of the index in the PostgreSQL database at `url` up to date."""
+
+    url: str = field(repr=False)
+    wait: bool = False
+    allow_mass_delete: bool = False
+
+    def __post_init__(self) -> None:
+        checked_url(self.url, POSTGRES)
 
 
 @dataclass(frozen=True)
@@ -230,6 +251,7 @@ Request = (
     | QueryRequest
     | AskRequest
     | SummarizeRequest
+    | PublishRequest
     | StatusRequest
     | FilesRequest
     | CollectionsRequest

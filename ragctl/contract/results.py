@@ -29,6 +29,18 @@ class IndexResult:
 
 
 @dataclass(frozen=True)
+class PublishResult:
+    index: str  # the URL, less any password
+    added: int
+    updated: int
+    removed: int
+    unchanged: int
+    chunks: int = 0
+    sent: int = 0  # chunks, in this run
+    pending: int = 0  # chunks that have no vector yet
+
+
+@dataclass(frozen=True)
 class Hit:
     rank: int
     score: float

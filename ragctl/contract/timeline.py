@@ -28,11 +28,14 @@ class Timeline:
     @contextmanager
     def stage(self, name: str, size: float = 0) -> Iterator[None]:
         """Time a stage. `size` is what its cost grows with. After `cancel`, no new stage starts."""
-        if self._cancelled.is_set():
-            raise CancelledError
+        self.check()
         start = self.now()
         yield
         self.add(name, start, size)
+
+    def check(self) -> None:
+        if self._cancelled.is_set():
+            raise CancelledError
 
     def add(self, name: str, start: float, size: float = 0) -> None:
         self.stages.append(Stage(name, round(start, 5), round(self.now(), 5), size))

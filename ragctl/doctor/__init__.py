@@ -3,15 +3,16 @@
 from ragctl.config import Settings
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.health import BROKEN, Check, Diagnosis
-from ragctl.doctor.index import check_embedder_match, check_index, check_sqlite, check_vectors
+from ragctl.doctor.index import check_embedder_match, check_index, check_remote, check_sqlite, check_vectors
 from ragctl.doctor.machine import check_machine, check_packages, check_providers
 from ragctl.doctor.models import advise_generator, check_model, report_missing
 from ragctl.models import DEFAULTS, Role, chosen_name, find_folder, installed, model_folders
 from ragctl.runtime.providers.catalogue import AUTO, provider_named
+from ragctl.store.interface import Remote, Store
 from ragctl.store.sqlite.reader import Index
 
 
-def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
+def diagnose(settings: Settings, store: Index | Store[Remote]) -> Stream[Diagnosis]:
     if settings.provider != AUTO:
         provider_named(settings.provider)
     checks = [*check_machine(settings), *check_packages()]
@@ -20,7 +21,7 @@ def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
     can_run = _none_broken(checks)
     checks.append(check_sqlite())
 
-    index_checks, embedder = check_index(store)
+    index_checks, embedder = check_index(store) if isinstance(store, Index) else check_remote(store)
     of_index = {Role.EMBEDDER: embedder and embedder.name}
     wanted = {role: chosen_name(settings, role, of_index=of_index.get(role)) for role in DEFAULTS}
     found = {role: find_folder(settings.models, name) for role, name in wanted.items()}
@@ -40,7 +41,7 @@ def diagnose(settings: Settings, store: Index) -> Stream[Diagnosis]:
         if embedder and model.path == found[Role.EMBEDDER]:
             checks.append(check_embedder_match(embedder, model))
             bearing = [c for c in checks if c.area == "index" or c.subject == model.path.name]
-            if can_run and _none_broken(bearing):
+            if can_run and _none_broken(bearing) and isinstance(store, Index):
                 checks += check_vectors(settings, store, model)
     return Diagnosis(_none_broken(checks), checks)
 

@@ -13,6 +13,7 @@ from ragctl.contract.health import ABSENT, BROKEN, OK, WARNING, Check
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.providers.placement import load_placed
+from ragctl.store.interface import Remote, Store
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite.health import Examination
 from ragctl.store.sqlite.reader import Index
@@ -46,6 +47,17 @@ def check_index(store: Index) -> tuple[list[Check], EmbedderRecord | None]:
             Check("index", "keywords" if checks else "database", verdict, error.message, error.hint)
         )
     return checks, embedder
+
+
+def check_remote(store: Store[Remote]) -> tuple[list[Check], EmbedderRecord | None]:
+    try:
+        with store.snapshot() as snapshot:
+            status, embedder = snapshot.status(), snapshot.embedder()
+    except RagctlError as error:
+        return [Check("index", "server", BROKEN, error.message, error.hint)], None
+    return [
+        Check("index", "server", OK, f"{status.index} (files: {status.files:,}, chunks: {status.chunks:,})")
+    ], embedder
 
 
 def _contents(index: Examination) -> Iterator[Check]:

@@ -37,6 +37,9 @@ class Extractor:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         while self._workers:
             self._workers.pop().stop()
 

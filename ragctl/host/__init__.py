@@ -1,1 +1,1 @@
-"""What the operating system gives this process: its share of the machine, and its C++ runtime."""
+"""What the operating system gives this process: its share of the machine, its signals and its C++ runtime."""

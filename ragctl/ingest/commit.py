@@ -5,21 +5,21 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator
 from contextlib import closing
-from functools import cached_property
 from pathlib import PurePath
 
 from ragctl.contract.events import Progress
 from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
-from ragctl.extract import Extractor, FailedError, Limits, SkippedError
-from ragctl.ingest.cutting import TokenCounter
+from ragctl.extract import FailedError, Limits, SkippedError
+from ragctl.ingest.executors import Executor
 from ragctl.ingest.plan import Plan, Visit
-from ragctl.ingest.prepare import EXTRACTOR_VERSION, Document
+from ragctl.ingest.prepare import EXTRACTOR_VERSION, Facts
 from ragctl.ingest.walk import describe
 from ragctl.store.records import FileRecord, State, digest_of
 from ragctl.store.sqlite.writer import Writer
 from ragctl.text.dates import date_in
 
 _COMMIT_SECONDS = 0.5
+_MOST_AHEAD = 4096  # files, most of which may need no reading
 _LARGE_BYTES = 1 << 20  # such a file can take longer than that, so it is written as a draft
 # FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
 _SETTLING_NS = 2 * 10**9
@@ -81,30 +81,25 @@ class TextPass:
         result: IndexResult,
         limits: Limits,
         chunked_for: str | None,
-        load_counter: Callable[[], TokenCounter],
+        executor: Executor,
     ) -> None:
         self._writer = writer
         self._result = result
         self._limits = limits
         self._chunked_for = chunked_for
-        self._load_counter = load_counter
-        self._extractor = Extractor(limits)
-
-    @cached_property
-    def _counter(self) -> TokenCounter:
-        return self._load_counter()
+        self._executor = executor
+        self._observed: dict[str, FileRecord | None] = {}  # the files that were looked at ahead of their turn
 
     def run(self, plan: Plan, is_due: Callable[[], bool]) -> Generator[Progress, None, None]:
         drafted = self._writer.drafted_path()
         waiting = deque(sorted(plan.visits, key=lambda visit: visit.path != drafted))
-        with self._extractor:
-            while waiting and not self._out_of_time(is_due):
-                if _is_large(waiting[0]):
-                    self._visit(waiting.popleft())
-                    self._writer.discard_draft()  # of a file that failed halfway
-                else:
-                    self._visit_small(waiting, is_due)
-                yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
+        while waiting and not self._out_of_time(is_due):
+            if _is_large(waiting[0]):
+                self._visit_next(waiting)
+                self._writer.discard_draft()  # of a file that failed halfway
+            else:
+                self._visit_small(waiting, is_due)
+            yield Progress("reading", len(plan.visits) - len(waiting), len(plan.visits), "files")
         self._writer.discard_draft()  # of a file that has gone since
         self._result.deferred += len(waiting)
         with self._writer.transaction():
@@ -121,7 +116,7 @@ class TextPass:
         commit_at = time.monotonic() + _COMMIT_SECONDS
         with self._writer.transaction():
             while waiting and not _is_large(waiting[0]):
-                self._visit(waiting.popleft())
+                self._visit_next(waiting)
                 if time.monotonic() >= commit_at or self._out_of_time(is_due):
                     return
 
@@ -130,10 +125,27 @@ class TextPass:
         result = self._result
         return is_due() and bool(result.added or result.updated)
 
-    def _visit(self, visit: Visit) -> None:
+    def _visit_next(self, waiting: deque[Visit]) -> None:
+        while len(self._observed) < min(len(waiting), _MOST_AHEAD) and self._executor.wants_more_files:
+            self._look_ahead(waiting[len(self._observed)])
+        visit = waiting.popleft()
+        self._visit(visit, self._observed.pop(visit.path, None))
+        self._executor.forget(visit)
+
+    def _look_ahead(self, visit: Visit) -> None:
+        """The digest is taken before the bytes are, so that an edit in between is seen by the next run."""
+        known, self._observed[visit.path] = self._writer.file(visit.path), None
+        try:
+            seen = self._observed[visit.path] = observe(visit, known, self._limits)
+        except OSError:
+            return  # it is met again in the file's turn
+        if not (known and is_current(known, seen, visit, self._chunked_for)) and not self._twin(visit, seen):
+            self._executor.expect(visit)
+
+    def _visit(self, visit: Visit, observed: FileRecord | None) -> None:
         known = self._writer.file(visit.path)
         try:
-            seen = observe(visit, known, self._limits)
+            seen = observed or observe(visit, known, self._limits)
             if known and is_current(known, seen, visit, self._chunked_for):
                 record = known._replace(signature=seen.signature, settled=seen.settled, read_error=None)
                 if record != known:
@@ -175,17 +187,17 @@ class TextPass:
         return record
 
     def _read_afresh(self, visit: Visit, record: FileRecord) -> FileRecord:
-        document, writer = Document(visit.path, visit.root), self._writer
-        with closing(document.chunks(self._extractor, self._counter)) as chunks:
+        (chunks, facts), writer = self._executor.read(visit), self._writer
+        with closing(chunks):
             if not _is_large(visit):
-                return self._complete(document, record, writer.replace_chunks(record, chunks))
+                return self._complete(writer.replace_chunks(record, chunks), facts(), record)
             writer.write_draft(visit.path, chunks)
         with writer.transaction():
-            return self._complete(document, record, writer.adopt_draft(record))
+            return self._complete(writer.adopt_draft(record), facts(), record)
 
-    def _complete(self, document: Document, record: FileRecord, chunk_count: int) -> FileRecord:
-        state = State.SKIPPED if document.gaps and not chunk_count else State.INDEXED
-        whole = record._replace(state=state, reason=document.gaps, date=document.date, scans=document.scans)
+    def _complete(self, chunk_count: int, facts: Facts, record: FileRecord) -> FileRecord:
+        state = State.SKIPPED if facts.gaps and not chunk_count else State.INDEXED
+        whole = record._replace(state=state, reason=facts.gaps, date=facts.date, scans=facts.scans)
         if whole != record:
             self._writer.put_file(whole)
         return whole

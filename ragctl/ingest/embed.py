@@ -1,35 +1,45 @@
 """The second pass of an index run: embeds the chunks that have no vector. It can stop anywhere and resume."""
 
-import time
-from collections.abc import Callable, Generator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ragctl.contract.events import Progress
+from ragctl.ingest.executors import Executor
 from ragctl.store.sqlite.writer import Writer
 
-Embed = Callable[[Sequence[str]], NDArray[np.float32]]
 
-# Batches are sized to take about this long, which bounds both what a kill loses and how late a deadline is met.
-_BATCH_SECONDS = 0.75
-_FIRST_BATCH = 8
+class _Batch(NamedTuple):
+    chunks: int
+    input_hashes: list[bytes]
+    vectors: Callable[[], NDArray[np.float32]]
 
 
 def embed_pending(
-    writer: Writer, embed: Embed, total: int, is_due: Callable[[], bool]
+    writer: Writer, executor: Executor, total: int, is_due: Callable[[], bool]
 ) -> Generator[Progress, None, None]:
     """Embed at least one batch, and go on until no chunk is pending or time is up."""
-    done, after, size = 0, 0, _FIRST_BATCH
+    done, after = 0, 0
+    in_flight, unanswered = deque[_Batch](), set[bytes]()
     yield Progress("embedding", 0, total, "chunks")
-    while batch := writer.pending(after, size):
-        started = time.monotonic()
-        inputs = {input_hash: text for _, input_hash, text in batch}
-        writer.put_vectors(list(inputs), embed(list(inputs.values())))
-        done, after = done + len(batch), batch[-1][0]
+    while True:
+        while len(in_flight) < executor.batches_in_flight and (
+            pending := writer.pending(after, executor.next_batch_size())
+        ):
+            after = pending[-1][0]
+            if inputs := {key: text for _, key, text in pending if key not in unanswered}:
+                in_flight.append(_Batch(len(pending), list(inputs), executor.embed(list(inputs.values()))))
+                unanswered.update(inputs)
+        if not in_flight:
+            break
+        batch = in_flight.popleft()
+        writer.put_vectors(batch.input_hashes, batch.vectors())
+        unanswered.difference_update(batch.input_hashes)
+        done += batch.chunks
         yield Progress("embedding", done, total, "chunks")
         if is_due():
             return
-        now = time.monotonic()
-        size = max(_FIRST_BATCH, min(2 * size, 256, int(size * _BATCH_SECONDS / (now - started + 1e-6))))
     yield Progress("embedding", total, total, "chunks")

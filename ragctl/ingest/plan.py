@@ -17,7 +17,7 @@ from ragctl.store.scope import lies_in
 from ragctl.store.sqlite.inventory import Inventory
 
 # In a root of at least this many files, losing over half at once is taken for a fault of the disk or share.
-_GUARDED_FILES = 20
+GUARDED_FILES = 20
 
 
 class Visit(NamedTuple):
@@ -145,7 +145,7 @@ def _guard(
     elif vanished and len(vanished) == known and not listing.files:
         problem = "is suddenly empty"
     elif (
-        known >= _GUARDED_FILES
+        known >= GUARDED_FILES
         and len(vanished) > known / 2
         and (lost := _count_lost(vanished, visits, inventory)) > known / 2
     ):

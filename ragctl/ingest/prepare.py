@@ -1,16 +1,21 @@
-"""One file, read into chunks and dated. It knows no index."""
+"""The work on a document that needs no index: reading it into dated chunks, and checking their vectors."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ragctl.contract.blocks import Block, Kind
 from ragctl.contract.passages import Chunk
 from ragctl.extract import Extractor
 from ragctl.ingest.chunker import chunk
-from ragctl.ingest.cutting import TokenCounter
+from ragctl.ingest.cutting import ROUGH_COUNTER, TokenCounter
+from ragctl.models import Model, damaged
 from ragctl.store.records import Root
 from ragctl.text.dates import date_in
 
@@ -18,10 +23,16 @@ from ragctl.text.dates import date_in
 EXTRACTOR_VERSION = 2
 _MAX_NAMED = 5  # of the members or attachments that cannot be read
 
+Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+
+
+class Facts(NamedTuple):
+    gaps: str | None  # what is missing from its chunks, in words
+    date: str | None
+    scans: int
+
 
 class Document:
-    """`scans`, `gaps` and `date` are known once the chunks have been read."""
-
     def __init__(self, path: str, root: Root) -> None:
         self.scans = 0
         self._unread: list[str] = []
@@ -35,9 +46,11 @@ class Document:
         with closing(blocks):
             yield from chunk(self._text(blocks), counter)
 
-    @property
-    def gaps(self) -> str | None:
-        """What is missing from its chunks, in words."""
+    def facts(self) -> Facts:
+        """They are known once the chunks have been read."""
+        return Facts(self._gaps(), self._date(), self.scans)
+
+    def _gaps(self) -> str | None:
         gaps = self._unread[:_MAX_NAMED]
         if more := len(self._unread) - len(gaps):
             gaps.append(f"{more:,} more")
@@ -55,8 +68,7 @@ class Document:
     def _has_text(self) -> bool:
         return self._title is not None
 
-    @property
-    def date(self) -> str | None:
+    def _date(self) -> str | None:
         """Its own: from a mail header or the like, else from its title or name, else from its properties."""
         if self._stated:
             return self._stated
@@ -85,3 +97,25 @@ class Document:
                 elif self._title is None:
                     self._title = block.title if block.kind is Kind.HEADING else ""
                 yield block
+
+
+def load_counter(model: Model | None) -> TokenCounter:
+    if model is None:
+        return ROUGH_COUNTER
+    from ragctl.runtime.tokenizer import TOKENIZER_FILE, EmbedderTokens
+
+    model.verify(only=[TOKENIZER_FILE])
+    counter = EmbedderTokens(model)
+    return TokenCounter(counter.count, counter.limit)
+
+
+def checked(embed: Embed, model: Model) -> Embed:
+    """A stored vector is never made again, so a wrong one would outlast its cause."""
+
+    def finite(texts: Sequence[str]) -> NDArray[np.float32]:
+        vectors = embed(texts)
+        if not np.isfinite(vectors).all():
+            raise damaged(model.path, "its vectors are not numbers")
+        return vectors
+
+    return finite

@@ -2,25 +2,27 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-
-import numpy as np
-from numpy.typing import NDArray
 
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem, IndexResult
-from ragctl.extract import Limits, require_ocr
+from ragctl.extract import Extractor, Limits, require_ocr
 from ragctl.ingest.commit import TextPass, is_current, list_problem, observe
-from ragctl.ingest.cutting import ROUGH_COUNTER, TokenCounter
-from ragctl.ingest.embed import Embed, embed_pending
+from ragctl.ingest.cutting import TokenCounter
+from ragctl.ingest.embed import embed_pending
+from ragctl.ingest.executors import Executor
+from ragctl.ingest.executors.local import LocalExecutor
 from ragctl.ingest.plan import Focus, Plan, make_plan
+from ragctl.ingest.prepare import Embed, checked, load_counter
 from ragctl.ingest.roots import checked_move, choose_roots, resolve
 from ragctl.ingest.walk import describe
-from ragctl.models import Model, damaged
+from ragctl.models import Model
 from ragctl.store.lock import writer_lock
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite import cipher, transfer
@@ -60,10 +62,11 @@ class IndexRun:
             with self.index.inventory_or_blank() as inventory:
                 return self._rehearse(inventory, model)
         with (
+            self._executor(model) as executor,
             writer_lock(location.folder, wait=request.wait),
             writing(location, encrypt=request.encrypt, replace_damaged=request.rebuild) as writer,
         ):
-            return (yield from self._update(writer, model, deadline))
+            return (yield from self._update(writer, executor, model, deadline))
 
     def look(self) -> Stream[Plan | None]:
         """What a refresh would do, or None if nothing. It takes no lock, and refuses what the run would."""
@@ -115,7 +118,9 @@ class IndexRun:
         own_folders = [resolve(str(folder)) for folder in self.own_folders]
         return make_plan(self.request, inventory, own_folders, _chunked_for(model), self.focus)
 
-    def _update(self, writer: Writer, model: Model | None, deadline: float) -> Stream[IndexResult]:
+    def _update(
+        self, writer: Writer, executor: Executor, model: Model | None, deadline: float
+    ) -> Stream[IndexResult]:
         def is_due() -> bool:
             return time.monotonic() > deadline or self.gives_way()
 
@@ -135,13 +140,13 @@ class IndexRun:
             for root in plan.roots:
                 writer.put_root(root)
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), lambda: self._counter(model))
+        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), executor)
         yield from text_pass.run(plan, is_due)
 
         result.pending = writer.count_pending()
         has_progressed = bool(result.added or result.updated)
         if embedder and result.pending and not (has_progressed and time.monotonic() > deadline):
-            yield from embed_pending(writer, self._checked(embedder), result.pending, is_due)
+            yield from embed_pending(writer, executor, result.pending, is_due)
             before, result.pending = result.pending, writer.count_pending()
             result.embedded = before - result.pending
         if not result.pending:
@@ -156,21 +161,27 @@ class IndexRun:
 
     def _counter(self, model: Model | None) -> TokenCounter:
         if (key := _chunked_for(model)) not in self.counters:
-            self.counters[key] = _load_counter(model)
+            self.counters[key] = load_counter(model)
         return self.counters[key]
 
-    def _checked(self, model: Model) -> Embed:
-        """A stored vector is never made again, so a wrong one would outlast its cause."""
+    def _embedder(self, model: Model | None) -> Embed:
+        assert model is not None
         model.verify()
-        embed = self.load_embedder(model)
+        return checked(self.load_embedder(model), model)
 
-        def checked(texts: Sequence[str]) -> NDArray[np.float32]:
-            vectors = embed(texts)
-            if not np.isfinite(vectors).all():
-                raise damaged(model.path, "its vectors are not numbers")
-            return vectors
+    @contextmanager
+    def _executor(self, model: Model | None) -> Iterator[Executor]:
+        request = self.request
+        with Extractor(self.limits) as extractor:
+            here = LocalExecutor(extractor, partial(self._counter, model), partial(self._embedder, model))
+            if request.cluster is None:
+                yield here
+                return
+            from ragctl.ingest.executors.cluster import on_cluster
 
-        return checked
+            needs_tls = request.encrypt or self.index.location.is_encrypted
+            with on_cluster(request.cluster, model, self.limits, here, needs_tls=needs_tls) as cluster:
+                yield cluster
 
     def _tidy(self, writer: Writer, result: IndexResult, deadline: float) -> Stream[None]:
         if not result.deferred or self.request.purge:
@@ -210,13 +221,3 @@ class IndexRun:
 
 def _chunked_for(model: Model | None) -> str | None:
     return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None
-
-
-def _load_counter(model: Model | None) -> TokenCounter:
-    if model is None:
-        return ROUGH_COUNTER
-    from ragctl.runtime.tokenizer import TOKENIZER_FILE, EmbedderTokens
-
-    model.verify(only=[TOKENIZER_FILE])
-    counter = EmbedderTokens(model)
-    return TokenCounter(counter.count, counter.limit)

@@ -6,6 +6,7 @@ from ragctl.models.manifest import (
     MANIFEST_FILE,
     PRECISIONS,
     Builder,
+    Identity,
     Kernel,
     Manifest,
     Model,
@@ -17,7 +18,7 @@ from ragctl.models.manifest import (
 from ragctl.models.resolve import chosen_name, find, find_folder, installed, model_folders, stand_in
 
 __all__ = [
-    "CATALOGUE", "DEFAULTS", "FORMAT_VERSION", "MANIFEST_FILE", "PRECISIONS", "Builder", "Kernel", "Manifest",
-    "Model", "Role", "catalogue_entry", "chosen_name", "damaged", "default_name", "file_sha256",
+    "CATALOGUE", "DEFAULTS", "FORMAT_VERSION", "MANIFEST_FILE", "PRECISIONS", "Builder", "Identity", "Kernel",
+    "Manifest", "Model", "Role", "catalogue_entry", "chosen_name", "damaged", "default_name", "file_sha256",
     "find", "find_folder", "installed", "load", "model_folders", "stand_in",
 ]  # fmt: skip

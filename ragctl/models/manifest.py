@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ragctl.contract.errors import RefusedError
 
@@ -37,6 +38,13 @@ class Kernel(StrEnum):
     INT8_BLOCKS = "int8 blocks"
     INT4_BLOCKS = "int4 blocks"
     INT4_WITH_INT8_PREFILL = "int4 blocks, int8 rows for prompts"
+
+
+class Identity(NamedTuple):
+    """All that need be known of a model that runs on another machine."""
+
+    name: str
+    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,10 @@ class Manifest:
 class Model:
     path: Path
     manifest: Manifest
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.manifest.name, self.manifest.fingerprint)
 
     def damaged_files(self) -> list[str]:
         """The files that are missing or differ from the manifest. Reads every byte."""

@@ -6,19 +6,18 @@ from functools import partial
 
 from ragctl.contract.library import Document
 from ragctl.contract.passages import Passage
+from ragctl.store.interface import Readable, Store
 from ragctl.store.scope import Scope
-from ragctl.store.sqlite.openings import opening_ids
-from ragctl.store.sqlite.reader import Index
 
 
 @dataclass(frozen=True)
 class IndexedLibrary:
-    index: Index
+    index: Store[Readable]
     scope: Scope
 
     def documents(self, words: Sequence[str], count: int) -> list[Document]:
         with self.index.snapshot(self.scope) as snapshot:
-            openings = snapshot.fetch(opening_ids(snapshot.db, snapshot.selection, words, count)).values()
+            openings = snapshot.openings(words, count)
         return [Document(opening, partial(self._read, opening.path)) for opening in openings]
 
     def _read(self, path: str) -> list[Passage]:

@@ -25,7 +25,7 @@ _EQUAL, _MAX_EQUALS = 0.02, 20  # a longer file name alone lowers BM25 a little
 _MAX_LITERAL_ROWS = 5000
 
 
-class Store(Protocol):
+class Source(Protocol):
     """All that search needs of an index. Filters are part of the store, so they act before any top-k."""
 
     def keyword(self, words: Sequence[str], count: int) -> dict[int, float]: ...
@@ -39,7 +39,7 @@ class Store(Protocol):
 class Retriever:
     """Each of the three stages can be left out."""
 
-    store: Store
+    store: Source
     by_keyword: bool
     embed: Callable[[str], NDArray[np.float32]] | None
     rerank: Callable[[str, Sequence[str]], list[float]] | None
@@ -48,7 +48,8 @@ class Retriever:
         wanted, candidates = max(count, effort.depth if self.rerank else 0), max(CANDIDATES, count)
         while True:
             scores = self._candidates(text, candidates, effort, timeline)
-            passages = list(islice(self._passages(scores), wanted))
+            with timeline.stage("fetch", size=wanted):
+                passages = list(islice(distinct(self.store, scores, wanted), wanted))
             # Copies may have taken all the places.
             if len(passages) == wanted or len(scores) < candidates or candidates >= _MAX_CANDIDATES:
                 break
@@ -64,21 +65,6 @@ class Retriever:
                 for passage, logit in zip(head, logits, strict=True)
             ]
         return sorted(passages, key=lambda passage: (-passage.score, passage.path, passage.id))[:count]
-
-    def _passages(self, scores: dict[int, float]) -> Iterator[Passage]:
-        """Identical copies take one place, which goes to the best, and among equals to the newest."""
-        seen: set[int] = set()
-        for id_, score in scores.items():
-            if id_ in seen:
-                continue
-            passage = self.store.fetch([id_])[id_]
-            copies = self.store.copies(passage)
-            seen.update(copies)
-            if equals := [other for other in copies if scores.get(other, -1) >= score - _EQUAL][:_MAX_EQUALS]:
-                copies[id_] = passage.path
-                rivals = sorted([passage, *self.store.fetch(equals).values()], key=lambda rival: rival.path)
-                passage = max(rivals, key=lambda rival: (not rival.stale, rival.dated_by_author, rival.date))
-            yield replace(passage, score=score, copies=tuple(sorted(set(copies.values()) - {passage.path})))
 
     def _candidates(self, text: str, count: int, effort: Effort, timeline: Timeline) -> dict[int, float]:
         query = parse(text)
@@ -111,3 +97,20 @@ class Retriever:
                 if exact == count:
                     break
         return found
+
+
+def distinct(store: Source, scores: dict[int, float], at_once: int) -> Iterator[Passage]:
+    """In the order of `scores`. Identical copies take one place, which goes to the best, then to the newest."""
+    seen: set[int] = set()
+    unseen = (id_ for id_ in scores if id_ not in seen)
+    while ids := list(islice(unseen, at_once)):  # a remote store takes a round trip for each fetch
+        fetched = store.fetch(ids)
+        for id_ in (id_ for id_ in ids if id_ not in seen):
+            passage, score = fetched[id_], scores[id_]
+            copies = store.copies(passage)
+            seen.update(copies)
+            if equals := [other for other in copies if scores.get(other, -1) >= score - _EQUAL][:_MAX_EQUALS]:
+                copies[id_] = passage.path
+                rivals = sorted([passage, *store.fetch(equals).values()], key=lambda rival: rival.path)
+                passage = max(rivals, key=lambda rival: (not rival.stale, rival.dated_by_author, rival.date))
+            yield replace(passage, score=score, copies=tuple(sorted(set(copies.values()) - {passage.path})))

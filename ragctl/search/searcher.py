@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self, cast
 
+from ragctl.contract.errors import InputError
 from ragctl.contract.events import Notice
 from ragctl.contract.library import Library
 from ragctl.contract.passages import Effort, Passage
@@ -14,9 +15,9 @@ from ragctl.search.pool import Member, Pool, PooledLibrary
 from ragctl.search.retriever import Retriever
 from ragctl.search.spelling import correct
 from ragctl.search.tables import IndexedTables
+from ragctl.store.interface import Readable, Searchable, Store
 from ragctl.store.scope import Scope
-from ragctl.store.sqlite.reader import Index, Snapshot
-from ragctl.text.guard import Guard
+from ragctl.store.sqlite.reader import Snapshot
 from ragctl.text.identifiers import Literal
 
 _COUNTED_CHUNKS = 10_000
@@ -28,9 +29,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Searcher:
-    index: Index
+    index: Store[Searchable]
     scope: Scope
-    guard: Guard
     by_keyword: bool
     embedder: Callable[[], "Embedder"] | None  # loads it, the first time
     reranker: Callable[[], "Reranker"] | None
@@ -47,6 +47,9 @@ class Searcher:
     def library(self) -> Library:
         own = IndexedLibrary(self.index, self.scope)
         return PooledLibrary([own, *(other.library for other in self.others)]) if self.others else own
+
+    def beside_decoding(self, borrow_core: Callable[[], AbstractContextManager[object]]) -> Self:
+        return replace(self, borrow_core=borrow_core)
 
     def load(self, timeline: Timeline) -> None:
         with timeline.stage("load"):
@@ -65,7 +68,9 @@ class Searcher:
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
         embed = self.embedder().embed_query if self.embedder else None
+        started = timeline.now()
         with self._snapshot(text, count) as snapshot:
+            timeline.add("open", started)
             retriever = Retriever(snapshot, self.by_keyword, embed, self.score if self.reranker else None)
             passages = retriever.search(text, count, effort, timeline)
             self._warnings.update(dict.fromkeys(snapshot.warnings))
@@ -84,13 +89,11 @@ class Searcher:
             return any(next(snapshot.containing(s), None) or snapshot.has_file_named(s) for s in spellings)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
-        """The chunk after `passage` in its file, or with a `step` of -1 the one before."""
-        with self._owner(passage).index.snapshot() as snapshot:
-            found = snapshot.fetch([passage.id + step]).get(passage.id + step)  # a file's ids are consecutive
-        return found if found and found.path == passage.path else None
+        return neighbour_in(self._owner(passage).index, passage, step)
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        assert self.reranker is not None
+        if self.reranker is None:
+            raise InputError("bad_request", "Scoring needs the reranker.", "Use the hybrid mode.")
         score = self.reranker().score
         if self.borrow_core is None:
             return score(query, texts)
@@ -101,19 +104,22 @@ class Searcher:
         return (Notice(warning, warning=True) for warning in list(self._warnings))
 
     def _owner(self, passage: Passage) -> "Searcher":
-        return next(
-            (other for other in self.others if other.index.location.collection == passage.collection), self
-        )
+        return next((other for other in self.others if other.index.collection == passage.collection), self)
 
     @contextmanager
-    def _snapshot(self, text: str = "", wanted: int = 0) -> Iterator[Snapshot | Pool]:
+    def _snapshot(self, text: str = "", wanted: int = 0) -> Iterator[Searchable | Pool]:
         with ExitStack() as stack:
-            members = [
-                Member(
-                    each.index.location.collection,
-                    stack.enter_context(each.index.snapshot(self.scope)),
-                    each.embedder,
-                )
-                for each in (self, *self.others)
+            all_ = (self, *self.others)
+            snapshots = [stack.enter_context(each.index.snapshot(self.scope)) for each in all_]
+            members = [  # collections are always local
+                Member(each.index.collection, cast(Snapshot, snapshot), each.embedder)
+                for each, snapshot in zip(all_, snapshots, strict=True)
             ]
-            yield Pool(members, text, wanted) if self.others else members[0].snapshot
+            yield Pool(members, text, wanted) if self.others else snapshots[0]
+
+
+def neighbour_in(index: Store[Readable], passage: Passage, step: int) -> Passage | None:
+    """The chunk after `passage` in its file, or with a `step` of -1 the one before."""
+    with index.snapshot() as snapshot:
+        found = snapshot.fetch([passage.id + step]).get(passage.id + step)
+    return found if found and found.path == passage.path else None

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import PurePath
 
 from ragctl.contract.passages import Passage
+from ragctl.contract.paths import pure_path
 from ragctl.contract.tables import Column, Holds, Plan, Result, StoredRow, TooLongError
 from ragctl.search.table_columns import typed_column
 from ragctl.search.table_periods import repeated, unpivoted
 from ragctl.search.table_totals import total_rows
+from ragctl.store.interface import Readable, Store
 from ragctl.store.sqlite.plans import run_plan
-from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import MARK
 
 _MOST_CITED = 12
@@ -19,7 +19,7 @@ _MOST_CITED = 12
 
 @dataclass(frozen=True)
 class IndexedSheet:
-    index: Index
+    index: Store[Readable]
     columns: list[Column]
     titles: list[str]
     folders: list[str]
@@ -53,13 +53,13 @@ class IndexedSheet:
 
 @dataclass(frozen=True)
 class IndexedTables:
-    indexes: Sequence[Index]  # one for each collection
+    indexes: Sequence[Store[Readable]]  # one for each collection
 
     def of(self, row: Passage, most_rows: int) -> IndexedSheet | None:
         record = row.chunk.record
         if record is None:
             return None
-        index = next(each for each in self.indexes if each.location.collection == row.collection)
+        index = next(each for each in self.indexes if each.collection == row.collection)
         with index.snapshot() as snapshot:
             if (size := snapshot.table_size(row.id)) > most_rows:
                 raise TooLongError(size)
@@ -80,7 +80,7 @@ class IndexedTables:
             columns.append(
                 Column(name, Holds.TEXT, [own[part] for part in parts], dict.fromkeys(own.values()))
             )
-        path = PurePath(row.path)
+        path = pure_path(row.path)
         folders = [folder.lower() for folder in path.parent.parts]
         return IndexedSheet(
             index, columns, [path.stem, *shared], folders, [each.chunk_id for each in stored], parts

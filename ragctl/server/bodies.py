@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
@@ -12,6 +12,7 @@ _MAX_ANSWER_TOKENS = 512
 _MAX_EMBEDDING_INPUTS = 2048  # OpenAI's own limit, which clients split their batches by
 _MAX_EMBEDDING_CHARS = 1 << 20  # a text is tokenized whole before it is cut off, at some 200 bytes a token
 
+Unicode = Annotated[str, Field(min_length=0)]  # with any constraint, a lone surrogate is refused
 _Several = str | tuple[str, ...]
 _Item = TypeVar("_Item")
 # Otherwise each item of the wrong type would cost an error of its own.
@@ -106,6 +107,19 @@ class SearchBody(_Scoped):
 
     def request(self) -> QueryRequest:
         return QueryRequest(self.query, self.k, self.mode, self.rerank, **self.scope())
+
+
+class HostedBody(_Scoped):
+    mode: Mode = QueryRequest.mode
+    rerank: bool = QueryRequest.rerank
+    redact: tuple[str, ...] = ()  # the client's patterns, which must be among the server's
+    arguments: dict[str, Any] = {}
+
+
+def explained(error: ValidationError) -> InputError:
+    fault = error.errors()[0]
+    field = ".".join(str(step) for step in fault["loc"] if "[" not in str(step))  # drops a union's branch
+    return InputError("bad_request", f"{field or 'The body'}: {fault['msg']}.")
 
 
 def _several(given: _Several) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -42,13 +43,17 @@ class Dispatcher:
 
     def run(self, request: Request, cancelled: Event, service: Service | None = None) -> Stream[Any]:
         """`service` is this one under a client's own settings."""
-        kind = _KINDS.get(type(request), "read")
+        return self.admit(
+            _KINDS.get(type(request), "read"), partial((service or self.service).run, request), cancelled
+        )
+
+    def admit(self, kind: str, work: Callable[[Event], Stream[Any]], cancelled: Event) -> Stream[Any]:
         arrived, queued = time.perf_counter(), 0.0
         outcome, result = "failed", None
         try:
             with self.queues[_QUEUES[kind]].turn(cancelled):
                 queued = time.perf_counter() - arrived
-                result = yield from (service or self.service).run(request, cancelled)
+                result = yield from work(cancelled)
             outcome = "ok"
             return result
         except BusyError:

@@ -138,6 +138,11 @@ def _accepted(data: bytes, service: Service) -> tuple[Settings, Warm] | None:
     except (ValueError, TypeError, LookupError, RagctlError):
         return None
     own = service.settings
-    if settings.provider != own.provider or not isinstance(request, Warm):
+    # A remote index is opened with credentials from the environment, and the client's may be other than ours.
+    if (
+        settings.provider != own.provider
+        or settings.remote not in (None, own.remote)
+        or not isinstance(request, Warm)
+    ):
         return None
     return replace(settings, threads=own.threads), request

@@ -29,6 +29,7 @@ _STATUS_BY_CODE = {
     "file_gone": 410,
     "passage_gone": 410,
     "body_too_large": 413,
+    "index_unreachable": 503,
 }
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
 _GROUNDS = (

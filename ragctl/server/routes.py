@@ -17,8 +17,8 @@ from ragctl.contract import VERSION, requests
 from ragctl.contract.errors import InputError, RagctlError
 from ragctl.contract.results import AskResult, Statement
 from ragctl.contract.timeline import CancelledError
-from ragctl.server import replies
-from ragctl.server.bodies import ChatBody, EmbeddingsBody, SearchBody
+from ragctl.server import hosting, replies
+from ragctl.server.bodies import ChatBody, EmbeddingsBody, HostedBody, SearchBody, explained
 from ragctl.server.browsing import Browsing
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.metrics import Metrics
@@ -49,6 +49,10 @@ class Routes:
             Route("/v1/models", self.models),
             Route("/v1/models/{name:path}", self.model),
             Route("/search", self.search, methods=["POST"]),
+            *(
+                Route(f"/index/{name}", partial(self.hosted, name), methods=["POST"], name=name)
+                for name in hosting.OPERATIONS
+            ),
             Route("/healthz", self.health),
             Route("/metrics", self.metrics),
             *Browsing(self._dispatcher).table(),
@@ -83,6 +87,18 @@ class Routes:
         relay = self._start(request, body.request())
         return json_response(asdict(await relay.result()) | {"notices": relay.notices})
 
+    async def hosted(self, operation: str, request: Request) -> Response:
+        body = await _read(
+            request,
+            HostedBody,
+            MAX_EMBEDDINGS_BODY_BYTES if operation == "private_scores" else MAX_BODY_BYTES,
+        )
+        work = partial(hosting.hosted, self._service, operation, body)
+        relay = self._watched(
+            request, Relay(partial(self._dispatcher.admit, hosting.kind_of(operation), work))
+        )
+        return json_response({"result": await relay.result(), "notices": relay.notices})
+
     def models(self, _: Request) -> Response:
         return json_response(
             {"object": "list", "data": [replies.model(name) for name in self._model_names()]}
@@ -104,7 +120,9 @@ class Routes:
     def _start(self, request: Request, asked: requests.Request) -> Relay[Any]:
         if isinstance(asked, requests.AskRequest | requests.QueryRequest):
             require_among(offered_collections(self._service.settings), asked.collections)
-        relay = Relay(partial(self._dispatcher.run, asked))
+        return self._watched(request, Relay(partial(self._dispatcher.run, asked)))
+
+    def _watched(self, request: Request, relay: Relay[Any]) -> Relay[Any]:
         watcher = asyncio.create_task(_cancel_on_disconnect(request, relay))
         self._watchers.add(watcher)
         watcher.add_done_callback(self._watchers.discard)
@@ -118,11 +136,14 @@ async def _read(request: Request, shape: type[_Body], limit: int = MAX_BODY_BYTE
         if len(data) > limit:
             raise InputError("body_too_large", f"The body is over {limit:,} bytes.", "Send less at once.")
     try:
-        return shape.model_validate_json(data)
+        # A file's name need not be valid Unicode, and only Python's parser keeps one that is not.
+        return (
+            shape.model_validate(json.loads(data)) if shape is HostedBody else shape.model_validate_json(data)
+        )
     except ValidationError as error:
-        fault = error.errors()[0]
-        field = ".".join(str(step) for step in fault["loc"] if "[" not in str(step))  # drops a union's branch
-        raise InputError("bad_request", f"{field or 'The body'}: {fault['msg']}.") from None
+        raise explained(error) from None
+    except (ValueError, RecursionError):
+        raise InputError("bad_request", "The body is not JSON.") from None
 
 
 async def _cancel_on_disconnect(request: Request, relay: Relay[Any]) -> None:

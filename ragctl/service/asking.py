@@ -21,6 +21,7 @@ from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest
 from ragctl.contract.results import AskResult, ChatResult, IndexResult
 from ragctl.contract.timeline import Timeline
+from ragctl.contract.urls import without_passwords
 from ragctl.models import Model, Role
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
@@ -47,12 +48,12 @@ def ask(
         raise InputError("usage", "--from adds to one collection.", "Name one, or select files with --path.")
     elif not os.path.exists(source):
         raise InputError("bad_path", f"{source} does not exist.", "Check the path given to --from.")
-    reranker = yield from service.model(Role.RERANKER)
+    reranker = yield from service.reranker()
     judge, judging = yield from find_judge(service)
     calibration = load_calibration(settings.models, reranker, judge)
     if calibration.is_borrowed:
         yield Notice(
-            f"Confidence was not fitted for {reranker.manifest.name} with {judge.manifest.name}, so more is "
+            f"Confidence was not fitted for {reranker.name} with {judge.manifest.name}, so more is "
             "declined. `ragctl bench calibrate` fits it."
         )
     # With no judge to check it, nothing that the generator wrote could be shown.
@@ -70,13 +71,14 @@ def ask(
         request = replace(request, question=question)
     setup = (
         generator and generator.manifest.to_json(),
-        reranker.manifest.name,
+        reranker.name,
+        settings.remote and without_passwords(settings.remote),
         settings.engine,
         loaded.compute,
     )
     tools = Tools(
         documents=searcher,
-        background_search=replace(searcher, borrow_core=partial(loaded.lend_core, generator))
+        background_search=searcher.beside_decoding(partial(loaded.lend_core, generator))
         if generator
         else searcher,
         judging=judging,
@@ -88,6 +90,7 @@ def ask(
         else None,
         pool=service.pool,
         guard=guard,
+        is_remote=bool(settings.remote),
         fit_file=settings.home
         / "performance"
         / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",

@@ -16,7 +16,6 @@ from ragctl.contract.requests import (
 from ragctl.contract.results import FileStatus, IndexStatus
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
-from ragctl.store.sqlite.listing import listed_files
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.highlight import to_entry
 
@@ -37,16 +36,23 @@ def look_up(
         case OriginalRequest():
             from ragctl.service.originals import original
 
-            return original(service.store, request.id)
+            if service.remote:
+                raise RefusedError(
+                    "file_withheld", "The file is on another machine.", "Its passages can still be read."
+                )
+            return original(service.local, request.id)
 
 
 def _status(service: Resources, request: StatusRequest) -> IndexStatus | FileStatus:
     from ragctl.ingest.status import file_status, index_status
 
     settings = service.settings
-    with service.store.snapshot() as snapshot:
+    if remote := service.remote:
+        with remote.snapshot() as published:
+            return published.status() if request.file is None else published.file_status(request.file)
+    with service.local.snapshot() as snapshot:
         if request.file is None:
-            return index_status(snapshot, service.store.location)
+            return index_status(snapshot, service.local.location)
         return file_status(snapshot, request.file, (settings.index, settings.home, settings.models))
 
 
@@ -55,15 +61,14 @@ def _files(service: Resources, request: FilesRequest) -> FilesResult:
     for store in (each.store for each in service.per_collection()):
         with store.snapshot(Scope(request.path, None, request.since, request.until)) as snapshot:
             found += [
-                IndexedFile(file.path, chunks, file.dated[:10], file_id(file.path), store.location.collection)
-                for file, chunks in listed_files(snapshot.db, snapshot.selection)
+                IndexedFile(*file, file_id(file.path), store.collection) for file in snapshot.listed_files()
             ]
     return FilesResult(sorted(found, key=lambda file: file.path))
 
 
 def _collections(service: Resources) -> CollectionsResult:
     current = {each.settings.index for each in service.per_collection()}
-    stores = {name: service.in_collections([name]).store for name in collection_names(service.settings)}
+    stores = {name: service.in_collections([name]).local for name in collection_names(service.settings)}
     return CollectionsResult(
         [
             _described(name, store, current=store.folder in current)
@@ -76,7 +81,9 @@ def _collections(service: Resources) -> CollectionsResult:
 def _passage(service: Resources, request: PassageRequest) -> PassageResult:
     place = place_of(request.id)
     with service.store.snapshot() as snapshot:  # a file's chunks have consecutive ids
-        near = snapshot.fetch(range(place.chunk_id - request.around, place.chunk_id + request.around + 1))
+        near = snapshot.fetch(
+            range(max(place.chunk_id - request.around, 0), place.chunk_id + request.around + 1)
+        )
     cited = near.get(place.chunk_id)
     if cited is None or file_id(cited.path) != place.file_id or place.end > len(cited.chunk.text):
         raise RefusedError(

@@ -1,11 +1,13 @@
 """What requests share, and what outlives them: the settings, the thread pool, the models and the index."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ragctl import models
 from ragctl.config import Settings
@@ -15,14 +17,23 @@ from ragctl.contract.requests import (
     BuildRequest,
     Mode,
 )
-from ragctl.models import DEFAULTS, Model, Role
+from ragctl.contract.urls import HTTP, POSTGRES
+from ragctl.models import DEFAULTS, Identity, Model, Role
 from ragctl.search.searcher import Searcher
 from ragctl.service.loaded_models import LoadedModels
 from ragctl.service.model_cache import ModelCache
+from ragctl.store.interface import Readable, Remote, Searchable, Store
 from ragctl.store.location import Location
+from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.guard import Guard
+
+if TYPE_CHECKING:
+    from ragctl.search.private.server import PackedIndex
+    from ragctl.search.remote import RemoteSearcher
+    from ragctl.store.http import HttpIndex
+    from ragctl.store.postgres.reader import PostgresIndex
 
 # Its threads load models and prefetch. How many cores they may keep busy is decided by the models they call.
 _POOL_THREADS = 32
@@ -65,14 +76,55 @@ class Resources:
         return self._cache.get(("given up", self.settings.models), set)
 
     @property
-    def store(self) -> Index:
+    def store(self) -> Store[Readable]:
+        return self.remote or self.local
+
+    @property
+    def local(self) -> Index:
         settings = self.settings
+        settings.require_local("This")
         location = Location(settings.index, settings.key, settings.collection)
         if settings.is_piped:  # a server must not keep anything of it
             return Index(location, self.guard)
         return self._cache.get(
             (location.folder, settings.redact), lambda: Index(location, self.guard), location
         )
+
+    @property
+    def remote(self) -> Store[Remote] | None:
+        return self.http or self._postgres
+
+    @property
+    def http(self) -> "HttpIndex | None":
+        url, redact = self.settings.remote, self.settings.redact
+        if not (url and url.startswith(HTTP)):
+            return None
+        from ragctl.store.http import HttpIndex
+
+        token = os.environ.get("RAGCTL_TOKEN")
+        return self._cache.get((url, redact), lambda: HttpIndex(url, token, redact), token)
+
+    @property
+    def _postgres(self) -> "PostgresIndex | None":
+        url = self.settings.remote
+        if not (url and url.startswith(POSTGRES)):
+            return None
+        from ragctl.store.postgres.reader import PostgresIndex
+
+        return self._cache.get((url, self.settings.redact), lambda: PostgresIndex(url, self.guard))
+
+    @property
+    def _searchable(self) -> Store[Searchable]:
+        return self._postgres or self.local
+
+    @contextmanager
+    def packed(self) -> Iterator[tuple["PackedIndex", Searchable]]:
+        """The index as private queries need it, and the snapshot that it is of."""
+        from ragctl.search.private.server import PackedIndex
+
+        with self._searchable.snapshot() as snapshot:
+            key = "packed", self.settings.remote or self.settings.index
+            yield self._cache.get(key, partial(PackedIndex, snapshot), snapshot.version()), snapshot
 
     def embedder_name(self) -> str:
         """The index's own unless the settings name one, so that vectors are comparable with the stored ones."""
@@ -116,17 +168,39 @@ class Resources:
             )
         return model
 
-    def searcher(self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True) -> Stream[Searcher]:
+    def reranker(self) -> Stream[Identity]:
+        if index := self.http:
+            from ragctl.search.remote import reranker_of
+
+            return reranker_of(index)
+        return (yield from self.model(Role.RERANKER)).identity
+
+    def embedder_of(self, recorded: EmbedderRecord) -> Stream[Model]:
+        """The one whose vectors compare with an index's."""
+        embedder = yield from self.model(Role.EMBEDDER, of_index=recorded.name)
+        recorded.require_match(embedder.manifest.name, embedder.manifest.fingerprint)
+        return embedder
+
+    def searcher(
+        self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True
+    ) -> Stream["Searcher | RemoteSearcher"]:
+        if index := self.http:
+            from ragctl.search.remote import RemoteSearcher
+
+            return RemoteSearcher(index, scope, mode, rerank=rerank)
         searchers = []
         for each in self.per_collection():
-            searchers.append((yield from each._own_searcher(scope, mode, rerank=rerank)))
+            searchers.append((yield from each.own_searcher(scope, mode, rerank=rerank)))
         # The first one's embedder measures the others' hits, so the fewest are embedded again if it has most.
         first, *others = sorted(searchers, key=lambda searcher: -searcher.vectors)
         return replace(first, others=tuple(others), vectors=sum(searcher.vectors for searcher in searchers))
 
-    def _own_searcher(self, scope: Scope, mode: Mode, *, rerank: bool) -> Stream[Searcher]:
+    def own_searcher(
+        self, scope: Scope, mode: Mode = Mode.HYBRID, *, rerank: bool = True
+    ) -> Stream[Searcher]:
+        """Of one index, with this machine's models."""
         self.loaded.require_provider()
-        with self.store.snapshot() as snapshot:
+        with self._searchable.snapshot() as snapshot:
             recorded, vectors, pending = (
                 snapshot.embedder(),
                 snapshot.last_vector_id(),
@@ -134,8 +208,7 @@ class Resources:
             )
         embedder = reranker = None
         if mode is not Mode.KEYWORD and recorded and vectors:
-            embedder = yield from self.model(Role.EMBEDDER, of_index=recorded.name)
-            recorded.require_match(embedder.manifest.name, embedder.manifest.fingerprint)
+            embedder = yield from self.embedder_of(recorded)
         if mode is not Mode.KEYWORD and pending:
             if mode is Mode.VECTOR and embedder is None:
                 raise RefusedError(
@@ -147,9 +220,8 @@ class Resources:
         if mode is Mode.HYBRID and rerank:
             reranker = yield from self.model(Role.RERANKER)
         return Searcher(
-            self.store,
+            self._searchable,
             scope,
-            self.guard,
             by_keyword=mode is not Mode.VECTOR,
             embedder=partial(self.loaded.embedder, embedder) if embedder else None,
             reranker=partial(self.loaded.reranker, reranker) if reranker else None,

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from ragctl import models
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Notice, Stream
-from ragctl.contract.passages import Effort
 from ragctl.contract.requests import (
     AskRequest,
     BuildRequest,
@@ -20,18 +19,18 @@ from ragctl.contract.requests import (
     IndexRequest,
     OriginalRequest,
     PassageRequest,
+    PublishRequest,
     QueryRequest,
     Request,
     SummarizeRequest,
 )
-from ragctl.contract.results import AskResult, EmbedResult, IndexResult, QueryResult
+from ragctl.contract.results import AskResult, EmbedResult, IndexResult
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model, Role
 from ragctl.service import browsing
+from ragctl.service.querying import query
 from ragctl.service.resources import Resources
 from ragctl.store.records import EmbedderRecord
-from ragctl.store.scope import Scope
-from ragctl.text.highlight import to_hits
 
 if TYPE_CHECKING:
     from ragctl.ingest.run import IndexRun
@@ -58,7 +57,7 @@ class Service(Resources):
             case IndexRequest():
                 return self._index(request)
             case QueryRequest():
-                return self._query(request, cancelled)
+                return query(self, request, cancelled)
             case AskRequest():
                 self.pool.submit(self._preload_judge)  # on the core that the import leaves idle
                 from ragctl.service.asking import ask
@@ -72,6 +71,11 @@ class Service(Resources):
                 return self._embed(request, cancelled)
             case SummarizeRequest():
                 return self._summarize(request, cancelled)
+            case PublishRequest():
+                from ragctl.ingest.publish import publish
+
+                self.settings.require_local("Publishing")
+                return publish(request, self.local, self.settings.redact)
             case BuildRequest():
                 from ragctl.build.request import build_models
 
@@ -79,7 +83,7 @@ class Service(Resources):
             case DoctorRequest():
                 from ragctl.doctor import diagnose
 
-                return diagnose(self.settings, self.store)
+                return diagnose(self.settings, self.remote or self.local)
             case _:
                 return _lazily(partial(browsing.look_up, self, request))
 
@@ -95,6 +99,7 @@ class Service(Resources):
 
         self.loaded.require_provider()
         settings = self.settings
+        settings.require_local("Reading files")
         limits = {
             "max_bytes": settings.max_file_mb and settings.max_file_mb << 20,
             "seconds": settings.extract_seconds,
@@ -102,7 +107,7 @@ class Service(Resources):
         }
         return IndexRun(
             request,
-            self.store,
+            self.local,
             Limits(**{name: value for name, value in limits.items() if value}),
             settings.threads,
             own_folders=(settings.index, settings.home, settings.models),
@@ -142,25 +147,13 @@ class Service(Resources):
             return (yield from self.under(replace(self.settings, offline=True)).model(Role.EMBEDDER, name))
         return models.find(self.settings.models, name)
 
-    def _query(self, request: QueryRequest, cancelled: Event | None) -> Stream[QueryResult]:
-        timeline, scope = Timeline(cancelled), Scope(request.path, None, request.since, request.until)
-        searcher = yield from self.searcher(scope, request.mode, rerank=request.rerank)
-        searcher.load(timeline)
-        text, corrections = searcher.corrected(request.text)
-        yield from (
-            Notice(f"Searched for {meant}, as {typed} is in no document.")
-            for typed, meant in corrections.items()
-        )
-        passages = searcher.search(text, request.k, Effort(), timeline)
-        yield from (*self.loaded.notices(), *searcher.warnings())
-        return QueryResult(request.text, to_hits(text, passages), timeline.totals(), corrections)
-
     def _summarize(self, request: SummarizeRequest, cancelled: Event | None) -> Stream[AskResult]:
         from ragctl.service.originals import indexed_file
         from ragctl.service.summarizing import summarize
 
         if request.file_ids:
-            with self.store.snapshot() as snapshot:
+            self.settings.require_local("A summary of a file")
+            with self.local.snapshot() as snapshot:
                 paths = tuple(indexed_file(snapshot, id_).path for id_ in request.file_ids)
             as_indexed = replace(request, paths=paths, file_ids=())
             return (yield from summarize(self, as_indexed, cancelled, lambda _: _lazily(IndexResult)))

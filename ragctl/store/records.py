@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Chunk
+from ragctl.contract.results import FileProblem, IndexStatus, RootStatus
 from ragctl.store.scope import lies_in
 
 # Size, modification time and change time. The last one catches an edit that restores the other two.
@@ -142,3 +143,17 @@ def file_from_row(row: tuple[Any, ...]) -> FileRecord:
 
 def input_hash(chunk: Chunk) -> bytes:
     return hashlib.sha256(chunk.in_context.encode()).digest()[:16]
+
+
+def status_from(values: dict[str, Any]) -> IndexStatus:
+    """From its JSON. A newer ragctl may have written more fields."""
+    known = {name: values[name] for name in IndexStatus.__match_args__ if name in values}
+    known["roots"] = [
+        RootStatus(
+            root["path"], tuple(root["include"]), tuple(root["exclude"]), root["ocr"], root["encoding"]
+        )
+        for root in values["roots"]
+    ]
+    for name in ("failed", "skipped"):
+        known[name] = [FileProblem(problem["path"], problem["reason"]) for problem in values[name]]
+    return IndexStatus(**known)

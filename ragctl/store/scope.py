@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pathspec import GitIgnoreSpec
 
 from ragctl.contract.errors import InputError
+from ragctl.contract.paths import pure_path, separator_of
 
 
 class Scope(NamedTuple):
@@ -22,21 +23,23 @@ class Scope(NamedTuple):
         return self.since or "", f"{self.until or ''}~"
 
     def matcher(self, roots: Sequence[str]) -> Callable[[str], bool]:
-        places = [os.path.realpath(pattern) for pattern in self.patterns if os.path.isabs(pattern)]
+        """The roots and paths may be another system's, as those of a shared index are."""
+        places = [*self.patterns, *(os.path.realpath(p) for p in self.patterns if os.path.isabs(p))]
         relative = compile_patterns(self.patterns)
         # Only a pattern that asks to may match the folders above a root.
         anywhere = compile_patterns([p for p in self.patterns if os.path.isabs(p) or p.startswith("**")])
         # A pattern may start inside a root, or with the root's own name.
-        bases = [os.path.join(base, "") for root in roots for base in (root, os.path.dirname(root))]
+        bases = [_as_folder(base) for root in roots for base in (root, str(pure_path(root).parent))]
 
         def matches(path: str) -> bool:
             if self.within and not lies_in(path, self.within):
                 return False
+            slashed = path.replace(separator_of(path), "/")
             return (
                 not self.patterns
                 or any(lies_in(path, place) for place in places)
-                or any(path.startswith(base) and relative.match_file(path[len(base) :]) for base in bases)
-                or anywhere.match_file(path)
+                or any(path.startswith(base) and relative.match_file(slashed[len(base) :]) for base in bases)
+                or anywhere.match_file(slashed)
             )
 
         return matches
@@ -44,7 +47,11 @@ class Scope(NamedTuple):
 
 def lies_in(path: str, place: str) -> bool:
     """Whether `path` is `place` or is under it. Both are absolute and resolved."""
-    return path == place or path.startswith(place if place.endswith(os.sep) else place + os.sep)
+    return path == place or path.startswith(_as_folder(place))
+
+
+def _as_folder(place: str) -> str:
+    return place.removesuffix(separator_of(place)) + separator_of(place)
 
 
 def compile_patterns(patterns: Sequence[str]) -> GitIgnoreSpec:

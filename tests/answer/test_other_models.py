@@ -40,7 +40,7 @@ def downloads(no_judge, monkeypatch):
 
 
 def pair(folder, role):
-    return [models.find(folder, default_name(role)) for role in (Role.RERANKER, role)]
+    return models.find(folder, default_name(Role.RERANKER)).identity, models.find(folder, default_name(role))
 
 
 def test_offline_the_reader_stands_in_and_only_quotes(downloads, cli):

@@ -174,7 +174,7 @@ def test_a_question_set_is_not_sampled_unasked(question_set, beir, script, cli, 
 def test_pipeline_feeds_every_configuration_the_same_text(squad, cli):
     options = ("--part", "perplexity", "--part", "delay", "--interval", 32, "--texts", 1, "--json")
     rows = cli("bench", "pipeline", squad, *options).json["rows"]
-    assert [row.get("retrievals") for row in rows] == [0, 0, 7, 7, 7, None, None, None, None]
+    assert [row.get("retrievals") for row in rows] == [0, 0, 7, 7, 7, *[None] * 5]
     assert rows[0]["perplexity"] != rows[1]["perplexity"]
 
 

@@ -68,7 +68,7 @@ def routes():
     for route in Routes(MagicMock()).table():
         yield from (f"http {method} {route.path}" for method in route.methods)
         if "POST" in route.methods:
-            yield from model_fields(f"http POST {route.path} ", BODIES[route.path])
+            yield from model_fields(f"http POST {route.path} ", BODIES.get(route.path, bodies.HostedBody))
 
 
 def surface():

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from contextlib import closing
 
 import pytest
@@ -144,3 +145,33 @@ def test_a_copy_taken_during_a_run_is_whole(key, pump, cli, put, index_folder, t
         assert (rag.status().chunks, rag.status().pending, rag.status().encrypted) == (4, 1, bool(key))
         assert len(rag.query("pump", mode="vector").hits) == 3
     assert bool(traces_in(tmp_path / "copy")) == (not key)
+
+
+def command(code):
+    return f'"{sys.executable}" -c "{code}"'
+
+
+def test_a_command_can_give_the_passphrase(cli, put, docs, monkeypatch):
+    put("pump.md", PUMP)
+    monkeypatch.setenv("RAGCTL_KEY_COMMAND", command("print('sealed')"))
+    assert cli("index", docs, "--encrypt").code == 0
+    monkeypatch.setenv("RAGCTL_KEY_COMMAND", command("raise SystemExit(1)"))
+    monkeypatch.setenv("RAGCTL_KEY", "sealed")
+    assert cli("query", "Halvorsen").code == 0
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("print('half'); raise SystemExit(3)", "exited with 3"),
+        ("print()", "printed nothing"),
+        ("import time; time.sleep(3)", "did not end"),
+    ],
+)
+def test_a_failed_key_command_gives_no_passphrase(code, cause, cli, docs, index_folder, monkeypatch):
+    if "sleep" in code:
+        monkeypatch.setattr("ragctl.config.KEY_COMMAND_SECONDS", 0.1)
+    monkeypatch.setenv("RAGCTL_KEY_COMMAND", command(f"pin = 8341; {code}"))
+    outcome = cli("index", docs, "--encrypt")
+    assert (outcome.code, cause in outcome.err, "8341" in outcome.err) == (5, True, False)
+    assert not index_folder.exists()

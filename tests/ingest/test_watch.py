@@ -202,7 +202,7 @@ def test_a_root_that_is_one_file_survives_being_replaced(watching, put, found):
 
 def test_a_save_does_not_wait_for_a_backlog_of_embedding(watching, put, docs, found, rag, monkeypatch):
     monkeypatch.setattr(watch, "_TURN_SECONDS", 0)
-    monkeypatch.setattr("ragctl.ingest.embed._BATCH_SECONDS", 0)
+    monkeypatch.setattr("ragctl.ingest.executors.local._BATCH_SECONDS", 0)
     put("big.md", "".join(f"# h{n}\n\ntext {n}\n\n" for n in range(400)))
     pending_when_found = []
 

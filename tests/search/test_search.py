@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ragctl.search.fusion import fuse
-from ragctl.store.sqlite import reader
+from ragctl.store.vectors import exact
 
 EXACT = {
     "3.10.2": (
@@ -66,9 +66,9 @@ def test_scripts_and_accents(text, query, put, docs, rag):
     assert [(hit.path, hit.text) for hit in rag.query(query, mode="keyword").hits] == [(str(path), text)]
 
 
-@pytest.mark.parametrize("scanned_scope", [0, reader._MAX_SCANNED_SCOPE])
+@pytest.mark.parametrize("scanned_scope", [0, exact.MAX_SCANNED_SCOPE])
 def test_a_filter_acts_before_the_top_k(scanned_scope, put, docs, rag, monkeypatch):
-    monkeypatch.setattr(reader, "_MAX_SCANNED_SCOPE", scanned_scope)
+    monkeypatch.setattr(exact, "MAX_SCANNED_SCOPE", scanned_scope)
     put("strong.md", "".join(f"# {n}\n\nvalve valve valve\n\n" for n in range(500)))
     weak = put("manuals/weak.txt", "Among many other things this page mentions one valve in passing.")
     rag.index(docs)

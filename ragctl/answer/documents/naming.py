@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import PurePath
 
 from ragctl.answer.documents.points import ENVELOPE
 from ragctl.answer.evidence.versions import age, are_versions, unmarked
 from ragctl.contract.library import Document, Library
 from ragctl.contract.passages import Passage
+from ragctl.contract.paths import pure_path
 from ragctl.text.dates import MONTH_NAMES, date_in, month_named
 from ragctl.text.words import all_words, content_words, index_terms, stems
 
@@ -137,7 +137,7 @@ def newness(opening: Passage) -> tuple[object, ...]:
 
 def are_kin(one: Passage, other: Passage) -> bool:
     """Whether two documents are versions of one, or issues of one series."""
-    stems_ = [PurePath(opening.path).stem for opening in (one, other)]
+    stems_ = [pure_path(opening.path).stem for opening in (one, other)]
     lettered = all(map(_VERSION.search, stems_)) and stems_[0] != stems_[1]
     first, second = (unmarked(_VERSION.sub(" ", stem)) for stem in stems_)
     return are_versions(one, other) or (lettered and first == second)
@@ -154,21 +154,21 @@ def document_of(passage: Passage, library: Library) -> Document | None:
 
 
 def is_of_genre(name: Name, opening: Passage) -> bool:
-    folder = PurePath(opening.path).parent.name.encode(errors="replace").decode()
+    folder = pure_path(opening.path).parent.name.encode(errors="replace").decode()
     known = stems(f"{folder} {file_name(opening)} {_title(opening)}") | (MAIL if is_mail(opening) else set())
     return any(genre & name.genres and genre & known for genre in _GENRES)
 
 
 def date_of(opening: Passage) -> str:
     """As its author gives it, in ISO 8601 and no more exactly. Empty if the author does not."""
-    stated = [opening.chunk.date, date_in(_title(opening)), date_in(PurePath(opening.path).stem)]
+    stated = [opening.chunk.date, date_in(_title(opening)), date_in(pure_path(opening.path).stem)]
     others = [date_in(opening.body), opening.date if opening.dated_by_author and not any(stated) else None]
     first, *rest = [*filter(None, stated + others), ""]
     return next((date for date in rest if date.startswith(first) and date > first), first)
 
 
 def file_name(opening: Passage) -> str:
-    return PurePath(opening.path).name.encode(errors="replace").decode()
+    return pure_path(opening.path).name.encode(errors="replace").decode()
 
 
 def _title(opening: Passage) -> str:
@@ -203,7 +203,7 @@ def _shortens(short: str, word: str) -> bool:
 
 
 def _match(name: Name, document: Document) -> Match | None:
-    opening, path = document.opening, PurePath(document.opening.path)
+    opening, path = document.opening, pure_path(document.opening.path)
     titled = _with_quarters(f"{file_name(opening)} {_title(opening)}")
     own, body, mail = stems(index_terms(titled)), stems(opening.body), is_mail(opening)
     # A mail is known as well by whom it is from and what it is about.

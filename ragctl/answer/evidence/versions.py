@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import PurePath
 from typing import NamedTuple
 
 from ragctl.answer.evidence.gather import Candidate, Gatherer
 from ragctl.contract.passages import Passage
+from ragctl.contract.paths import pure_path
 from ragctl.text.dates import MONTH_NAMES, date_in, month_named
 
 _MAX_RIVALS = 3
@@ -69,7 +69,7 @@ def are_versions(one: Passage, other: Passage) -> bool:
 def _is_named(question: str, passage: Passage) -> bool:
     """Whether the question gives this version's date or number."""
     if version := _VERSION.search(question):
-        return version[1] in _VERSION.findall(f"{PurePath(passage.path).name} {title_of(passage)}")
+        return version[1] in _VERSION.findall(f"{pure_path(passage.path).name} {title_of(passage)}")
     if not (passage.dated_by_author and passage.date):
         return False
     if date := date_in(question):
@@ -79,7 +79,7 @@ def _is_named(question: str, passage: Passage) -> bool:
 
 def age(passage: Passage) -> tuple[object, ...]:
     """Greater for the newer. What the author says counts for more than the file's time, which a copy resets."""
-    path = PurePath(passage.path)
+    path = pure_path(passage.path)
     numbers = _VERSION.findall(f"{path.name} {title_of(passage)}")
     version = [int(part) for part in numbers[0].split(".")] if numbers else []
     is_current = not _IS_SUPERSEDED.search(f"{path.parent.name} {path.name}")
@@ -93,7 +93,7 @@ def title_of(passage: Passage) -> str:
 
 
 def _stem(path: str) -> str:
-    return str(PurePath(path).with_suffix(""))
+    return str(pure_path(path).with_suffix(""))
 
 
 def unmarked(name: str) -> list[str]:

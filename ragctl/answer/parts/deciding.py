@@ -17,7 +17,7 @@ from ragctl.answer.strategies import decide, explanation
 from ragctl.contract.events import drain
 from ragctl.contract.requests import Retrieval, Turn
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.interruptible import result_of
+from ragctl.host.interruptible import result_of
 
 _LEAST_WORDS = 35  # of a part's answer, however many parts there are
 

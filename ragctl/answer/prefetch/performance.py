@@ -30,6 +30,8 @@ class Line(NamedTuple):
 REFERENCE = {
     "prefill": Line(0.03, 0.006, 100),  # by tokens read
     "decode": Line(0.015, 1e-5, 200),  # a token, by the length of its context
+    "open": Line(0.001, 0.0, 1),  # a snapshot; with a remote index, the round trips that precede a search
+    "fetch": Line(0.002, 0.0002, 8),  # by passages
     "keyword": Line(0.003, 0.0, 1),
     "embed": Line(0.003, 3e-5, 100),  # by the query's characters
     "vector": Line(0.002, 1e-6, 1500),  # by expansion x log2(vectors)
@@ -57,9 +59,11 @@ class PerformanceModel:
     def predict_retrieval(self, effort: Effort, vectors: int) -> float:
         """One retrieval with the cores to itself, through to scored excerpts."""
         return (
-            self.predict("keyword", 0)
+            self.predict("open", 0)
+            + self.predict("keyword", 0)
             + self.predict("embed", _QUERY_CHARS)
             + self.predict("vector", search_size(effort.expansion, vectors))
+            + self.predict("fetch", effort.depth)
             + self.predict("select", effort.depth)
         )
 

@@ -24,11 +24,13 @@ class Plan(NamedTuple):
     effort: Effort  # of the retrievals during the answer
 
 
-def plan(request: AskRequest, costs: PerformanceModel, vectors: int, *, explaining: bool) -> Plan:
+def plan(
+    request: AskRequest, costs: PerformanceModel, vectors: int, *, explaining: bool, remote: bool = False
+) -> Plan:
     evidence = request.context_tokens or _evidence_tokens(request, costs, vectors, explaining)
     if request.retrieval is Retrieval.ONCE or (request.interval is None and request.staleness is None):
         return Plan(evidence, None, _EFFORTS[0])
-    if request.interval:
+    if request.interval and (request.context_tokens or not remote):
         costs = PerformanceModel()  # with the interval fixed, nothing measured may change the text
     interval = request.interval or next(
         (tokens for tokens in _INTERVALS if _hides(_EFFORTS[0], tokens, costs, vectors)), _INTERVALS[-1]

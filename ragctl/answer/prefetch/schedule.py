@@ -6,9 +6,10 @@ from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
+from ragctl.contract.errors import UnreachableError
 from ragctl.contract.results import RetrievalRecord
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.interruptible import result_of
+from ragctl.host.interruptible import result_of
 
 WINDOW_TOKENS = 64
 
@@ -50,7 +51,7 @@ class Prefetcher(Generic[_Found]):
 
     def tick(self, answer: Sequence[int]) -> None:
         """Call once for each length that the answer reaches and goes beyond."""
-        if self._schedule is None:
+        if self._schedule is None or self._is_lost:
             return
         if answer and len(answer) % self._schedule.interval == 0:
             branch = self._timeline.branch()
@@ -61,6 +62,11 @@ class Prefetcher(Generic[_Found]):
         if self._flights and self._flights[0].due == len(answer):
             self._collect(self._flights[0])
             self._flights.popleft()
+
+    @property
+    def _is_lost(self) -> bool:
+        """Each further search would only wait out its timeout."""
+        return any(isinstance(failure, UnreachableError) for failure in self.failures)
 
     def offer(self, admit: Callable[[_Found], int]) -> None:
         """Hand over what has been collected. `admit` says how much of each result it took."""

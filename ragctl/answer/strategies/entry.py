@@ -1,12 +1,14 @@
 """An answer from the one best entry: a fact, a yes or no, or an explanation."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ragctl.answer.decision import Decision, Draft
 from ragctl.answer.evidence import hop, versions
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
 from ragctl.answer.strategies import explanation, fact, yes_no
 from ragctl.answer.verify.exact import figures
+from ragctl.contract.errors import UnreachableError
 from ragctl.text.identifiers import is_exact_name
 from ragctl.text.words import all_words
 
@@ -41,8 +43,9 @@ def choose(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate:
     if gatherer.question.is_yes_or_no:
         return candidates[0]  # the judge would prefer whichever entry says yes
     read = gatherer.judge_the_likeliest(candidates)
-    if gatherer.hops > 1 and (linked := hop.follow(gatherer, candidates)):
-        read = by_probability([*read, *gatherer.screened([linked])])
+    with suppress(UnreachableError):  # the entries in hand are then all there is
+        if gatherer.hops > 1 and (linked := hop.follow(gatherer, candidates)):
+            read = by_probability([*read, *gatherer.screened([linked])])
     return gatherer.judged(read[0])
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Generic, TypeVar
 
-from ragctl.runtime.interruptible import result_of
+from ragctl.host.interruptible import result_of
 
 _Input = TypeVar("_Input")
 _Output = TypeVar("_Output")

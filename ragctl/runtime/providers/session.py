@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
+from ragctl.host.interruptible import result_of
 from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
-from ragctl.runtime.interruptible import result_of
 from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named
 from ragctl.runtime.providers.devices import Device, error_message, find_device, operators_on

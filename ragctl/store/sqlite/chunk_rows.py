@@ -1,22 +1,20 @@
 """How a chunk, with the table row that it may be, is written to the database and read back."""
 
-import json
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 from sqlite_utils import Database
 
-from ragctl.contract.blocks import Cell, Kind, Record, Table
-from ragctl.contract.passages import Chunk, Part
+from ragctl.contract.blocks import Record
+from ragctl.contract.passages import Chunk
+from ragctl.store.flat_chunks import compact
 from ragctl.store.records import input_hash
 from ragctl.text.words import index_terms
 
+# In the order of a flattened chunk.
 CHUNK_COLUMNS = """text, heading, context, page, parts, chunks.date,
     columns, caption, sheet, transposed, cells, position, first_row, last_row"""
 CHUNKS = "chunks LEFT JOIN records ON records.id = record_id LEFT JOIN tables ON tables.id = table_id"
-
-_compact = partial(json.dumps, separators=(",", ":"))
 
 
 class ChunkInserter:
@@ -50,47 +48,18 @@ class ChunkInserter:
                 columns, *about = record.table
                 self.table_id = execute(
                     "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?)",
-                    (self._file_id, _compact(columns), *about),
+                    (self._file_id, compact(columns), *about),
                 ).lastrowid
             self.record_id = execute(
                 "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
-                (self.table_id, record.position, *record.rows, _compact(record.cells)),
+                (self.table_id, record.position, *record.rows, compact(record.cells)),
             ).lastrowid
             self.record = record
         return self.record_id
-
-
-def chunk_from_row(row: tuple[Any, ...]) -> Chunk:
-    """`row` holds CHUNK_COLUMNS."""
-    (
-        text,
-        heading,
-        context,
-        page,
-        layout,
-        date,
-        columns,
-        caption,
-        sheet,
-        transposed,
-        cells,
-        position,
-        first,
-        last,
-    ) = row
-    parts = (
-        Part(Kind(kind), start, end, (lines[0], lines[1]) if lines else None)
-        for kind, start, end, lines in json.loads(layout)
-    )
-    record = None
-    if cells:
-        table = Table(tuple(json.loads(columns)), caption, sheet, bool(transposed))
-        record = Record(table, tuple(Cell(*cell) for cell in json.loads(cells)), position, (first, last))
-    return Chunk(text, heading, context, page, tuple(parts), date, record)
 
 
 def _to_row(chunk: Chunk) -> tuple[Any, ...]:
     terms = [
         None if (changed := index_terms(text)) == text else changed for text in (chunk.text, chunk.context)
     ]
-    return (input_hash(chunk), *chunk[:4], _compact(chunk.parts), chunk.date, *terms)
+    return (input_hash(chunk), *chunk[:4], compact(chunk.parts), chunk.date, *terms)

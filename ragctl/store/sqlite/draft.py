@@ -12,7 +12,8 @@ from itertools import chain
 from sqlite_utils import Database
 
 from ragctl.contract.passages import Chunk
-from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter, chunk_from_row
+from ragctl.store.flat_chunks import unflattened
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter
 
 NO_FILE = 0  # ids start at 1
 _COMMIT_SECONDS = 0.5
@@ -65,7 +66,7 @@ def _after_kept(db: Database, inserter: ChunkInserter, chunks: Iterator[Chunk]) 
         )
     ) as kept:
         for row, chunk in zip(kept, chunks, strict=False):
-            if chunk_from_row(row[3:]) != chunk:
+            if unflattened(row[3:]) != chunk:
                 chunks = chain([chunk], chunks)
                 break
             last_id = row[0]

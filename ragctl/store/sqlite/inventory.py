@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlite_utils import Database
 
+from ragctl.contract.paths import separator_of
 from ragctl.store.records import (
     FILE_COLUMNS,
     EmbedderRecord,
@@ -61,7 +62,7 @@ class Inventory:
     def signatures(self, root: Root, chunked_for: str | None, extractor: int) -> dict[str, Signature | None]:
         """The files in `root`. Those with a signature need no second look while it holds; the rest map to None."""
         path = os.fsencode(root.path)
-        separator = "/" if root.path.startswith("/") else "\\"  # the index may come from another system
+        separator = separator_of(root.path)
         folder = os.fsencode(root.path.removesuffix(separator) + separator)
         after_folder = folder[:-1] + bytes([folder[-1] + 1])
         rows = self._db.execute(
@@ -99,7 +100,6 @@ class Inventory:
         return self._count("vectors WHERE id > ?", after) if after else self._count("vectors")
 
     def last_vector_id(self) -> int:
-        """0 if there are no vectors, and otherwise a cheap upper bound on their number."""
         last: int = self._db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
         return last
 

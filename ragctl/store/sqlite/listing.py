@@ -5,12 +5,12 @@ import os
 from sqlite_utils import Database
 
 from ragctl.contract.handles import file_id
-from ragctl.store.records import FILE_COLUMNS, FileRecord, file_from_row
+from ragctl.store.interface import ListedFile
+from ragctl.store.records import FILE_COLUMNS, file_from_row
 from ragctl.store.sqlite.selection import Selection
 
 
-def listed_files(db: Database, selection: Selection) -> list[tuple[FileRecord, int]]:
-    """Each with the number of its chunks that are selected."""
+def listed_files(db: Database, selection: Selection) -> list[ListedFile]:
     condition, parameters = selection.of_chunks()
     rows = db.execute(
         f"""SELECT size_in_chunks, {FILE_COLUMNS} FROM files
@@ -18,7 +18,8 @@ def listed_files(db: Database, selection: Selection) -> list[tuple[FileRecord, i
             ON file_id = files.id""",
         parameters,
     )
-    return [(file_from_row(row[1:]), row[0]) for row in rows]
+    files = ((file_from_row(row[1:]), row[0]) for row in rows)
+    return [ListedFile(file.path, chunks, file.dated[:10]) for file, chunks in files]
 
 
 def path_of(db: Database, id_: str) -> str | None:

@@ -5,49 +5,60 @@ That is before any model reads it, since a generator could reword a secret until
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlite_utils import Database
 
 from ragctl.contract.passages import Chunk, Passage
 from ragctl.contract.tables import StoredRow
-from ragctl.store.records import owner
+from ragctl.store.flat_chunks import unflattened
+from ragctl.store.interface import ListedFile
+from ragctl.store.records import FileRecord, owner
+from ragctl.store.redactions import Redactions, without_hidden_cells
 from ragctl.store.scope import Scope
-from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, chunk_from_row
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS
 from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.listing import listed_files
+from ragctl.store.sqlite.openings import opening_ids
 from ragctl.store.sqlite.selection import Selection
 from ragctl.store.sqlite.table_rows import table_rows, table_size
-from ragctl.text.guard import MARK, Guard
 from ragctl.text.redaction import Redaction
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
-_MAX_REMEMBERED_FILES = 4096
-
-# Finding a file's secrets takes a pass over all of it, so they are kept for as long as its chunks are the same.
-Redactions = dict[tuple[object, ...], Redaction]
 
 
 class Passages(Inventory):
-    def __init__(
-        self, db: Database, scope: Scope, guard: Guard, redactions: Redactions, collection: str | None
-    ) -> None:
+    def __init__(self, db: Database, scope: Scope, redactions: Redactions, collection: str | None) -> None:
         super().__init__(db)
         self.db = db  # for the queries of this package's other modules, which select no text
         self._roots = self.roots()
         self.selection = Selection(db, scope, [root.path for root in self._roots])
         self._collection = collection
-        self._guard = guard
+        self._guard = redactions.guard
         self._redactions = redactions
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Passage]:
         return self._passages(f"chunks.id {IN_LIST}", json.dumps(list(ids)))
 
     def passages_of(self, path: str) -> list[Passage]:
-        """A whole document, in order. Empty if it is unknown or outside the scope."""
         in_scope, parameters = self.selection.of_chunks()
         of_file = f"""chunks.id IN (SELECT id FROM chunks
                       WHERE file_id = (SELECT id FROM files WHERE path = ?) AND {in_scope})"""
         return list(self._passages(of_file, os.fsencode(path), *parameters).values())
+
+    def chunks_between(self, start: int, stop: int) -> dict[int, Chunk]:
+        files = self._redacted("chunks.id >= ? AND chunks.id < ?", start, stop)
+        return {id_: chunk for chunks in files.values() for id_, chunk in chunks.items()}
+
+    def openings(self, words: Sequence[str], count: int) -> list[Passage]:
+        return list(self.fetch(opening_ids(self._db, self.selection, words, count)).values())
+
+    def listed_files(self) -> list[ListedFile]:
+        return listed_files(self._db, self.selection)
+
+    def is_stale(self, file: FileRecord) -> bool:
+        root = owner(file.path, self._roots)
+        return file.is_stale() or (root is not None and root.is_superseded())
 
     def is_redacted(self, path: str) -> bool:
         """Whether `redact` alters anything that was read from this file."""
@@ -58,24 +69,17 @@ class Passages(Inventory):
         return table_size(self._db, chunk_id)
 
     def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
-        """The rows of the table that this chunk is a row of. A cell that `redact` touches is only the mark."""
-        hidden: dict[int, frozenset[int]] = {}
-        if self._guard.redacts:
-            for (file_id,) in self._db.execute(
-                "SELECT file_id FROM chunks WHERE id = ?", (chunk_id,)
-            ).fetchall():
-                hidden = self._redaction(file_id).hidden_cells
-        for row in table_rows(self._db, chunk_id):
-            for column in hidden.get(row.chunk_id, ()):
-                row.cells[column] = [MARK, None]
-            yield row
+        rows = table_rows(self._db, chunk_id)
+        of_file = self._db.execute("SELECT file_id FROM chunks WHERE id = ?", (chunk_id,)).fetchone()
+        return (
+            without_hidden_cells(rows, self._redaction(*of_file)) if self._guard.redacts and of_file else rows
+        )
 
     def _passages(self, condition: str, *parameters: object) -> dict[int, Passage]:
         passages = {}
         for file_id, chunks in self._redacted(condition, *parameters).items():
             (file,) = self._files("id = ?", file_id)
-            root = owner(file.path, self._roots)
-            stale = file.is_stale() or (root is not None and root.is_superseded())
+            stale = self.is_stale(file)
             for id_, chunk in chunks.items():
                 passages[id_] = Passage(
                     id_,
@@ -103,7 +107,7 @@ class Passages(Inventory):
             f"SELECT chunks.file_id, chunks.id, {CHUNK_COLUMNS} FROM {CHUNKS} WHERE {condition} ORDER BY chunks.id",
             parameters,
         ):
-            files.setdefault(row[0], {})[row[1]] = chunk_from_row(row[2:])
+            files.setdefault(row[0], {})[row[1]] = unflattened(row[2:])
         return files
 
     def _redaction(self, file_id: int) -> Redaction:
@@ -113,10 +117,6 @@ class Passages(Inventory):
                FROM files WHERE id = ?""",
             (file_id,),
         ).fetchone()
-        redaction = self._redactions.get(version)
-        if redaction is None:
-            if len(self._redactions) >= _MAX_REMEMBERED_FILES:
-                self._redactions.clear()
-            chunks = self._as_stored("chunks.file_id = ?", file_id).get(file_id, {})
-            redaction = self._redactions[version] = Redaction(self._guard, chunks)
-        return redaction
+        return self._redactions.of(
+            version, lambda: self._as_stored("chunks.file_id = ?", file_id).get(file_id, {})
+        )

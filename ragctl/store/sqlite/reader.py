@@ -13,10 +13,11 @@ from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Passage
 from ragctl.store.location import Location
 from ragctl.store.records import GraphRecord
+from ragctl.store.redactions import Redactions
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite import database
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.store.sqlite.passages import IN_LIST, Passages, Redactions
+from ragctl.store.sqlite.passages import IN_LIST, Passages
 from ragctl.store.sqlite.reading import reading
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph import Graph
@@ -24,8 +25,6 @@ from ragctl.store.vectors.graph_storage import DamagedGraphError, GraphStorage, 
 from ragctl.text.guard import Guard
 from ragctl.text.words import all_words, is_unspaced
 
-# A scope with no more chunks than this is scanned exactly; a larger one filters what the graph finds.
-_MAX_SCANNED_SCOPE = 20_000
 _MAX_GRAPH_RESULTS = 8192
 
 
@@ -35,8 +34,9 @@ class Index:
     def __init__(self, location: Location, guard: Guard | None = None) -> None:
         self.location = location
         self.folder = location.folder
+        self.collection = location.collection
         self.guard = guard or Guard()
-        self.redactions: Redactions = {}
+        self.redactions = Redactions(self.guard)
         self._viewed: tuple[GraphRecord, Graph] | None = None
 
     @contextmanager
@@ -65,13 +65,18 @@ class Index:
 
 
 class Snapshot(Passages):
+    """It is `Searchable`, which says what each method gives."""
+
     def __init__(self, db: Database, index: Index, scope: Scope) -> None:
-        super().__init__(db, scope, index.guard, index.redactions, index.location.collection)
+        super().__init__(db, scope, index.redactions, index.collection)
         self.warnings: list[str] = []
         self._index = index
 
+    def version(self) -> str:
+        (last,) = self._db.execute("SELECT max(id) FROM chunks").fetchone()
+        return f"{self.indexed_at()}/{last}/{self.count_chunks()}/{self.last_vector_id()}"
+
     def keyword(self, words: Sequence[str], count: int) -> dict[int, float]:
-        """The chunks that best match any of `words`, as chunk id -> BM25."""
         if not words:
             return {}
         # One character of an unspaced script is the start of the pairs that were indexed.
@@ -85,10 +90,6 @@ class Snapshot(Passages):
         return dict(rows)
 
     def containing(self, literal: str) -> Iterator[tuple[int, str]]:
-        """The id of chunks that hold `literal`, punctuation and all, best first, with their text in context.
-
-        That text is for ranking, and is not redacted.
-        """
         condition, parameters = self.selection.of_chunks()
         whole = "chunks.context || char(10) || chunks.text"
         condition += f" AND instr(lower({whole}), lower(?))"
@@ -107,7 +108,6 @@ class Snapshot(Passages):
             yield from rows
 
     def sample(self, words: Sequence[str], count: int) -> list[str]:
-        """The text of up to `count` chunks that have any of `words`, in no order and so at little cost."""
         condition, parameters = self.selection.of_chunks()
         files = self._redacted(
             f"""chunks.id IN (SELECT id FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
@@ -119,7 +119,6 @@ class Snapshot(Passages):
         return [chunk.in_context for chunks in files.values() for chunk in chunks.values()]
 
     def frequency(self, word: str | None, most: int) -> int:
-        """How many chunks have `word`, or with None how many there are, counting no further than `most`."""
         if word is None:
             condition, parameters = self.selection.of_chunks()
             return self._count(f"(SELECT 1 FROM chunks WHERE {condition} LIMIT ?)", *parameters, most)
@@ -131,7 +130,6 @@ class Snapshot(Passages):
         return bool(self._count("files WHERE instr(lower(CAST(path AS TEXT)), lower(?))", name))
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
-        """The chunks nearest to `query`, as chunk id -> cosine. With no `expansion` the search is exact."""
         found = self._nearest_by_graph(query, count, expansion) if expansion else None
         if found is not None:
             return found
@@ -143,7 +141,6 @@ class Snapshot(Passages):
         return exact.scan(rows, query, count)
 
     def copies(self, passage: Passage) -> dict[int, str]:
-        """The other chunks that are the same as this one, as id -> path."""
         condition, parameters = self.selection.of_chunks("+{}")
         rows = self._db.execute(
             f"""SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id
@@ -153,9 +150,12 @@ class Snapshot(Passages):
         )
         return {id_: os.fsdecode(path) for id_, path in rows}
 
-    def all_vectors(self) -> exact.Vectors:
-        rows = self._db.execute("SELECT id, vector FROM vectors")
-        return np.concatenate([batch for _, batch in exact.batches(rows)])
+    def distinct_vectors(self) -> tuple[exact.Ids, exact.Vectors]:
+        rows = self._db.execute(
+            "SELECT min(chunks.id), vector FROM vectors JOIN chunks USING (input_hash) GROUP BY vectors.id"
+        )
+        ids, vectors = zip(*list(exact.batches(rows)) or [exact.NONE], strict=True)
+        return np.concatenate(ids), np.concatenate(vectors)
 
     def _nearest_by_graph(
         self, query: NDArray[np.float32], count: int, expansion: int
@@ -203,8 +203,8 @@ class Snapshot(Passages):
         if self.selection.is_everything:
             return False
         condition, parameters = self.selection.of_chunks()
-        in_scope = f"(SELECT 1 FROM chunks WHERE {condition} LIMIT {_MAX_SCANNED_SCOPE + 1})"
-        return self._count(in_scope, *parameters) <= _MAX_SCANNED_SCOPE
+        in_scope = f"(SELECT 1 FROM chunks WHERE {condition} LIMIT {exact.MAX_SCANNED_SCOPE + 1})"
+        return self._count(in_scope, *parameters) <= exact.MAX_SCANNED_SCOPE
 
 
 def _best(scores: dict[int, float], count: int) -> dict[int, float]:

@@ -1,6 +1,8 @@
 """The tables of an index, and the version that names their format."""
 
 FORMAT = 2
+# Not 2, which SQLite 3.26 cannot open. `other_spellings` folds the letters that 1 leaves.
+TOKENIZER = "porter unicode61 remove_diacritics 1"
 
 TABLES = [
     # `columns` is a JSON list of names.
@@ -29,10 +31,9 @@ KEYWORDS = [
        SELECT id, file_id, coalesce(context_terms, context) AS context, coalesce(text_terms, text) AS text,
               name_terms AS name
        FROM chunks""",
-    # Not 2, which SQLite 3.26 cannot open. `other_spellings` folds the letters that 1 leaves.
-    """CREATE VIRTUAL TABLE chunks_fts USING fts5 (
+    f"""CREATE VIRTUAL TABLE chunks_fts USING fts5 (
         context, text, name, content = chunk_terms, content_rowid = id,
-        tokenize = 'porter unicode61 remove_diacritics 1'
+        tokenize = '{TOKENIZER}'
     )""",
 ]
 

@@ -15,6 +15,7 @@ from sqlite_utils import Database
 
 from ragctl.contract.errors import BusyError, RefusedError
 from ragctl.contract.passages import Chunk
+from ragctl.store.flat_chunks import unflattened
 from ragctl.store.location import Location
 from ragctl.store.records import (
     FILE_COLUMNS,
@@ -26,7 +27,7 @@ from ragctl.store.records import (
     file_to_row,
 )
 from ragctl.store.sqlite import database, draft, transfer
-from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter, chunk_from_row
+from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter
 from ragctl.store.sqlite.inventory import WITHOUT_VECTOR, Inventory
 from ragctl.store.sqlite.migrations import migrate
 from ragctl.store.sqlite.schema import FORMAT
@@ -180,7 +181,7 @@ class Writer(Inventory):
                 WHERE path = ? ORDER BY chunks.id""",
             (os.fsencode(path),),
         )
-        return [chunk_from_row(row) for row in rows]
+        return [unflattened(row) for row in rows]
 
     def remove_file(self, path: str) -> bool:
         """Forget a file, and say whether it had been indexed."""

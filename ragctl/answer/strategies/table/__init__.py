@@ -1,6 +1,5 @@
 """Questions that are computed over a table. No model is asked: the words become a plan, or it is declined."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from ragctl.answer.strategies.table.telling import NoFigureError, Teller, Tellin
 from ragctl.answer.strategies.table.terms import RedactedError, UnplacedError
 from ragctl.answer.strategies.table.vocabulary import SUPERLATIVES, usual_names
 from ragctl.contract.passages import Effort
+from ragctl.contract.paths import pure_path
 from ragctl.contract.tables import Operation, Sheet, TooLongError
 from ragctl.text.words import stems
 
@@ -127,7 +127,7 @@ def _table_of(candidate: Candidate) -> object:
 
 
 def _attempt(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate]) -> Attempt:
-    name = os.path.basename(best.passage.path).encode(errors="replace").decode()
+    name = pure_path(best.passage.path).name.encode(errors="replace").decode()
     try:
         sheet = gatherer.documents.tables.of(best.passage, MOST_ROWS)
         if sheet is None:

@@ -1,0 +1,1 @@
+"""Vector search by a server that never sees the query."""

@@ -1,0 +1,48 @@
+"""Finds passages: by a search of the index, or privately, by a server that never sees the query."""
+
+from threading import Event
+
+from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.events import Notice, Stream
+from ragctl.contract.passages import Effort
+from ragctl.contract.requests import QueryRequest
+from ragctl.contract.results import QueryResult
+from ragctl.contract.timeline import Timeline
+from ragctl.service.resources import Resources
+from ragctl.store.scope import Scope
+from ragctl.text.highlight import to_hits
+
+
+def query(service: Resources, request: QueryRequest, cancelled: Event | None) -> Stream[QueryResult]:
+    timeline = Timeline(cancelled)
+    if request.private:
+        return (yield from _privately(service, request, timeline))
+    scope = Scope(request.path, None, request.since, request.until)
+    searcher = yield from service.searcher(scope, request.mode, rerank=request.rerank)
+    searcher.load(timeline)
+    text, corrections = searcher.corrected(request.text)
+    yield from (
+        Notice(f"Searched for {meant}, as {typed} is in no document.") for typed, meant in corrections.items()
+    )
+    passages = searcher.search(text, request.k, Effort(), timeline)
+    yield from (*service.loaded.notices(), *searcher.warnings())
+    return QueryResult(request.text, to_hits(text, passages), timeline.totals(), corrections)
+
+
+def _privately(service: Resources, request: QueryRequest, timeline: Timeline) -> Stream[QueryResult]:
+    if not (index := service.http):
+        hint = "Give --index http://HOST:PORT. A query of a local index never leaves this machine."
+        raise InputError("usage", "--private is for a ragctl server.", hint)
+    from ragctl.search.private.client import search_privately
+
+    server = index.calls(Scope())
+    if not (recorded := server.embedder()):
+        raise RefusedError("no_vectors", "The index has no vectors yet.", "Add them with: ragctl index")
+    model = yield from service.embedder_of(recorded)
+    with timeline.stage("load"):
+        embedder = service.loaded.embedder(model)
+    with timeline.stage("embed"):
+        vector = embedder.embed_query(request.text)
+    passages = search_privately(server, vector, request.k, timeline)
+    yield from (Notice(f"{index.name}: {notice}") for notice in server.notices)
+    return QueryResult(request.text, to_hits(request.text, passages), timeline.totals())

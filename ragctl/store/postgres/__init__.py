@@ -1,0 +1,1 @@
+"""A published copy of an index, in PostgreSQL with pgvector."""

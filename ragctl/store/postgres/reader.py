@@ -1,0 +1,200 @@
+"""Searches one published state of an index. It needs no right but SELECT."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ragctl.contract.passages import Passage
+from ragctl.store.postgres import terms
+from ragctl.store.postgres.connection import Connection, Server, no_index
+from ragctl.store.postgres.documents import SELECTED, SHOWN, Documents, Selection
+from ragctl.store.postgres.schema import require_format, storable
+from ragctl.store.postgres.state import State
+from ragctl.store.redactions import Redactions
+from ragctl.store.scope import Scope
+from ragctl.store.vectors.exact import MAX_SCANNED_SCOPE, NONE, Ids, Vectors
+from ragctl.text.guard import Guard
+from ragctl.text.words import all_words, is_unspaced
+
+PATIENCE_SECONDS = 20.0
+_MAX_EF_SEARCH = 1000  # pgvector's
+_FIRST_MATCHES, _MOST_MATCHES = 128, 5000
+
+_BEGIN = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL jit = off;
+    SET LOCAL plan_cache_mode = force_custom_plan;  -- the best plan depends on the scope
+    SET LOCAL hnsw.iterative_scan = relaxed_order  -- or a filter would leave too few rows"""
+
+# FTS5's BM25, since `ts_rank` knows nothing of how rare a word is. Marking the wanted terms and filtering by
+# the mark spares unnesting all the others.
+_BM25 = f"""WITH hits AS MATERIALIZED (
+        SELECT id, tokens, lexeme, cardinality(positions) AS times, {SELECTED} AS is_selected
+        FROM ragctl.keywords, unnest(ts_filter(setweight(terms, 'A', $4::text[]), '{{a}}'))
+        WHERE terms @@ $5::text::tsquery AND {SHOWN}
+    ), rarity AS (
+        SELECT lexeme, cardinality(array_positions($4, lexeme))
+               * greatest(ln(($6::float8 - count(*) + 0.5) / (count(*) + 0.5)), 1e-6) AS idf
+        FROM hits GROUP BY lexeme
+    )
+    SELECT id, sum(idf * times * 2.2::float8 / (times + 1.2::float8 * (0.25 + 0.75 * tokens::float8 / $7))) AS score
+    FROM hits JOIN rarity USING (lexeme) WHERE is_selected AND {{among}}
+    GROUP BY id ORDER BY score DESC, id LIMIT $8"""
+_OPENINGS = f"SELECT min(id) FROM ragctl.chunks WHERE {SELECTED} GROUP BY document"
+
+
+class PostgresIndex:
+    collection = None
+
+    def __init__(self, url: str, guard: Guard) -> None:
+        self._server = Server(url, patience=PATIENCE_SECONDS)
+        self._redactions = Redactions(guard)
+        self._matched: tuple[tuple[str, Scope], list[int]] | None = None
+
+    @contextmanager
+    def snapshot(self, scope: Scope | None = None) -> Iterator["Snapshot"]:
+        scope, name = scope or Scope(), self._server.name
+        with self._server.connection() as db:
+            db.execute(_BEGIN)
+            ((format_, published),) = db.rows("SELECT format, state FROM ragctl.meta")
+            require_format(format_, name)
+            if published is None:
+                raise no_index(name)
+            state = State.from_json(published)
+            state = state._replace(status=replace(state.status, index=name))
+            documents = self._documents_in(scope, db, state) if scope.patterns or scope.within else None
+            yield Snapshot(db, state, Selection(documents, *scope.period), self._redactions)
+
+    def _documents_in(self, scope: Scope, db: Connection, state: State) -> list[int]:
+        """Patterns are matched here, against every path, so the several snapshots of one answer share that."""
+        matched = self._matched
+        if matched is None or matched[0] != (state.id, scope):
+            matches = scope.matcher([root.path for root in state.status.roots])
+            files = db.rows("SELECT document, path FROM ragctl.files WHERE document IS NOT NULL")
+            found = [document for document, path in files if matches(os.fsdecode(path))]
+            matched = self._matched = (state.id, scope), found
+        return matched[1]
+
+
+class Snapshot(Documents):
+    """It is `Searchable`, which says what each method gives."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return []
+
+    def version(self) -> str:
+        return self._state.id
+
+    def last_vector_id(self) -> int:
+        return self._state.status.chunks - self._state.status.pending
+
+    def may_have_pending(self) -> bool:
+        return self._state.status.pending > 0
+
+    def keyword(self, words: Sequence[str], count: int) -> dict[int, float]:
+        return self._ranked(words, count, among="true")
+
+    def openings(self, words: Sequence[str], count: int) -> list[Passage]:
+        if not words:
+            return self._passages(f"{_OPENINGS} ORDER BY 1 LIMIT $4", count)
+        # With no dates to select by, a document opens with the chunk that has its id.
+        among = f"id IN ({_OPENINGS})" if self._has_period else "id IN (SELECT id FROM ragctl.documents)"
+        return list(self.fetch(self._ranked(words, count, among)).values())
+
+    def containing(self, literal: str) -> Iterator[tuple[int, str]]:
+        words = all_words(literal)
+        phrase = "" if any(map(is_unspaced, words)) else terms.in_a_row(terms.lexemes(words))
+        # Shortest first, as BM25 would have them. Most callers stop within the first few.
+        query = f"""SELECT id, whole FROM ragctl.keywords
+                    JOIN (SELECT id, context || chr(10) || text AS whole FROM ragctl.chunks) AS texts USING (id)
+                    WHERE {SELECTED} AND ($4::text IS NULL OR terms @@ $4::text::tsquery)
+                    AND strpos(lower(whole COLLATE "C"), lower($5 COLLATE "C")) > 0
+                    ORDER BY tokens, id OFFSET $6 LIMIT $7"""
+        for offset, limit in ((0, _FIRST_MATCHES), (_FIRST_MATCHES, _MOST_MATCHES)):
+            rows = self._db.rows(query, *self._selection, phrase or None, storable(literal), offset, limit)
+            yield from map(tuple, rows)
+            if len(rows) < limit:
+                return
+
+    def sample(self, words: Sequence[str], count: int) -> list[str]:
+        ids = self._having(words, count)
+        return [passage.chunk.in_context for passage in self.fetch(ids).values()] if ids else []
+
+    def frequency(self, word: str | None, most: int) -> int:
+        wanted = None if word is None else terms.any_of(terms.lexemes([word]))
+        count: int = self._db.value(
+            f"""SELECT count(*) FROM (SELECT FROM ragctl.keywords WHERE {SELECTED}
+                AND ($4::text IS NULL OR terms @@ $4::text::tsquery) LIMIT $5) AS counted""",
+            *self._selection,
+            wanted,
+            most,
+        )
+        return count
+
+    def has_file_named(self, name: str) -> bool:
+        found = "strpos(lower(encode(path, 'escape')), lower(encode($1, 'escape'))) > 0"
+        return bool(
+            self._db.value(f"SELECT EXISTS (SELECT FROM ragctl.files WHERE {found})", os.fsencode(name))
+        )
+
+    def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
+        distance = f"vector::halfvec({len(query)}) <=> $4::text::halfvec"
+
+        def by(order: str) -> dict[int, float]:
+            rows = self._db.rows(
+                f"""SELECT id, 1 - ({distance}) FROM ragctl.vectors
+                    WHERE {SELECTED} AND vector_dims(vector) = {len(query)} ORDER BY {order} LIMIT $5""",
+                *self._selection,
+                json.dumps(query.tolist()),
+                count,
+            )
+            return dict(sorted(map(tuple, rows), key=lambda row: (-row[1], row[0])))
+
+        if expansion and not self._scope_is_small():
+            self._db.execute(f"SET LOCAL hnsw.ef_search = {min(expansion, _MAX_EF_SEARCH):d}")
+            # The scan gives up after a fixed number of rows, and hidden or unselected ones may be all of those.
+            if len(found := by(distance)) == count:
+                return found
+        return by("2 DESC, id")
+
+    def distinct_vectors(self) -> tuple[Ids, Vectors]:
+        rows = self._db.rows(
+            f"""SELECT id, halfvec_send(vector) FROM ragctl.vectors
+                WHERE id IN (SELECT min(id) FROM ragctl.chunks WHERE {SHOWN} GROUP BY input_hash) ORDER BY id"""
+        )
+        if not rows:
+            return NONE
+        halves = np.frombuffer(b"".join(sent[4:] for _, sent in rows), ">f2")  # after the header
+        return np.array([id_ for id_, _ in rows], np.int64), halves.astype(np.int8).reshape(len(rows), -1)
+
+    @property
+    def _has_period(self) -> bool:
+        return self._selection[1:] != Scope().period
+
+    def _scope_is_small(self) -> bool:
+        is_everything = self._selection.documents is None and not self._has_period
+        return not is_everything and self.frequency(None, MAX_SCANNED_SCOPE + 1) <= MAX_SCANNED_SCOPE
+
+    def _having(self, words: Sequence[str], count: int) -> list[int]:
+        query = f"SELECT id FROM ragctl.keywords WHERE {SELECTED} AND terms @@ $4::text::tsquery LIMIT $5"
+        return self._ids(query, terms.any_of(terms.lexemes(words)), count)
+
+    def _ranked(self, words: Sequence[str], count: int, among: str) -> dict[int, float]:
+        wanted, chunks = terms.lexemes(words), self._state.status.chunks
+        if not (wanted and self._state.tokens):
+            return {}
+        rows = self._db.rows(
+            _BM25.replace("{among}", among),
+            *self._selection,
+            wanted,
+            terms.any_of(wanted),
+            chunks,
+            self._state.tokens / chunks,
+            count,
+        )
+        return dict(map(tuple, rows))

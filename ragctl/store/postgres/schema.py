@@ -1,0 +1,109 @@
+"""The tables of a published index, and the version that names their format.
+
+A document is one version of a file's chunks, and never changes. It is loaded while hidden, and one transaction
+then shows the new documents and hides the old. So a reader meets one whole state, and a load can resume.
+"""
+
+from ragctl.contract.errors import RefusedError
+
+FORMAT = 1
+SCHEMA_NAME = "ragctl"
+
+# In the order of a flattened chunk.
+CHUNK_COLUMNS = """text, heading, context, page, parts, date,
+    columns, caption, sheet, transposed, cells, position, first_row, last_row"""
+CHUNK_TABLES = ("chunks", "keywords", "vectors")
+
+SCHEMA = """
+CREATE SCHEMA IF NOT EXISTS ragctl;
+-- It lets a role name the tables, and no more. With it, SELECT is all that a reader must be granted.
+GRANT USAGE ON SCHEMA ragctl TO PUBLIC;
+
+-- One row. `state` is JSON, and null until the first publish is complete.
+CREATE TABLE ragctl.meta (format integer NOT NULL, next_chunk bigint NOT NULL, state text);
+
+-- A document's chunks have the ids from its own onwards.
+CREATE TABLE ragctl.documents (
+    id bigint PRIMARY KEY,
+    version bytea NOT NULL UNIQUE,
+    size integer NOT NULL,
+    tokens bigint NOT NULL DEFAULT 0,
+    hidden boolean NOT NULL DEFAULT true
+);
+CREATE INDEX hidden_documents ON ragctl.documents (id) WHERE hidden;
+
+-- Paths are bytes because a file's name need not be valid UTF-8.
+CREATE TABLE ragctl.files (
+    path bytea PRIMARY KEY,
+    document bigint UNIQUE,
+    dated text NOT NULL,
+    dated_by_author boolean NOT NULL,
+    stale boolean NOT NULL,
+    indexed boolean NOT NULL,
+    reason text,
+    pending integer NOT NULL
+);
+
+-- These three open with the same columns, so that one condition scopes any of them. `dated` is the chunk's own
+-- date, or else its file's. Apart, their rows are small enough to stay in their pages.
+CREATE TABLE ragctl.chunks (
+    id bigint PRIMARY KEY,
+    document bigint NOT NULL,
+    dated text COLLATE "C" NOT NULL,
+    input_hash bytea NOT NULL,
+    table_id bigint,
+    record_id bigint,
+    text text NOT NULL,
+    heading text,
+    context text NOT NULL,
+    page integer,
+    parts text NOT NULL,
+    date text,
+    columns text,
+    caption text,
+    sheet text,
+    transposed boolean,
+    cells text,
+    position integer,
+    first_row integer,
+    last_row integer
+);
+CREATE INDEX chunks_by_document ON ragctl.chunks (document);
+CREATE INDEX chunks_by_input ON ragctl.chunks (input_hash);
+
+CREATE TABLE ragctl.keywords (
+    id bigint PRIMARY KEY,
+    document bigint NOT NULL,
+    dated text COLLATE "C" NOT NULL,
+    tokens integer NOT NULL,
+    terms tsvector NOT NULL
+);
+CREATE INDEX keywords_by_term ON ragctl.keywords USING gin (terms);
+
+-- The dimensions are left open, so that another embedder's vectors can be loaded beside those in use.
+CREATE TABLE ragctl.vectors (
+    id bigint PRIMARY KEY,
+    document bigint NOT NULL,
+    dated text COLLATE "C" NOT NULL,
+    vector halfvec NOT NULL
+);
+CREATE INDEX vectors_by_document ON ragctl.vectors (document);
+"""
+
+
+def graph_index(dimensions: int) -> str:
+    return f"""CREATE INDEX IF NOT EXISTS vectors_of_{dimensions:d} ON ragctl.vectors
+               USING hnsw ((vector::halfvec({dimensions:d})) halfvec_cosine_ops)
+               WHERE vector_dims(vector) = {dimensions:d}"""
+
+
+def require_format(format_: int, name: str) -> None:
+    if format_ > FORMAT:
+        raise RefusedError(
+            "newer_format", f"The index at {name} was published by a newer ragctl.", "Upgrade ragctl."
+        )
+
+
+def storable(text: str) -> str:
+    """PostgreSQL's text holds neither NUL nor a lone surrogate. Each stand-in is as long, so offsets hold."""
+    return text.replace("\0", "\ufffd").encode(errors="replace").decode()

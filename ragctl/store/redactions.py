@@ -1,0 +1,32 @@
+"""Remembers what `redact` hides in each file, since finding it takes a pass over the whole file."""
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+
+from ragctl.contract.passages import Chunk
+from ragctl.contract.tables import StoredRow
+from ragctl.text.guard import MARK, Guard
+from ragctl.text.redaction import Redaction
+
+_MAX_REMEMBERED_FILES = 4096
+
+
+class Redactions:
+    def __init__(self, guard: Guard) -> None:
+        self.guard = guard
+        self._known: dict[Hashable, Redaction] = {}
+
+    def of(self, version: Hashable, read: Callable[[], Mapping[int, Chunk]]) -> Redaction:
+        """`version` changes whenever the file's chunks do."""
+        redaction = self._known.get(version)
+        if redaction is None:
+            if len(self._known) >= _MAX_REMEMBERED_FILES:
+                self._known.clear()
+            redaction = self._known[version] = Redaction(self.guard, read())
+        return redaction
+
+
+def without_hidden_cells(rows: Iterable[StoredRow], redaction: Redaction) -> Iterator[StoredRow]:
+    for row in rows:
+        for column in redaction.hidden_cells.get(row.chunk_id, ()):
+            row.cells[column] = [MARK, None]
+        yield row
