@@ -62,7 +62,8 @@ class Asking:
         if draft:
             yield from writer.write(gatherer.question, decision, draft, chosen, bare=request.extractive)
         stages, tokens = list(timeline.stages), writer.usage.completion_tokens
-        if self._costs.learn(stages, tokens, chosen.effort, tools.documents.vectors):
+        # Times taken beside other answers would make the next lone one plan for a slower machine.
+        if tools.is_alone() and self._costs.learn(stages, tokens, chosen.effort, tools.documents.vectors):
             self._costs.save(tools.fit_file)
         if not (draft and draft.is_long) and (seconds := timeline.now()) > request.budget:
             yield Notice(

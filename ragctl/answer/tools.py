@@ -55,3 +55,4 @@ class Tools:
     guard: Guard
     fit_file: Path
     is_remote: bool = False  # the index is, so its costs can only be measured
+    is_alone: Callable[[], bool] = lambda: True  # whether no other answer has shared the cores with this one

@@ -8,20 +8,25 @@ from threading import Lock
 class ActiveAnswers:
     def __init__(self) -> None:
         self._lock = Lock()
-        self._answers = 0
+        self._answers = self._ever_joined = 0
         self._loans: list[ExitStack] = []
 
     @contextmanager
-    def joined(self, lend_core: Callable[[], AbstractContextManager[object]]) -> Iterator[None]:
-        """Whichever answer ends gives a core back, so the last one left has them all."""
+    def joined(self, lend_core: Callable[[], AbstractContextManager[object]]) -> Iterator[Callable[[], bool]]:
+        """Gives what tells whether this answer has been alone so far.
+
+        Whichever answer ends gives a core back, so the last one left has them all.
+        """
         with self._lock:
             if self._answers:
                 loan = ExitStack()
                 loan.enter_context(lend_core())
                 self._loans.append(loan)
             self._answers += 1
+            self._ever_joined += 1
+            began_alone, turn = self._answers == 1, self._ever_joined
         try:
-            yield
+            yield lambda: began_alone and self._ever_joined == turn
         finally:
             with self._lock:
                 self._answers -= 1

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -95,8 +94,8 @@ def ask(
         / "performance"
         / f"{hashlib.sha256(repr(setup).encode()).hexdigest()[:16]}.json",
     )
-    with loaded.answering(generator) if generator else nullcontext():
-        result = yield from Asking(request, tools, timeline).stream()
+    with loaded.answering(generator) as is_alone:
+        result = yield from Asking(request, replace(tools, is_alone=is_alone), timeline).stream()
     yield from (*loaded.notices(), *searcher.warnings())
     return _highlighted(result)
 

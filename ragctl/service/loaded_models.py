@@ -1,7 +1,7 @@
 """Loaded models by role. Each runtime is imported only when a request needs it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -80,10 +80,10 @@ class LoadedModels:
             f"engine {engine}", model, partial(load_generator, model, engine=engine, cache_dir=cache)
         )
 
-    def answering(self, generator: Model) -> AbstractContextManager[None]:
+    def answering(self, generator: Model | None) -> AbstractContextManager[Callable[[], bool]]:
         """Held for the length of an answer, so that concurrent ones divide the cores between them."""
-        active = self._cache.get(("active", generator.path, self.compute), ActiveAnswers)
-        return active.joined(partial(self.lend_core, generator))
+        active = self._cache.get(("active", generator and generator.path, self.compute), ActiveAnswers)
+        return active.joined(partial(self.lend_core, generator) if generator else nullcontext)
 
     def lend_core(self, generator: Model) -> AbstractContextManager[object]:
         return self.engine(generator).lend_core()

@@ -49,6 +49,18 @@ def test_a_short_question_overtakes_an_answer_in_progress(web, script, brake, us
     assert "dry room" in long.result().choices[0].message.content
 
 
+def test_only_an_answer_that_ran_alone_teaches_the_performance_model(web, script, brake, users, home):
+    earlier = users.submit(web.chat, QUESTION)
+    assert brake.holds_one()
+    script.on_step = lambda written: None
+    web.chat(QUESTION)
+    brake.released.set()
+    earlier.result()
+    assert not list(home.glob("performance/*"))
+    web.chat(QUESTION)
+    assert list(home.glob("performance/*"))
+
+
 def test_each_answer_beyond_the_first_borrows_a_core_until_any_one_ends(web, script, brake, users):
     lent = []
 
