@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from statistics import fmean, median
 
 from ragctl.bench import corpus, metrics
@@ -9,7 +10,7 @@ from ragctl.bench.datasets import Dataset
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream, drain
-from ragctl.contract.requests import Mode, QueryRequest
+from ragctl.contract.requests import Mode, PublishRequest, QueryRequest
 from ragctl.service import Service
 
 SEARCHES = {
@@ -21,20 +22,25 @@ SEARCHES = {
 _CHUNKS = 40  # enough to leave ten documents once a document's further chunks are dropped
 
 
-def run(service: Service, dataset: Dataset, searches: Sequence[str] = tuple(SEARCHES)) -> Stream[Report]:
+def run(
+    service: Service, dataset: Dataset, searches: Sequence[str] = tuple(SEARCHES), url: str | None = None
+) -> Stream[Report]:
     if dataset.documents is None:
         raise InputError(
             "bad_dataset", f"{dataset.name} has no documents.", "Give a BEIR folder or SQuAD JSON."
         )
     indexed = yield from corpus.prepare(service, dataset, keyword_only=set(searches) == {"keyword"})
-    questions = dataset.questions
+    service, questions = indexed.service, dataset.questions
+    if url:
+        yield from service.run(PublishRequest(url))
+        service = service.under(replace(service.settings, remote=url))
     rows: list[dict[str, Value]] = []
     for name in searches:
-        yield from indexed.service.run(QueryRequest("warm up", 1, *SEARCHES[name]))
+        yield from service.run(QueryRequest("warm up", 1, *SEARCHES[name]))
         judged, seconds = [], []
         for question in questions:
             started = time.perf_counter()
-            result = drain(indexed.service.run(QueryRequest(question.text, _CHUNKS, *SEARCHES[name])))
+            result = drain(service.run(QueryRequest(question.text, _CHUNKS, *SEARCHES[name])))
             seconds.append(time.perf_counter() - started)
             ranking = list(dict.fromkeys(indexed.document_id(hit.path) for hit in result.hits))
             judged.append((ranking, question.relevant))

@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from ragctl.bench import corpus, scale_search
+from ragctl.bench import corpus, scale_private, scale_search
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Report, Value
@@ -38,6 +38,13 @@ def run(
     if "growth" in parts:
         rows += yield from _growth(service, texts, documents)
     notes = [scale_search.NOTE] * ("search" in parts)
+    if "cluster" in parts:
+        from ragctl.bench import scale_cluster
+
+        rows += yield from scale_cluster.run(service.settings, texts[:documents])
+        notes.append(scale_cluster.NOTE)
+    if "private" in parts:
+        rows += yield from scale_private.run(service, dataset)
     return Report("scale", rows, {"dataset": dataset.name}, notes)
 
 

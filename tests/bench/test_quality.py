@@ -184,6 +184,18 @@ def test_pipeline_compares_answers_and_predictions(beir, script, cli):
     assert [row["machine"] for row in rows[5:]] == ["free, learning", "a core taken, learning"]
 
 
+def test_scale_checks_private_queries_and_compares_a_cluster(beir, cli, monkeypatch):
+    monkeypatch.setattr("ragctl.bench.scale_cluster._ROUNDS", 1)
+    parts = ("--part", "cluster", "--part", "private", "--threads", 1, "--json")
+    cluster, private = cli("bench", "scale", "--data", beir, *parts).json["rows"]
+    assert (cluster["workers"], cluster["chunks"], private["chunks"], private["equal_to_exact"]) == (
+        1,
+        3,
+        3,
+        1,
+    )
+
+
 def test_scale_runs_its_three_parts(beir, cli):
     search, reindex, *growth = cli(
         "bench", "scale", "--data", beir, "--chunks", 60, "--files", 5, "--json"

@@ -43,6 +43,10 @@ def retrieval(
     qrels: Annotated[str, Option(metavar="SPLIT", help="The file in qrels/ to score against.")] = "test",
     limit: common.Limit = None,
     embedder: common.Embedder = None,
+    publish: Annotated[
+        str | None,
+        Option(metavar="URL", help="Publish the index to this PostgreSQL database, and search there."),
+    ] = None,
 ) -> ExitCode:
     """Score search: nDCG@10, recall, MRR and latency."""
     from ragctl.bench import datasets, retrieval
@@ -50,7 +54,7 @@ def retrieval(
     session.settings = replace(session.settings, embedder=embedder or session.settings.embedder)
     dataset = datasets.load(path, qrels=qrels, by_paragraph=True).sample("all", limit)
     return common.report(
-        session, retrieval.run(session.service, dataset, [str(name) for name in search or Search])
+        session, retrieval.run(session.service, dataset, [str(name) for name in search or Search], publish)
     )
 
 

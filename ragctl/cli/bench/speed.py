@@ -15,6 +15,8 @@ class Part(StrEnum):
     SEARCH = "search"
     REINDEX = "reindex"
     GROWTH = "growth"
+    CLUSTER = "cluster"
+    PRIVATE = "private"
 
 
 _Data = Annotated[
@@ -84,7 +86,10 @@ def latency(
 def scale(
     session: Session,
     data: _Data = None,
-    part: Annotated[list[Part] | None, Option(metavar="|".join(Part), help="Run only these parts.")] = None,
+    part: Annotated[
+        list[Part] | None,
+        Option(metavar="|".join(Part), help="The parts to run; the first three by default."),
+    ] = None,
     chunks: Annotated[int, Option(metavar="N", min=1, help="How many chunks to search.")] = 50_000,
     files: Annotated[int, Option(metavar="N", min=1, help="How many files to reindex unchanged.")] = 10_000,
     documents: Annotated[
@@ -95,7 +100,7 @@ def scale(
     from ragctl.bench import datasets, scale
 
     dataset = datasets.load(data, by_paragraph=True) if data else datasets.built_in()
-    parts = [str(name) for name in part or Part]
+    parts = [str(name) for name in part or (Part.SEARCH, Part.REINDEX, Part.GROWTH)]
     return common.report(session, scale.run(session.service, dataset, parts, chunks, files, documents))
 
 
