@@ -15,14 +15,14 @@ Rows = list[dict[str, Any]]
 
 
 def pipeline(rows: Rows) -> None:
-    rows = [row for row in rows if "simulated_delay" in row]
-    delays = [row["simulated_delay"] for row in rows]
-    slower = [max(row["generator_alone_s"], row["retrieval_alone_s"]) for row in rows]
+    rows = [row for row in rows if "round_trip_s" in row]
+    delays = [row["retrieval_share"] for row in rows]
+    alone = [row["generator_alone_s"] for row in rows]
     pyplot.figure(figsize=(6, 3.4))
     pyplot.plot(delays, [row["sync_s"] for row in rows], "o-", label="sync")
     pyplot.plot(delays, [row["pipelined_s"] for row in rows], "s-", label="pipelined")
-    pyplot.plot(delays, slower, "--", color="grey", label="the slower stage alone")
-    pyplot.xlabel("simulated delay of a retrieval, in intervals of decoding")
+    pyplot.plot(delays, alone, "--", color="grey", label="the generator alone")
+    pyplot.xlabel("time spent retrieving, as a multiple of the time spent writing")
     pyplot.ylabel("seconds for 256 tokens")
     pyplot.ylim(0)
     pyplot.legend()
