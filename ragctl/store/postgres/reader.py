@@ -28,6 +28,7 @@ _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 _BEGIN = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     SET LOCAL jit = off;
     SET LOCAL plan_cache_mode = force_custom_plan;  -- the best plan depends on the scope
+    SET LOCAL enable_seqscan = off;  -- the planner expects a query of many rare terms to match at once
     SET LOCAL hnsw.iterative_scan = relaxed_order  -- or a filter would leave too few rows"""
 
 # FTS5's BM25, since `ts_rank` knows nothing of how rare a word is. Marking the wanted terms and filtering by
