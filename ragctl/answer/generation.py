@@ -61,9 +61,7 @@ class Generation:
         draft = self._draft(min(self._max_draft, self._room - length - 1))
         with self._timeline.stage("decode", size=length):
             self._decoder.rewind(length)
-            self.logits, *later = (
-                self._decoder.verify([token, *draft]) if draft else [self._decoder.step(token)]
-            )
+            self.logits, *later = self._decoder.verify([token, *draft])
         self._verified = deque(zip(draft, later, strict=True))
 
     def _prefill(self, tokens: Sequence[int]) -> Logits:

@@ -7,3 +7,6 @@ from dataclasses import dataclass
 class Compute:
     threads: int
     provider: str = "cpu"  # or "auto", which `placement` settles for each model
+    is_brief: bool = (
+        False  # the model will run only a few times, so a quick load counts for more than quick runs
+    )

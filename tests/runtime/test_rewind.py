@@ -1,5 +1,6 @@
 """A rewind leaves no trace. Each test also keeps a stale cache on purpose, to show that its measure sees one."""
 
+import numpy as np
 import pytest
 
 from ragctl.models import Kernel, Role
@@ -48,6 +49,14 @@ def test_rewind_and_prefill_equals_a_fresh_prompt(tiny_generator, engine_name, k
     fresh, other = engine.start(256).prefill(PROMPT), [5] * len(PROMPT)
     assert relative_error(rewrite(engine, PROMPT[:kept] + other[kept:], PROMPT, kept), fresh) < tolerance
     assert relative_error(rewrite(engine, other, PROMPT, kept=100), fresh) > 5 * tolerance
+
+
+def test_a_brief_load_gives_an_answer_the_very_same_logits(tiny_generator, engine_name):
+    def answering(compute):
+        decoder = load_generator(tiny_generator, compute, engine_name).start(256, batched=True)
+        return [decoder.prefill(PROMPT), *(decoder.verify([token])[0] for token in (7, 8))]
+
+    assert np.array_equal(answering(Compute(1, is_brief=True)), answering(Compute(1)))
 
 
 @pytest.mark.real_models

@@ -13,9 +13,9 @@ import openai
 import pytest
 
 from ragctl import CancelledError, IndexRequest, Progress, drain
+from ragctl.answer.generation import Generation
 from ragctl.bench import load
 from ragctl.config import load_settings
-from ragctl.runtime.generation.engine import BaseDecoder
 from ragctl.server import local
 from ragctl.service import Service
 from ragctl.service.admission import Admission
@@ -91,15 +91,15 @@ def test_answers_decoded_in_lockstep_equal_those_decoded_alone(real_home, pump, 
         return reply.choices[0].message.content, reply.citations, reply.usage
 
     alone = [answer(question) for question in questions]
-    together, met, verify = threading.Barrier(2, timeout=PATIENCE), [], BaseDecoder.verify
+    together, met, write = threading.Barrier(2, timeout=PATIENCE), [], Generation.write
 
-    def in_lockstep(decoder, tokens):
-        if met.count(decoder) < 2:
+    def in_lockstep(generation, token):
+        if met.count(generation) < 2:
             together.wait()
-            met.append(decoder)
-        return verify(decoder, tokens)
+            met.append(generation)
+        write(generation, token)
 
-    monkeypatch.setattr(BaseDecoder, "verify", in_lockstep)
+    monkeypatch.setattr(Generation, "write", in_lockstep)
     assert list(users.map(answer, questions)) == alone
     assert (len(met), "40 bar" in alone[0][0], "Halvorsen" in alone[1][0]) == (4, True, True)
 

@@ -15,7 +15,7 @@ from ragctl.runtime.generation.paged_cache import PAGING_PROVIDERS, PagedCache
 from ragctl.runtime.generation.prefix_cache import PrefixCache
 from ragctl.runtime.generation.slot_cache import SlotArray, SlotCache
 from ragctl.runtime.library import ort
-from ragctl.runtime.providers.session import cannot_run, describe, open_session
+from ragctl.runtime.providers.session import cannot_run, describe, open_session, runs_unpacked
 
 # With int8 rows, several tokens cost little more than one. int4 blocks are unpacked again for each token.
 _MAX_DRAFT, _MAX_DRAFT_INT4 = 11, 1
@@ -33,6 +33,7 @@ class OrtEngine(Engine):
         self._model = model
         self._config = read_genai_config(model)
         self._session = open_session(model, compute)
+        self._is_packed = not runs_unpacked(model, compute)
         self.runs_on = describe(self._session)
         self._lender = CoreLender(self._session, compute.threads)
         self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
@@ -41,7 +42,12 @@ class OrtEngine(Engine):
 
     def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
         require_length(max_length, self._model.manifest.max_tokens)
-        decoder = OrtDecoder(self._model, self._cache(max_length, batched), max_length)
+        cache = self._cache(max_length, batched)
+        decoder = (
+            _TwoKernelDecoder(self._model, cache, max_length, can_use_int4=self._is_packed)
+            if self._model.manifest.kernel == Kernel.INT4_WITH_INT8_PREFILL
+            else OrtDecoder(self._model, cache, max_length)
+        )
         if prefix:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
@@ -92,3 +98,23 @@ class OrtDecoder(BaseDecoder):
 
     def _forward(self, tokens: list[int], logit_count: int) -> Logits:
         return self._cache.extend(len(self.tokens), tokens, logit_count, self._options)
+
+
+class _TwoKernelDecoder(OrtDecoder):
+    """Its graph gives a lone token to the int4 kernels, and several to the int8 ones, which are more faithful."""
+
+    def __init__(
+        self, model: Model, cache: SlotCache | PagedCache, max_length: int, *, can_use_int4: bool
+    ) -> None:
+        super().__init__(model, cache, max_length)
+        self._can_use_int4 = can_use_int4
+
+    def step(self, token: int) -> Logits:
+        return super().verify([token])[0] if self._can_use_int4 else self.prefill([token])
+
+    def verify(self, tokens: Sequence[int]) -> Logits:
+        """In int8 whether or not any were drafted, so that a cold answer is a warm one. Only int4 steps are shared."""
+        if len(tokens) > 1:
+            return super().verify(tokens)
+        has_company = isinstance(self._cache, SlotCache) and self._cache.has_company
+        return (self.step(tokens[0]) if has_company else self.prefill(tokens))[None]

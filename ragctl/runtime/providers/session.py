@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
 from ragctl.host.interruptible import result_of
-from ragctl.models import Model, damaged
+from ragctl.models import Kernel, Model, Role, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named
@@ -28,10 +28,34 @@ def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
     # Our CPU graphs are fused as they are written, so the optimizer would only slow the load. The exception
     # is fp16, whose weights it widens once.
     optimize = model.manifest.precision == "fp16" or model.manifest.provider != CPU
-    return load_placed(model, compute, lambda placed: open_graph(model.path, placed, optimize=optimize))
+    return load_placed(
+        model,
+        compute,
+        lambda placed: open_graph(
+            model.path, placed, optimize=optimize, pack=not runs_unpacked(model, placed)
+        ),
+    )
 
 
-def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort.InferenceSession:
+def runs_unpacked(model: Model, compute: Compute) -> bool:
+    """Whether its weights are used where they are mapped, and not first copied into the kernels' own layout.
+
+    That copy costs as much as some forty runs gain from it. int8 rows give the same numbers either way, whereas
+    int4 blocks cannot do without it. The small encoders pack in no time.
+    """
+    manifest = model.manifest
+    has_int8_rows = manifest.precision == "int8" or manifest.kernel == Kernel.INT4_WITH_INT8_PREFILL
+    return (
+        compute.is_brief
+        and compute.provider == manifest.provider == CPU
+        and has_int8_rows
+        and manifest.role in (Role.JUDGE, Role.GENERATOR)
+    )
+
+
+def open_graph(
+    folder: Path, compute: Compute, *, optimize: bool = False, pack: bool = True
+) -> ort.InferenceSession:
     provider = provider_named(compute.provider)
     device = find_device(provider)
     options = ort.SessionOptions()
@@ -39,6 +63,8 @@ def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort
     options.enable_mem_pattern = False  # it keeps a plan for each input length, and lengths rarely repeat
     if not optimize:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    if not pack:
+        options.add_session_config_entry("session.disable_prepacking", "1")
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
