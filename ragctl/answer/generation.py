@@ -79,5 +79,5 @@ class Generation:
         matched, following = copying_from(
             self._decoder.tokens[self._evidence_start : self.prompt_length], self.answer
         )
-        # Checking a draft costs about two plain steps, which one matching token is too weak a sign to risk.
-        return following[: min(most, 3 * matched)] if matched > 1 else []
+        # Where only one token is worth drafting, it doubles the step, and one matching token is too weak a sign.
+        return following[: min(most, 3 * matched)] if matched > 1 or self._max_draft > 1 else []
