@@ -109,10 +109,17 @@ def _compared(chosen: Plan, pairs: Sequence[tuple[Run, Run]]) -> dict[str, Value
         "speed_up": fmean(gains),
         "speed_up_error": _standard_error(gains),
         "wait_hidden": 1 - sum(map(_waited, pipelined)) / sum(map(_waited, sync)),
+        "sync_new_evidence": _new_evidence(sync),
+        "pipelined_new_evidence": _new_evidence(pipelined),
         "sync_perplexity": math.exp(fmean(trial.loss for trial in sync)),
         "pipelined_perplexity": math.exp(fmean(trial.loss for trial in pipelined)),
         "log_ratio_error": _standard_error(losses),
     }
+
+
+def _new_evidence(trials: Sequence[Run]) -> int:
+    """With none, the two perplexities are equal whatever the staleness."""
+    return sum(record.new_evidence for trial in trials for record in trial.retrievals)
 
 
 def _standard_error(values: Sequence[float]) -> float | None:
