@@ -1,5 +1,6 @@
 """Indexing on a real Dask cluster, on loopback."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -97,6 +98,7 @@ def test_a_large_file_is_read_by_the_client(address, many, rag, equals_a_local_r
 
 def test_work_in_flight_is_bounded(address, many, put, rag, monkeypatch):
     put("long.md", "".join(f"# Long {n}\n\nw{n}\n\n" for n in range(600)))
+    monkeypatch.setattr(executor, "_PARCEL_FILES", 2)
     held, submit = [], distributed.Client.submit
 
     def counted(client, *arguments, **options):
@@ -105,8 +107,8 @@ def test_work_in_flight_is_bounded(address, many, put, rag, monkeypatch):
 
     monkeypatch.setattr(distributed.Client, "submit", counted)
     drain(rag.stream(IndexRequest((many,), cluster=address)))
-    assert len(held) > 55
-    assert 4 <= max(held) <= 2 * executor._FILES_A_THREAD + 4  # a future is released a moment late
+    assert len(held) > 25
+    assert 4 <= max(held) <= 2 * executor._PARCELS_A_THREAD + 4  # a future is released a moment late
 
 
 def test_a_killed_worker_loses_nothing(many, rag, equals_a_local_run, tmp_path):
@@ -123,10 +125,31 @@ def test_a_killed_worker_loses_nothing(many, rag, equals_a_local_run, tmp_path):
     assert result == equals_a_local_run()
 
 
+def test_only_the_file_that_kills_workers_is_blamed(many, put, rag, tmp_path):
+    def sabotage():
+        from ragctl.ingest.executors import tasks
+
+        read = tasks._read
+        tasks._read = lambda equipment, file: os._exit(9) if file.name == "7.md" else read(equipment, file)
+
+    class Sabotage(distributed.WorkerPlugin):
+        def setup(self, worker):
+            sabotage()
+
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        local_cluster(tmp_path, 1) as cluster,
+    ):
+        with distributed.Client(cluster) as client:
+            client.register_plugin(Sabotage())
+        result = drain(rag.stream(IndexRequest((many,), cluster=cluster.scheduler_address)))
+    assert (result.added, [os.path.basename(problem.path) for problem in result.failed]) == (29, ["7.md"])
+
+
 def test_a_killed_client_keeps_what_it_committed(address, many, rag, equals_a_local_run):
     assert subprocess.run([sys.executable, "-c", DYING_CLIENT, many, address], timeout=120).returncode == 9
     result = drain(rag.stream(IndexRequest((many,), cluster=address)))
-    assert (result.unchanged, result.embedded) == (30, 300 - 32)
+    assert (result.unchanged, result.embedded) == (30, 300 - executor._BATCH)
     equals_a_local_run()
 
 

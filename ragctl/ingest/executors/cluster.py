@@ -5,9 +5,10 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,14 +31,22 @@ except ImportError as error:
 CONNECT_SECONDS = 5
 NO_WORKERS_SECONDS = 60  # time for a killed one to be started again
 MAX_SENT_BYTES = 64 << 20  # of the files in flight. A larger one is read here, where it streams.
-_FILES_A_THREAD, _BATCHES_A_THREAD = 8, 2
-_BATCH = 32
+# A task costs Dask more than a small file takes to read, so small ones travel together.
+_PARCEL_FILES, _PARCEL_BYTES = 32, 128 << 10
+_PARCELS_A_THREAD, _BATCHES_A_THREAD = 3, 2
+_BATCH = 64
 _RECOUNT_SECONDS = 5
 
 
-class _Sent(NamedTuple):
-    future: Any
-    size: int
+@dataclass(eq=False)
+class _Parcel:
+    files: dict[str, tasks.File] = field(default_factory=dict)  # by path
+    future: Any = None
+    outcomes: dict[str, Any] | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(len(file.content) for file in self.files.values())
 
 
 @contextmanager
@@ -70,14 +79,15 @@ class ClusterExecutor:
         self._equipment = equipment
         self._limits = limits
         self._here = here
-        self._sent: dict[str, _Sent] = {}
-        self._sent_bytes = 0
+        self._filling = _Parcel()
+        self._parcel_of: dict[str, _Parcel] = {}
+        self._parcels = self._sent_bytes = 0  # in flight
         self._threads, self._counted_at = 0, -np.inf
 
     @property
     def wants_more_files(self) -> bool:
         return (
-            len(self._sent) < _FILES_A_THREAD * max(self._count_threads(), 1)
+            self._parcels < _PARCELS_A_THREAD * max(self._count_threads(), 1)
             and self._sent_bytes < MAX_SENT_BYTES
         )
 
@@ -93,29 +103,54 @@ class ClusterExecutor:
                 with path.open("rb") as file:
                     identify(path.name, read_head(file))
                 content = path.read_bytes()
-        if content is not None:
-            file_ = tasks.File(path.name, content, visit.root.ocr, visit.root.encoding, self._limits)
-            self._sent[visit.path] = _Sent(self._submit(tasks.read, file_), len(content))
-            self._sent_bytes += len(content)
+        if content is None:
+            return
+        parcel = self._parcel_of[visit.path] = self._filling
+        parcel.files[visit.path] = tasks.File(
+            path.name, content, visit.root.ocr, visit.root.encoding, self._limits
+        )
+        self._sent_bytes += len(content)
+        if len(parcel.files) >= _PARCEL_FILES or parcel.size >= _PARCEL_BYTES:
+            self._send()
 
     def read(self, visit: Visit) -> Reading:
-        if visit.path not in self._sent:
+        if not (parcel := self._parcel_of.get(visit.path)):
             return self._here.read(visit)
-        try:
-            chunks, facts = self._result(self._sent[visit.path].future)
-        except distributed.KilledWorker:
-            raise ChildProcessError("each worker that tried to read it died") from None
+        if parcel is self._filling:
+            self._send()
+        outcome = self._outcome(parcel, visit.path)
+        if isinstance(outcome, Exception):
+            raise outcome
+        chunks, facts = outcome
         return _each(chunks), lambda: facts
 
     def forget(self, visit: Visit) -> None:
-        if sent := self._sent.pop(visit.path, None):
-            self._sent_bytes -= sent.size
+        if parcel := self._parcel_of.pop(visit.path, None):
+            self._sent_bytes -= len(parcel.files.pop(visit.path).content)
+            self._parcels -= not parcel.files and parcel is not self._filling
 
     def next_batch_size(self) -> int:
         return _BATCH
 
     def embed(self, texts: Sequence[str]) -> Callable[[], NDArray[np.float32]]:
         return partial(self._vectors, self._submit(tasks.embed, tasks.Texts(texts)))
+
+    def _send(self) -> None:
+        parcel, self._filling = self._filling, _Parcel()
+        parcel.future = self._submit(tasks.read, tasks.Files(dict(parcel.files)))
+        self._parcels += 1
+
+    def _outcome(self, parcel: _Parcel, path: str) -> Any:
+        if parcel.outcomes is None:
+            parcel.outcomes = {}
+            with suppress(distributed.KilledWorker):
+                parcel.outcomes = self._result(parcel.future)
+        if path in parcel.outcomes:
+            return parcel.outcomes.pop(path)
+        try:  # alone, so that only the file that kills workers is blamed
+            return self._result(self._submit(tasks.read, tasks.Files({path: parcel.files[path]})))[path]
+        except distributed.KilledWorker:
+            return ChildProcessError("each worker that tried to read it died")
 
     def _vectors(self, future: Any) -> NDArray[np.float32]:
         try:

@@ -25,14 +25,19 @@ from ragctl.models import Model
 from ragctl.store.records import EmbedderRecord, Root
 
 
-# Dask logs a task's arguments, so these two show none of a document.
 @dataclass(frozen=True)
 class File:
     name: str
-    content: bytes = field(repr=False)
+    content: bytes
     ocr: bool
     encoding: str | None
     limits: Limits
+
+
+# Dask logs a task's arguments, so these two show none of a document.
+@dataclass(frozen=True)
+class Files:
+    by_path: dict[str, File] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,7 @@ class Equipment(WorkerPlugin):
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def model(self) -> Model | None:
-        """Its checks are repeated for every task, since a worker may join at any time."""
+        """Checked again before its first use, since a worker may join at any time."""
         if self._release != (VERSION, EXTRACTOR_VERSION):
             message = f"A worker has ragctl {VERSION}, and the client {self._release[0]}."
             raise RefusedError("cluster_unfit", message, "Install one version on both.")
@@ -85,11 +90,11 @@ class Equipment(WorkerPlugin):
         return model
 
     def counter(self) -> TokenCounter:
-        counter: TokenCounter = self._once("counter", partial(load_counter, self.model()))
+        counter: TokenCounter = self._once("counter", lambda: load_counter(self.model()))
         return counter
 
     def embedder(self) -> Embed:
-        embed: Embed = self._once("embedder", partial(_load_embedder, self.model(), self._threads))
+        embed: Embed = self._once("embedder", lambda: _load_embedder(self.model(), self._threads))
         return embed
 
     def extractor(self, limits: Limits) -> Extractor:
@@ -119,7 +124,12 @@ def attempt(task: Callable[[Equipment, Any], object], equipment: str, work: obje
         return error.with_traceback(None)
 
 
-def read(equipment: Equipment, file: File) -> tuple[list[Chunk], Facts]:
+def read(equipment: Equipment, files: Files) -> dict[str, object]:
+    """Each file's chunks and facts, or its own failure."""
+    return {path: attempt(_read, equipment.name, file) for path, file in files.by_path.items()}
+
+
+def _read(equipment: Equipment, file: File) -> tuple[list[Chunk], Facts]:
     """Parsers run in a process of their own, as they do locally, and that takes a file on disk."""
     with tempfile.TemporaryDirectory(dir=equipment.folder) as folder:
         path = Path(folder, file.name)
