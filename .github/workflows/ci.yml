@@ -21,6 +21,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2 # for the tests' PostgreSQL
       - run: .ci/run
 
   wheels:
@@ -32,7 +33,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install ".[bundle]"
-      - run: python .ci/check_wheels.py --python 3.11 --python 3.12 --python 3.13 --extra encrypt --extra serve
+      - run: python .ci/check_wheels.py --python 3.11 --python 3.12 --python 3.13 --extra cluster --extra encrypt --extra postgres --extra private --extra serve
 
   tests:
     strategy:
