@@ -66,7 +66,7 @@ class Script:
     def restating(self, said, questions):
         return [0.0] * len(questions)
 
-    def start(self, max_length, prefix=(), batched=False):
+    def start(self, max_length, prefix=(), batched=False, faithful=False):
         decoder = _Decoder(self.model, max_length, 1024)
         decoder.tokens += prefix
         self.decoders.append(decoder)

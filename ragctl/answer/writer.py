@@ -94,7 +94,8 @@ class Writer:
             passed_over=frozenset(candidate.passage.id for candidate in decision.candidates),
         )
         is_repeatable = bool(self._request.interval and self._request.context_tokens)
-        with closing(engine.start(room, prompt.prefix, batched=not is_repeatable)) as decoder:
+        # Faithful in a server too, so that its answer is the one that a cold command would give.
+        with closing(engine.start(room, prompt.prefix, batched=not is_repeatable, faithful=True)) as decoder:
             generation = Generation(
                 decoder, prompt.question, engine.max_draft, room, tools.pool, self._timeline
             )

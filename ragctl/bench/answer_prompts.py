@@ -77,7 +77,7 @@ def _task(chat: ChatTokenizer, engine: Engine, written: Written) -> _Task:
 
 def _seconds(service: Service, engine: Engine, task: _Task) -> float:
     room, started = sum(map(len, task)) + engine.max_draft, time.perf_counter()
-    with closing(engine.start(room, task.prefix)) as decoder:
+    with closing(engine.start(room, task.prefix, faithful=True)) as decoder:
         generation = Generation(decoder, task.question, engine.max_draft, room, service.pool, Timeline())
         generation.read(task.evidence)
         for token in task.answer:

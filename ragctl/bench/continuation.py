@@ -95,7 +95,7 @@ def continue_text(
         if first
         else []
     )
-    with closing(engine.start(_ROOM, prompt.prefix)) as decoder:
+    with closing(engine.start(_ROOM, prompt.prefix, faithful=True)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
         generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
         pipeline = Pipeline(

@@ -23,7 +23,7 @@ from ragctl.build.decoder.writer import DecoderWriter
 from ragctl.build.graph.writer import Graph
 from ragctl.contract.errors import RefusedError, missing_extra
 from ragctl.contract.events import Notice, Progress
-from ragctl.models import MANIFEST_FILE, Builder, Manifest, Model
+from ragctl.models import MANIFEST_FILE, Builder, Kernel, Manifest, Model
 from ragctl.runtime.generation.chat import CHAT_FILES, ChatTokenizer
 from ragctl.runtime.generation.genai_config import CONFIG_FILE, PAST, PRESENT
 from ragctl.runtime.generation.paged_cache import BLOCK_TOKENS
@@ -37,7 +37,12 @@ def write_decoder(
 ) -> Generator[Progress, None, Manifest]:
     on_cpu = manifest.provider == CPU
     kernel = choose_kernel(manifest.precision, model.layer_parameters, on_cpu=on_cpu)
-    manifest = replace(manifest, max_tokens=model.context_length, kernel=kernel)
+    manifest = replace(
+        manifest,
+        max_tokens=model.context_length,
+        kernel=kernel,
+        int4_is_optional=kernel is Kernel.INT4_WITH_INT8_PREFILL,
+    )
     _copy_chat_files(checkpoint, folder)
     (folder / CONFIG_FILE).write_text(json.dumps(_genai_config(checkpoint, model), indent=2), "utf-8")
     try:

@@ -60,6 +60,7 @@ class Manifest:
     weights_sha256: str  # of the checkpoint, before any quantization
     builder: Builder = Builder.RAGCTL
     kernel: str = ""  # how a generator that ragctl wrote multiplies
+    int4_is_optional: bool = False  # its graph can be told to decode with its int8 rows; 0.1.0's cannot
     pooling: str = ""
     query_prefix: str = ""
     document_prefix: str = ""

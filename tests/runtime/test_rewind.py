@@ -53,10 +53,21 @@ def test_rewind_and_prefill_equals_a_fresh_prompt(tiny_generator, engine_name, k
 
 def test_a_brief_load_gives_an_answer_the_very_same_logits(tiny_generator, engine_name):
     def answering(compute):
-        decoder = load_generator(tiny_generator, compute, engine_name).start(256, batched=True)
+        decoder = load_generator(tiny_generator, compute, engine_name).start(256, batched=True, faithful=True)
         return [decoder.prefill(PROMPT), *(decoder.verify([token])[0] for token in (7, 8))]
 
     assert np.array_equal(answering(Compute(1, is_brief=True)), answering(Compute(1)))
+
+
+def test_a_faithful_step_is_as_close_as_a_prompt(tiny_generator, engine_name):
+    engine = load_generator(tiny_generator, Compute(1), engine_name)
+    plain, faithful = (engine.start(256, PROMPT[:-1], batched=True, faithful=is_) for is_ in (False, True))
+    fresh = engine.start(256).prefill(PROMPT)
+    errors = [relative_error(decoder.step(PROMPT[-1]), fresh) for decoder in (plain, faithful)]
+    if tiny_generator.manifest.int4_is_optional and engine_name == "ort":
+        assert errors[1] < 0.08 < errors[0]
+    else:
+        assert errors[0] == errors[1]
 
 
 @pytest.mark.real_models

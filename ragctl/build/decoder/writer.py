@@ -28,7 +28,7 @@ from ragctl.build.graph.writer import Graph, int64s, onnx_type
 from ragctl.build.quantize.rounding import Blocks
 from ragctl.contract.events import Progress
 from ragctl.models import Kernel
-from ragctl.runtime.generation.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT
+from ragctl.runtime.generation.genai_config import COUNTED_LOGITS, INT4_TOKENS, LOGIT_COUNT, PAST, PRESENT
 
 BLOCK_SIZE = 64
 _HADAMARD_SIZE = 64
@@ -56,7 +56,12 @@ class DecoderWriter:
         self._ids = graph.input("input_ids", np.int64, ["batch", "tokens"])
         mask = graph.input("attention_mask", np.int64, ["batch", "total"])
         self._logit_count = graph.optional_input(LOGIT_COUNT, int64s(1))
-        self._is_decoding = graph.op("Equal", graph.op("Shape", self._ids, start=1), int64s(1))
+        int4_tokens = (
+            graph.optional_input(INT4_TOKENS, int64s(1))
+            if kernel is Kernel.INT4_WITH_INT8_PREFILL
+            else int64s(1)
+        )
+        self._is_decoding = graph.op("Equal", graph.op("Shape", self._ids, start=1), int4_tokens)
         self._forward = Forward(graph, model, mask, model.context_length)
 
     def write(self, conversations: list[list[int]]) -> Iterator[Progress]:

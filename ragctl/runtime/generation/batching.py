@@ -34,10 +34,6 @@ class StepBatcher:
         self._running: list[range] = []
         self._is_led = False
 
-    @property
-    def members(self) -> int:
-        return len(self._owners)
-
     def join(self, owner: object) -> int:
         """The lowest free slot, which is the owner's until it leaves or is collected."""
         with self._changed:

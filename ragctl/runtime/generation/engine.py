@@ -48,10 +48,13 @@ class Engine(Protocol):
     remembers_prefix: bool  # or `start` reads it again each time
     max_draft: int  # how many guessed tokens are worth checking in one `verify`; 0 if it cannot
 
-    def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
+    def start(
+        self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False, faithful: bool = False
+    ) -> Decoder:
         """A decoder with room for `max_length` tokens that already holds `prefix`.
 
         Batched ones share their steps if the engine can. That is faster, but their rounding depends on their company.
+        A faithful one decodes in int8 if the model has that beside int4. That is slower, but needs no packed weights.
         """
 
     def lend_core(self) -> AbstractContextManager[object]:

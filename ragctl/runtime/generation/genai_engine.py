@@ -51,7 +51,9 @@ class GenaiEngine(Engine):
         if provider.own_memory and genai.text("ModelGetDeviceType", self.handle).lower() == CPU:
             raise provider.unavailable("onnxruntime-genai put the model on the CPU instead")
 
-    def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
+    def start(
+        self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False, faithful: bool = False
+    ) -> Decoder:
         if self.provider.appends_once:
             return ReplayingDecoder(self, max_length, prefix)
         decoder = GenaiDecoder(self, max_length, _SLICE_TOKENS)

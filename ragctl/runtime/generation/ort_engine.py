@@ -33,21 +33,19 @@ class OrtEngine(Engine):
         self._model = model
         self._config = read_genai_config(model)
         self._session = open_session(model, compute)
-        self._is_packed = not runs_unpacked(model, compute)
+        self._is_unpacked = runs_unpacked(model, compute)
         self.runs_on = describe(self._session)
         self._lender = CoreLender(self._session, compute.threads)
         self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
         self._arrays: WeakSet[SlotArray] = WeakSet()
         self._allocating = Lock()
 
-    def start(self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False) -> Decoder:
+    def start(
+        self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False, faithful: bool = False
+    ) -> Decoder:
         require_length(max_length, self._model.manifest.max_tokens)
-        cache = self._cache(max_length, batched)
-        decoder = (
-            _TwoKernelDecoder(self._model, cache, max_length, can_use_int4=self._is_packed)
-            if self._model.manifest.kernel == Kernel.INT4_WITH_INT8_PREFILL
-            else OrtDecoder(self._model, cache, max_length)
-        )
+        avoids_int4 = self._model.manifest.int4_is_optional and (faithful or self._is_unpacked)
+        decoder = OrtDecoder(self._model, self._cache(max_length, batched, avoids_int4), max_length)
         if prefix:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
@@ -55,17 +53,21 @@ class OrtEngine(Engine):
     def lend_core(self) -> AbstractContextManager[object]:
         return nullcontext() if self._is_paged else self._lender.lend()
 
-    def _cache(self, max_length: int, batched: bool) -> SlotCache | PagedCache:
+    def _cache(self, max_length: int, batched: bool, avoids_int4: bool) -> SlotCache | PagedCache:
         if self._is_paged:
             return PagedCache(self._session, self._config, max_length)
         if not batched:
-            return SlotCache(SlotArray(self._session, self._config, max_length, slots=1))
+            return SlotCache(
+                SlotArray(self._session, self._config, max_length, slots=1, avoids_int4=avoids_int4)
+            )
         with self._allocating:
             for array in self._arrays:
-                if array.capacity >= max_length:
+                if array.capacity >= max_length and array.avoids_int4 == avoids_int4:
                     with suppress(LookupError):
                         return SlotCache(array)
-            self._arrays.add(array := SlotArray.to_share(self._session, self._config, max_length))
+            self._arrays.add(
+                array := SlotArray.to_share(self._session, self._config, max_length, avoids_int4=avoids_int4)
+            )
             return SlotCache(array)
 
 
@@ -98,23 +100,3 @@ class OrtDecoder(BaseDecoder):
 
     def _forward(self, tokens: list[int], logit_count: int) -> Logits:
         return self._cache.extend(len(self.tokens), tokens, logit_count, self._options)
-
-
-class _TwoKernelDecoder(OrtDecoder):
-    """Its graph gives a lone token to the int4 kernels, and several to the int8 ones, which are more faithful."""
-
-    def __init__(
-        self, model: Model, cache: SlotCache | PagedCache, max_length: int, *, can_use_int4: bool
-    ) -> None:
-        super().__init__(model, cache, max_length)
-        self._can_use_int4 = can_use_int4
-
-    def step(self, token: int) -> Logits:
-        return super().verify([token])[0] if self._can_use_int4 else self.prefill([token])
-
-    def verify(self, tokens: Sequence[int]) -> Logits:
-        """In int8 whether or not any were drafted, so that a cold answer is a warm one. Only int4 steps are shared."""
-        if len(tokens) > 1:
-            return super().verify(tokens)
-        has_company = isinstance(self._cache, SlotCache) and self._cache.has_company
-        return (self.step(tokens[0]) if has_company else self.prefill(tokens))[None]

@@ -16,7 +16,14 @@ from numpy.typing import NDArray
 from ragctl.host.capacity import usable_memory
 from ragctl.runtime.generation.batching import StepBatcher
 from ragctl.runtime.generation.engine import Logits
-from ragctl.runtime.generation.genai_config import COUNTED_LOGITS, LOGIT_COUNT, PAST, PRESENT, GenaiConfig
+from ragctl.runtime.generation.genai_config import (
+    COUNTED_LOGITS,
+    INT4_TOKENS,
+    LOGIT_COUNT,
+    PAST,
+    PRESENT,
+    GenaiConfig,
+)
 from ragctl.runtime.library import ort
 
 _LEAST_CAPACITY = 1024  # it grows by doubling, so that sequences of like lengths share an array
@@ -25,8 +32,17 @@ _MEMORY_SHARE = 0.25  # only the pages in use take memory, but the system may se
 
 
 class SlotArray:
-    def __init__(self, session: ort.InferenceSession, config: GenaiConfig, capacity: int, slots: int) -> None:
+    def __init__(
+        self,
+        session: ort.InferenceSession,
+        config: GenaiConfig,
+        capacity: int,
+        slots: int,
+        *,
+        avoids_int4: bool = False,
+    ) -> None:
         self.capacity = capacity
+        self.avoids_int4 = avoids_int4
         self.batcher = StepBatcher(slots)
         self.memory = _mapped_zeros((config.layers, 2, slots, config.kv_heads, capacity, config.head_size))
         self._session = session
@@ -34,11 +50,13 @@ class SlotArray:
         self._bindings: dict[range, ort.IOBinding] = {}
 
     @classmethod
-    def to_share(cls, session: ort.InferenceSession, config: GenaiConfig, max_length: int) -> Self:
+    def to_share(
+        cls, session: ort.InferenceSession, config: GenaiConfig, max_length: int, *, avoids_int4: bool
+    ) -> Self:
         capacity = max(_LEAST_CAPACITY, 1 << (max_length - 1).bit_length())
         slot_bytes = config.layers * 2 * config.kv_heads * capacity * config.head_size * 4
         affordable = int(_MEMORY_SHARE * usable_memory().available / slot_bytes)
-        return cls(session, config, capacity, max(1, min(affordable, _MOST_SLOTS)))
+        return cls(session, config, capacity, max(1, min(affordable, _MOST_SLOTS)), avoids_int4=avoids_int4)
 
     def run(
         self,
@@ -55,6 +73,8 @@ class SlotArray:
             "attention_mask": (np.arange(lengths.max()) < lengths).astype(np.int64),
             LOGIT_COUNT: np.array([logit_count], np.int64),
         }
+        if self.avoids_int4:
+            inputs[INT4_TOKENS] = np.zeros(1, np.int64)
         binding = self._bindings.get(slots) or self._bind(slots)
         for name, array in inputs.items():
             binding.bind_input(name, "cpu", 0, np.int64, array.shape, array.ctypes.data)
@@ -80,10 +100,6 @@ class SlotCache:
         """Raises LookupError if the array is full. It lives for as long as one of its slots is open."""
         self._slot = array.batcher.join(self)
         self._array = array
-
-    @property
-    def has_company(self) -> bool:
-        return self._array.batcher.members > 1
 
     def first(self, length: int) -> NDArray[np.float32]:
         """A view of the keys and values of that many tokens."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
 from ragctl.host.interruptible import result_of
-from ragctl.models import Kernel, Model, Role, damaged
+from ragctl.models import Model, Role, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named
@@ -44,7 +44,7 @@ def runs_unpacked(model: Model, compute: Compute) -> bool:
     int4 blocks cannot do without it. The small encoders pack in no time.
     """
     manifest = model.manifest
-    has_int8_rows = manifest.precision == "int8" or manifest.kernel == Kernel.INT4_WITH_INT8_PREFILL
+    has_int8_rows = manifest.precision == "int8" or manifest.int4_is_optional
     return (
         compute.is_brief
         and compute.provider == manifest.provider == CPU
