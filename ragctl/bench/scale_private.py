@@ -1,6 +1,7 @@
 """Private queries against a `ragctl serve --http` on this machine, checked against an exact search."""
 
 from dataclasses import replace
+from itertools import islice
 from statistics import fmean, median
 
 from ragctl.bench import corpus, metrics
@@ -33,7 +34,7 @@ def run(service: Service, dataset: Dataset) -> Stream[list[dict[str, Value]]]:
             result = drain(client.run(QueryRequest(text, _TOP, private=True)))
             exact = distinct(snapshot, snapshot.nearest(embedder.embed_query(text), chunks, None), _TOP)
             equal.append(
-                all(hit.text == best.chunk.text for hit, best in zip(result.hits, exact, strict=False))
+                [hit.text for hit in result.hits] == [best.chunk.text for best in islice(exact, _TOP)]
             )
             timings.append(result.timings)
         grown = server.memory_info().rss - before
