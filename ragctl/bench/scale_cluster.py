@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -45,7 +45,8 @@ def run(settings: Settings, texts: Sequence[str]) -> Stream[list[dict[str, Value
         corpus.write_documents(documents, list(texts))
         for cores in sorted({1, settings.threads}):
             own, pairs = replace(settings, threads=cores), []
-            with _confined_to(cores), _cluster(cores, scratch) as address:
+            with _confined_to(cores), loopback_cluster(Path(scratch), cores) as cluster:
+                address = cluster.scheduler_address
                 for number in range(_ROUNDS):  # in turns, so that drift in the machine meets both
                     yield Progress(f"indexing on {cores} core(s)", number, _ROUNDS, "rounds")
                     pairs.append((_indexed(own, documents), _indexed(own, documents, "--cluster", address)))
@@ -76,21 +77,22 @@ def _indexed(settings: Settings, documents: Path, *options: str) -> _Run:
     return _Run(json.loads(done.stdout)["chunks"], done.seconds, done.peak_mb, *spent)
 
 
-@contextmanager
-def _cluster(workers: int, folder: str) -> Iterator[str]:
+def loopback_cluster(
+    folder: Path, workers: int, protocol: str = "tcp", **options: Any
+) -> distributed.LocalCluster:
     """Its scheduler is in this process."""
     # Any other host, or threads in place of processes, makes Dask look for its address on the network.
-    with distributed.LocalCluster(
+    return distributed.LocalCluster(
         host="127.0.0.1",
-        protocol="tcp",
+        protocol=protocol,
         processes=True,
         dashboard_address=None,
         scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         n_workers=workers,
         threads_per_worker=1,
-        local_directory=folder,
-    ) as cluster:
-        yield cluster.scheduler_address
+        local_directory=str(folder),
+        **options,
+    )
 
 
 @contextmanager

@@ -44,6 +44,10 @@ class UnreachableError(RefusedError):
         )
 
 
+def no_vectors() -> RefusedError:
+    return RefusedError("no_vectors", "The index has no vectors yet.", "Add them with: ragctl index")
+
+
 def missing_extra(extra: str, purpose: str) -> RefusedError:
     return RefusedError(
         "missing_extra",

@@ -2,7 +2,7 @@
 
 from threading import Event
 
-from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.errors import InputError, no_vectors
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.passages import Effort
 from ragctl.contract.requests import QueryRequest
@@ -37,7 +37,7 @@ def _privately(service: Resources, request: QueryRequest, timeline: Timeline) ->
 
     server = index.calls(Scope())
     if not (recorded := server.embedder()):
-        raise RefusedError("no_vectors", "The index has no vectors yet.", "Add them with: ragctl index")
+        raise no_vectors()
     model = yield from service.embedder_of(recorded)
     with timeline.stage("load"):
         embedder = service.loaded.embedder(model)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from ragctl import models
 from ragctl.config import Settings
-from ragctl.contract.errors import InputError, RefusedError
+from ragctl.contract.errors import InputError, RefusedError, no_vectors
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import (
     BuildRequest,
@@ -211,9 +211,7 @@ class Resources:
             embedder = yield from self.embedder_of(recorded)
         if mode is not Mode.KEYWORD and pending:
             if mode is Mode.VECTOR and embedder is None:
-                raise RefusedError(
-                    "no_vectors", "The index has no vectors yet.", "Add them with: ragctl index"
-                )
+                raise no_vectors()
             yield Notice(
                 "Some text has no vectors yet and is found by keyword only. `ragctl index` adds them."
             )

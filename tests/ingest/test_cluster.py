@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 
 import dask
 import distributed
@@ -13,6 +12,7 @@ import pytest
 import trustme
 
 from ragctl import IndexRequest, PartialError, Progress, Ragctl, drain
+from ragctl.bench.scale_cluster import loopback_cluster
 from ragctl.ingest.executors import cluster as executor
 from tests.conftest import PUMP
 from tests.documents import xlsx
@@ -27,22 +27,10 @@ for event in Ragctl().stream(IndexRequest((sys.argv[1],), cluster=sys.argv[2])):
 """
 
 
-@contextmanager
-def local_cluster(folder, workers, protocol="tcp", **options):
-    # Any other host, or threads in place of processes, makes Dask look for its address on the network.
-    with distributed.LocalCluster(
-        host="127.0.0.1",
-        protocol=protocol,
-        processes=True,
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        n_workers=workers,
-        threads_per_worker=1,
-        local_directory=str(folder),
-        env={"RAGCTL_HOME": str(folder / "nothing"), "RAGCTL_MODELS": str(folder / "nothing")},
-        **options,
-    ) as cluster:
-        yield cluster
+def local_cluster(folder, *arguments, **options):
+    """Its workers have no home and no models."""
+    env = dict.fromkeys(("RAGCTL_HOME", "RAGCTL_MODELS"), str(folder / "nothing"))
+    return loopback_cluster(folder, *arguments, env=env, **options)
 
 
 @pytest.fixture(scope="module")

@@ -127,7 +127,8 @@ class ClusterExecutor:
     def forget(self, visit: Visit) -> None:
         if parcel := self._parcel_of.pop(visit.path, None):
             self._sent_bytes -= len(parcel.files.pop(visit.path).content)
-            self._parcels -= not parcel.files and parcel is not self._filling
+            if not parcel.files and parcel is not self._filling:
+                self._parcels -= 1
 
     def next_batch_size(self) -> int:
         return _BATCH

@@ -9,10 +9,8 @@ CONFIG_FILE = "genai_config.json"
 PAST = ("past_key_values.%d.key", "past_key_values.%d.value")
 PRESENT = ("present.%d.key", "present.%d.value")
 LOGIT_COUNT = "logit_count"  # an optional input: how many of the last tokens get logits
-INT4_TOKENS = (
-    "int4_tokens"  # another: the input length that takes the int4 kernels, where there are two kinds
-)
 COUNTED_LOGITS = "counted_logits"  # those logits; GenAI reads `logits`, which holds the last alone
+INT4_TOKENS = "int4_tokens"  # an optional input: the input length that takes int4, where there is int8 too
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ragctl.contract.errors import BusyError, RefusedError
+from ragctl.contract.errors import BusyError, RefusedError, no_vectors
 from ragctl.search.private.buckets import bucket_count
 from ragctl.search.private.scheme import Scorer
 from ragctl.search.retriever import distinct
@@ -28,7 +28,7 @@ class PackedIndex:
             )
         ids, vectors = snapshot.distinct_vectors()
         if not len(ids):
-            raise RefusedError("no_vectors", "The index has no vectors yet.", "Add them with: ragctl index")
+            raise no_vectors()
         # Shuffled, so that a bucket's chunks are from all over the index.
         order = np.random.default_rng(0).permutation(len(ids))
         self._ids, self._vectors, self._version = ids[order], vectors[order], snapshot.version()
