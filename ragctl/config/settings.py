@@ -7,13 +7,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ragctl.contract.errors import InputError, RefusedError
+from ragctl.config.file import config_file, read_config
+from ragctl.config.passphrase import passphrase_from
+from ragctl.contract.errors import InputError
 from ragctl.contract.urls import checked_url, is_url, without_passwords
 from ragctl.host.capacity import usable_cores
 
 StrPath = str | os.PathLike[str]
 
-KEY_COMMAND_SECONDS = 60  # time to answer a keychain's prompt
+EFFORTS = ("auto", "quick", "read")
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,7 @@ class Settings:
     offline: bool = False
     provider: str = "auto"
     engine: str = "auto"
+    effort: str = "auto"  # one of EFFORTS
     # Model names; None means the catalogue's default, or for the embedder the index's own.
     embedder: str | None = None
     reranker: str | None = None
@@ -79,21 +82,6 @@ class Settings:
             )
 
 
-FILE_KEYS: dict[str, type] = {
-    **dict.fromkeys(("index", "models", "provider", "engine"), str),
-    **dict.fromkeys(("embedder", "reranker", "reader", "judge", "generator"), str),
-    **dict.fromkeys(("threads", "max_file_mb", "extract_seconds", "extract_memory_mb"), int),
-    **dict.fromkeys(("refuse", "redact"), list),
-    "offline": bool,
-}
-_KIND_NAMES = {
-    str: "a string",
-    int: "a whole number above 0",
-    list: "a list of strings",
-    bool: "true or false",
-}
-
-
 def load_settings(
     *,
     home: StrPath | None = None,
@@ -109,7 +97,7 @@ def load_settings(
     if index and collections:
         raise InputError("usage", "--index and --collection both choose the index.", "Leave out one.")
     home = absolute(home or os.environ.get("RAGCTL_HOME") or _platform_home())
-    values = _read_file(home / "config.toml")
+    values = read_config(config_file(home))
 
     def folder(flag: StrPath | None, name: str, default: str) -> Path:
         given = flag or os.environ.get(f"RAGCTL_{name.upper()}")
@@ -127,6 +115,7 @@ def load_settings(
         "threads": threads or values.get("threads") or usable_cores(),
         "provider": provider,
         "offline": offline,
+        "effort": _effort(values.get("effort"), home),
         "key": passphrase_from("RAGCTL_KEY") if key is None else key,
     }
     values |= {key: value for key, value in chosen.items() if value is not None}
@@ -144,59 +133,18 @@ def is_collection_name(name: str) -> bool:
     return re.fullmatch(r"\w[\w.-]{0,63}", name) is not None and not name.endswith(".")
 
 
-def passphrase_from(variable: str) -> str | None:
-    """The value of `variable`, or else what the file `variable`_FILE holds, or `variable`_COMMAND prints."""
-    if value := os.environ.get(variable):
-        return value
-    if file := os.environ.get(f"{variable}_FILE"):
-        try:
-            raw = Path(file).read_bytes()
-        except OSError as error:
-            raise RefusedError(
-                "key_unreadable", f"Cannot read {file}: {error.strerror}.", f"Check {variable}_FILE."
-            ) from error
-    elif os.environ.get(f"{variable}_COMMAND"):
-        raw = _output_of(f"{variable}_COMMAND")
-    else:
-        return None
-    try:
-        return decode_unicode(raw).rstrip("\r\n")
-    except ValueError:  # random bytes make a good key too
-        return raw.hex()
-
-
-def _output_of(variable: str) -> bytes:
-    """Its errors and prompts reach the user. Stdin is kept from it, since that may hold a batch or a document."""
-    import subprocess
-
-    try:
-        done = subprocess.run(
-            os.environ[variable],
-            shell=True,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            timeout=KEY_COMMAND_SECONDS,
-        )
-        problem = f"exited with {done.returncode}" if done.returncode else "printed nothing"
-        if done.returncode == 0 and done.stdout.strip(b"\r\n"):
-            return done.stdout
-    except subprocess.TimeoutExpired:
-        problem = f"did not end within {KEY_COMMAND_SECONDS} seconds"
-    # The command itself is not repeated: it may hold a PIN.
-    raise RefusedError(
-        "key_unreadable", f"{variable} {problem}.", "Run it by hand. It must print the passphrase."
-    )
-
-
-def decode_unicode(raw: bytes) -> str:
-    """UTF-8, or the UTF-16 that Windows PowerShell's `>` writes. Never a guess: passphrases depend on it."""
-    import webencodings
-
-    return str(webencodings.decode(raw, "utf-8", errors="strict")[0])
-
-
 def absolute(path: StrPath) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _effort(in_file: str | None, home: Path) -> str | None:
+    in_environment = os.environ.get("RAGCTL_EFFORT") or None
+    hint = f"It must be one of: {', '.join(EFFORTS)}."
+    if in_file not in (None, *EFFORTS):
+        raise InputError("bad_config", f"In {config_file(home)}, effort is {in_file!r}.", hint)
+    if in_environment not in (None, *EFFORTS):
+        raise InputError("bad_config", f"RAGCTL_EFFORT is {in_environment!r}.", hint)
+    return in_environment or in_file
 
 
 def _platform_home() -> str:
@@ -208,43 +156,3 @@ def _platform_home() -> str:
 def _switch(variable: str) -> bool | None:
     value = os.environ.get(variable)
     return value.lower() in ("1", "true", "yes", "on") if value else None
-
-
-def _read_file(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    import tomllib
-
-    try:
-        values = tomllib.loads(decode_unicode(path.read_bytes()))
-    except (OSError, ValueError) as error:
-        raise InputError("bad_config", f"Cannot read {path}: {error}.", "Correct it or remove it.") from error
-    return {key: _checked(path, key, value) for key, value in values.items()}
-
-
-def _checked(path: Path, key: str, value: Any) -> Any:
-    kind = FILE_KEYS.get(key)
-    if kind is None:
-        raise InputError(
-            "bad_config",
-            f"{path} has an unknown key, {key}.",
-            f"The keys are: {', '.join(sorted(FILE_KEYS))}.",
-        )
-    if not _is_valid(value, kind):
-        raise InputError("bad_config", f"In {path}, {key} is {value!r}.", f"It must be {_KIND_NAMES[kind]}.")
-    if kind is not list:
-        return value
-    for pattern in value:
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise InputError(
-                "bad_config", f"In {path}, the {key} pattern {pattern!r} is invalid: {error}.", "Correct it."
-            ) from error
-    return tuple(value)
-
-
-def _is_valid(value: object, kind: type) -> bool:
-    if isinstance(value, list):
-        return kind is list and all(isinstance(item, str) for item in value)
-    return type(value) is kind and not (type(value) is int and value < 1)

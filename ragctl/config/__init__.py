@@ -1,0 +1,19 @@
+"""What the user has chosen: the settings, the file that holds some of them, and the passphrase."""
+
+from ragctl.config.file import FILE_KEYS, config_file, decode_unicode, read_config
+from ragctl.config.passphrase import passphrase_from
+from ragctl.config.settings import EFFORTS, Settings, StrPath, absolute, collection_names, load_settings
+
+__all__ = [
+    "EFFORTS",
+    "FILE_KEYS",
+    "Settings",
+    "StrPath",
+    "absolute",
+    "collection_names",
+    "config_file",
+    "decode_unicode",
+    "load_settings",
+    "passphrase_from",
+    "read_config",
+]
