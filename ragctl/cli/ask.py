@@ -27,7 +27,7 @@ def ask(
         Option(
             "--from",
             metavar="PATH",
-            help="Bring PATH up to date, then answer from it alone; - reads a document from stdin.",
+            help="Answer from PATH alone, without adding it to the index; - reads a document from stdin.",
         ),
     ] = None,
     stdin_name: options.StdinName = None,

@@ -13,6 +13,7 @@ from ragctl.cli import completion, inputs, options, terminal
 from ragctl.cli.answers import say_answer, say_sources, say_statement
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
+from ragctl.config import absolute
 from ragctl.contract.errors import InputError, RagctlError, RefusedError
 from ragctl.contract.requests import AskRequest, StatusRequest, Turn
 from ragctl.contract.results import AskResult
@@ -30,6 +31,10 @@ _KEPT_TURNS = 8
 @with_session(several=True)
 def chat(
     session: Session,
+    source: Annotated[
+        str | None,
+        Option("--from", metavar="PATH", help="Answer from PATH alone, without adding it to the index."),
+    ] = None,
     model: Annotated[
         str | None,
         Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
@@ -52,6 +57,7 @@ def chat(
     """Ask questions that may follow from each other. If stdin is no terminal, each line is one."""
     template = AskRequest(
         "?",
+        source=None if source is None else _file_or_folder(source),
         model=model,
         max_tokens=max_tokens,
         path=options.path_filter(path),
@@ -62,8 +68,27 @@ def chat(
     )
     conversation = _Conversation(session, template)
     if sys.stdin.isatty():
-        return _at_the_keyboard(conversation, session, on_disk=not no_history)
+        is_secret = _is_secret(session, source)
+        return _at_the_keyboard(conversation, session, on_disk=not (no_history or is_secret))
     return _from_lines(conversation, inputs.lines("-"))
+
+
+def _file_or_folder(source: str) -> str:
+    if inputs.is_pipe(source):
+        raise InputError("usage", "A chat cannot be about a piped document.", "Save it to a file first.")
+    if not (source and absolute(source).exists()):
+        raise InputError("bad_path", f"{source!r} does not exist.", "Check the path given to --from.")
+    return str(absolute(source))
+
+
+def _is_secret(session: Session, source: str | None) -> bool:
+    """Questions tell what the documents hold, so those about encrypted ones are never written down."""
+    if source:
+        from ragctl.service.scratch import must_encrypt
+
+        return must_encrypt(session.settings)
+    status = session.run(StatusRequest())  # a missing index or passphrase comes up before anything is typed
+    return bool(status.encrypted or session.settings.key)
 
 
 class _Conversation:
@@ -134,10 +159,7 @@ def _from_lines(conversation: _Conversation, lines: Iterable[str]) -> ExitCode:
 def _at_the_keyboard(conversation: _Conversation, session: Session, *, on_disk: bool) -> ExitCode:
     from ragctl.cli.keyboard import Keyboard
 
-    status = session.run(StatusRequest())  # a missing index or passphrase comes up before anything is typed
-    # Questions tell what the documents hold, so those about an encrypted index are never written down.
-    is_secret = status.encrypted or session.settings.key
-    keyboard = Keyboard(session.settings, _COMMANDS, on_disk=on_disk and not is_secret)
+    keyboard = Keyboard(session.settings, _COMMANDS, on_disk=on_disk)
     if not session.quiet:
         terminal.tell("Ask a question. /help lists the commands, Ctrl-C cancels an answer, Ctrl-D leaves.")
     while not conversation.is_over:

@@ -24,7 +24,7 @@ def summarize(
     words: Annotated[int, Option(metavar="N", help="The most words to use.")] = SummarizeRequest.words,
     stdin_name: options.StdinName = None,
 ) -> ExitCode:
-    """Summarise documents, with citations. They are first brought up to date in the index."""
+    """Summarise documents, with citations. They are not added to the index."""
     first, *others = SummarizeRequest(tuple(paths), words).paths
     if others and any(map(inputs.is_pipe, paths)):
         raise InputError("usage", "A piped document is summarised by itself.", "Leave out the other paths.")

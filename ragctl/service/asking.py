@@ -1,8 +1,6 @@
-"""Gathers what one `ask` needs from the service: an up-to-date index, its models, and a way to retrieve."""
+"""Gathers what one `ask` needs from the service: its models, and a way to retrieve."""
 
 import hashlib
-import os
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -17,8 +15,8 @@ from ragctl.answer.prompt import prime
 from ragctl.answer.tools import Generator, Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
-from ragctl.contract.requests import AskRequest, ChatRequest, IndexRequest
-from ragctl.contract.results import AskResult, ChatResult, IndexResult
+from ragctl.contract.requests import AskRequest, ChatRequest
+from ragctl.contract.results import AskResult, ChatResult
 from ragctl.contract.timeline import Timeline
 from ragctl.contract.urls import without_passwords
 from ragctl.models import Model, Role
@@ -29,24 +27,14 @@ from ragctl.text.highlight import shared_runs
 _CANNOT_BE_HAD = ("model_missing", "download_failed", "build_failed")
 
 
-def ask(
-    service: Resources,
-    request: AskRequest,
-    cancelled: Event | None,
-    index: Callable[[IndexRequest], Stream[IndexResult]],
-) -> Stream[AskResult]:
+def ask(service: Resources, request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
+    """The request's `source`, if it has one, is resolved, and the service's index holds it."""
     settings, loaded, guard = service.settings, service.loaded, service.guard
     guard.admit(request.question)  # before it is rewritten, which might hide it from the patterns
     loaded.require_provider()
-    source = None if request.source is None else os.path.realpath(request.source)
-    if source is None:
-        for each in service.per_collection():
-            with each.store.snapshot():  # a missing index is reported before any model is built
-                pass
-    elif settings.collections[1:]:
-        raise InputError("usage", "--from adds to one collection.", "Name one, or select files with --path.")
-    elif not os.path.exists(source):
-        raise InputError("bad_path", f"{source} does not exist.", "Check the path given to --from.")
+    for each in service.per_collection():
+        with each.store.snapshot():  # a missing index is reported before any model is built
+            pass
     reranker = yield from service.reranker()
     judge, judging = yield from find_judge(service)
     calibration = load_calibration(settings.models, reranker, judge)
@@ -58,9 +46,7 @@ def ask(
     # With no judge to check it, nothing that the generator wrote could be shown.
     is_quoted = request.extractive or judge.manifest.role is Role.READER
     generator = None if is_quoted else (yield from service.model(Role.GENERATOR, request.model))
-    if source is not None:
-        yield from index(IndexRequest((source,), wait=True))
-    searcher = yield from service.searcher(Scope(request.path, source, request.since, request.until))
+    searcher = yield from service.searcher(Scope(request.path, request.source, request.since, request.until))
 
     timeline = Timeline(cancelled)
     service.pool.submit(judging.load)

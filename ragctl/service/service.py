@@ -7,8 +7,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from ragctl import models
-from ragctl.contract.errors import InputError
-from ragctl.contract.events import Notice, Stream
+from ragctl.contract.events import Stream
 from ragctl.contract.requests import (
     AskRequest,
     BuildRequest,
@@ -26,11 +25,10 @@ from ragctl.contract.requests import (
 )
 from ragctl.contract.results import AskResult, EmbedResult, IndexResult
 from ragctl.contract.timeline import Timeline
-from ragctl.models import Model, Role
+from ragctl.models import Role
 from ragctl.service import browsing
 from ragctl.service.querying import query
 from ragctl.service.resources import Resources
-from ragctl.store.records import EmbedderRecord
 
 if TYPE_CHECKING:
     from ragctl.ingest.run import IndexRun
@@ -60,9 +58,7 @@ class Service(Resources):
                 return query(self, request, cancelled)
             case AskRequest():
                 self.pool.submit(self._preload_judge)  # on the core that the import leaves idle
-                from ragctl.service.asking import ask
-
-                return ask(self, request, cancelled, self._index_sources)
+                return self._ask(request, cancelled)
             case ChatRequest():
                 from ragctl.service.asking import chat
 
@@ -94,26 +90,9 @@ class Service(Resources):
         return warm_up(self)
 
     def index_run(self, request: IndexRequest) -> "IndexRun":
-        from ragctl.extract import Limits
-        from ragctl.ingest.run import IndexRun
+        from ragctl.service.indexing import index_run
 
-        self.loaded.require_provider()
-        settings = self.settings
-        settings.require_local("Reading files")
-        limits = {
-            "max_bytes": settings.max_file_mb and settings.max_file_mb << 20,
-            "seconds": settings.extract_seconds,
-            "memory_bytes": settings.extract_memory_mb and settings.extract_memory_mb << 20,
-        }
-        return IndexRun(
-            request,
-            self.local,
-            Limits(**{name: value for name, value in limits.items() if value}),
-            settings.threads,
-            own_folders=(settings.index, settings.home, settings.models),
-            find_embedder=partial(self._embedder_for_indexing, request),
-            load_embedder=lambda model: self.loaded.embedder(model).embed_documents,
-        )
+        return index_run(self, request)
 
     def _preload_judge(self) -> None:
         """Whatever fails here fails again, and is reported, when the answer asks for the judge."""
@@ -121,33 +100,31 @@ class Service(Resources):
             self.loaded.judge(judge)
 
     def _index(self, request: IndexRequest) -> Stream[IndexResult]:
+        from ragctl.service import scratch
+
         result = yield from self.index_run(request).stream()
+        if request.purge or request.new_key is not None:
+            scratch.clear(self.settings)
+        elif not request.dry_run:
+            scratch.sweep(self.settings)
         yield from self.loaded.notices()
         return result
 
-    def _index_sources(self, request: IndexRequest) -> Stream[IndexResult]:
-        """For an answer from those paths, whose result has no place for the files that could not be read."""
-        result = yield from self._index(request)
-        named = [problem for problem in result.skipped if problem.path in request.paths]
-        for problem in (*result.failed, *named):
-            source = "The piped document" if self.settings.is_piped else problem.path
-            if self.settings.is_piped and not result.chunks:
-                raise InputError("unreadable_input", f"{source} cannot be read: {problem.reason}.")
-            yield Notice(f"{source}: {problem.reason}", warning=True)
-        return result
+    def _ask(self, request: AskRequest, cancelled: Event | None) -> Stream[AskResult]:
+        from ragctl.service.asking import ask
 
-    def _embedder_for_indexing(
-        self, request: IndexRequest, recorded: EmbedderRecord | None
-    ) -> Stream[Model | None]:
-        name = models.chosen_name(self.settings, Role.EMBEDDER, request.embedder, recorded and recorded.name)
-        reads_nothing = not request.paths and (request.forget or request.new_key is not None)
-        if not (request.keyword_only or request.dry_run or reads_nothing):
-            return (yield from self.model(Role.EMBEDDER, name))
-        if request.embedder:
-            return (yield from self.under(replace(self.settings, offline=True)).model(Role.EMBEDDER, name))
-        return models.find(self.settings.models, name)
+        if request.source is None:
+            return (yield from ask(self, request, cancelled))
+        from ragctl.ingest.roots import resolve
+        from ragctl.service.given_paths import turned_to
+
+        self.guard.admit(request.question)  # before any file is read for it
+        service = yield from turned_to(self, [request.source])
+        result = yield from ask(service, replace(request, source=resolve(request.source)), cancelled)
+        return result if service is self else _without_ids(result)
 
     def _summarize(self, request: SummarizeRequest, cancelled: Event | None) -> Stream[AskResult]:
+        from ragctl.service.given_paths import turned_to
         from ragctl.service.originals import indexed_file
         from ragctl.service.summarizing import summarize
 
@@ -155,16 +132,10 @@ class Service(Resources):
             self.settings.require_local("A summary of a file")
             with self.local.snapshot() as snapshot:
                 paths = tuple(indexed_file(snapshot, id_).path for id_ in request.file_ids)
-            as_indexed = replace(request, paths=paths, file_ids=())
-            return (yield from summarize(self, as_indexed, cancelled, lambda _: _lazily(IndexResult)))
-
-        def index(update: IndexRequest) -> Stream[IndexResult]:
-            # A summary needs no vectors, and nobody will search a piped document afterwards.
-            return self._index_sources(
-                replace(update, keyword_only=True) if self.settings.is_piped else update
-            )
-
-        return (yield from summarize(self, request, cancelled, index))
+            return (yield from summarize(self, replace(request, paths=paths, file_ids=()), cancelled))
+        service = yield from turned_to(self, request.paths, vectors=False)
+        result = yield from summarize(service, request, cancelled)
+        return result if service is self else _without_ids(result)
 
     def _embed(self, request: EmbedRequest, cancelled: Event | None) -> Stream[EmbedResult]:
         model = yield from self.model(Role.EMBEDDER, self.embedder_name())
@@ -179,6 +150,15 @@ class Service(Resources):
                 vectors += [vector.tolist() for vector in found]
             tokens += sum(min(count, counter.limit) for count in counter.count(step))
         return EmbedResult(model.manifest.name, vectors, tokens, timeline.totals())
+
+
+def _without_ids(result: AskResult) -> AskResult:
+    """Those of a scratch index would lead nowhere in the user's own, or to another passage."""
+    sources: dict[str, Any] = {
+        name: [replace(source, id="", file_id="") for source in getattr(result, name)]
+        for name in ("citations", "conflicts", "evidence", "nearest")
+    }
+    return replace(result, **sources)
 
 
 def _lazily(work: Callable[[], object]) -> Stream[Any]:

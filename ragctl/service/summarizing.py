@@ -1,7 +1,5 @@
-"""Summarises files and folders: brings them up to date in the index, and reads them back from it."""
+"""Summarises files and folders that an index holds."""
 
-import os
-from collections.abc import Callable
 from dataclasses import replace
 from threading import Event
 
@@ -10,9 +8,10 @@ from ragctl.answer.documents.naming import date_of
 from ragctl.answer.strategies.summary.digest import Source, digest
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Notice, Progress, Stream
-from ragctl.contract.requests import IndexRequest, SummarizeRequest
-from ragctl.contract.results import AskResult, IndexResult
+from ragctl.contract.requests import SummarizeRequest
+from ragctl.contract.results import AskResult
 from ragctl.contract.timeline import Timeline
+from ragctl.ingest.roots import resolve
 from ragctl.search.library import IndexedLibrary
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
@@ -20,17 +19,9 @@ from ragctl.store.scope import Scope
 MAX_DOCUMENTS = 500
 
 
-def summarize(
-    service: Resources,
-    request: SummarizeRequest,
-    cancelled: Event | None,
-    index: Callable[[IndexRequest], Stream[IndexResult]],
-) -> Stream[AskResult]:
+def summarize(service: Resources, request: SummarizeRequest, cancelled: Event | None) -> Stream[AskResult]:
     timeline = Timeline(cancelled)
-    updated = yield from index(IndexRequest(request.paths, wait=True))
-    # `index` has warned of the files that failed, and of those that were named.
-    yield from (Notice(f"{p.path}: {p.reason}") for p in updated.skipped if p.path not in request.paths)
-    places = dict.fromkeys(map(os.path.realpath, request.paths))
+    places = dict.fromkeys(map(resolve, request.paths))
     libraries = (IndexedLibrary(service.store, Scope(within=place)) for place in places)
     documents = {
         document.opening.path: document

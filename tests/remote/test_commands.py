@@ -69,7 +69,7 @@ def test_chat_and_serve_answer_from_it(url, cli, script, serve, tmp_path, monkey
 
 
 def test_what_would_write_is_refused_and_makes_no_folder(url, cli, docs, home):
-    for command in (("index", docs), ("summarize", docs), ("publish", "postgresql://127.0.0.1:1/none")):
+    for command in (("index", docs), ("publish", "postgresql://127.0.0.1:1/none")):
         assert cli(*command, "--json", "--index", url).json["error"]["code"] == "remote_index"
     assert not (home / "remote").exists()
 

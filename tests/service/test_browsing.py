@@ -118,8 +118,9 @@ def test_a_file_is_withheld_unless_redact_has_cleared_all_of_it(home, put, docs)
     }
 
 
-def test_summarize_indexes_a_path_but_only_reads_an_id(cli, rag, put, docs, monkeypatch):
+def test_summarize_reads_a_path_as_it_is_and_an_id_as_it_was_indexed(cli, rag, put, docs, monkeypatch):
     path = put("pump.md", PUMP)
+    rag.index(docs)
     monkeypatch.chdir(docs)
     result = cli("summarize", "pump.md", "--words", 30, "--json").json
     assert 0 < len(result["answer"].split()) <= 30
