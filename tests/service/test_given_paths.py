@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import time
 import zipfile
@@ -13,11 +14,10 @@ from ragctl import AskRequest, Ragctl, drain
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.server.local import serving
 from ragctl.service import Service, scratch
-from tests.conftest import PUMP
+from tests.conftest import PUMP, RAGCTL
 
 PAY = "The manager's salary is 90 thousand zorkmids."
 QUESTION = "What is the manager's salary?"
-as_a_plain_user = pytest.mark.skipif(sys.platform == "win32" or os.geteuid() == 0, reason="modes must bind")
 
 
 @pytest.fixture
@@ -141,18 +141,20 @@ def test_a_remote_index_is_not_contacted(hr, ask, cli, home):
     assert "zorkmids" in cli("summarize", hr, "--index", url).out
 
 
-@as_a_plain_user
-def test_a_read_only_home_will_do(hr, docs, cli, process, home, tmp_path, monkeypatch):
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="it makes modes bind root too")
+def test_a_read_only_home_will_do(hr, docs, cli, home, tmp_path, monkeypatch):
     cli("index", docs, "--exclude", "hr/")
     (tmp_path / "temp").mkdir()
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temp"))
     paths = [home, *home.rglob("*")]
     for path in paths:
         path.chmod(0o500)
-    outcome = process("summarize", hr)
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    done = subprocess.run([*bound, *RAGCTL, "summarize", hr], capture_output=True, text=True, timeout=120)
     for path in paths:
         path.chmod(0o700)
-    assert "zorkmids" in outcome.out
+    assert "zorkmids" in done.stdout, done.stderr
+    assert not (home / "scratch").exists()
     assert list((tmp_path / "temp").iterdir()) == []
 
 
