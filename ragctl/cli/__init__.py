@@ -6,6 +6,7 @@ import math
 import os
 import sys
 
+from ragctl.host import temporary
 from ragctl.host.capacity import cpu_quota
 
 
@@ -24,6 +25,7 @@ def main() -> None:
         code = run(sys.argv[1:])
     except KeyboardInterrupt:  # during the imports, or a second one during the clean-up
         code = 130
+    temporary.remove()
     # Everything is committed and flushed by now. An orderly exit would wait for a model that is still
     # loading in the pool, and then spend a tenth of a second freeing the others.
     os._exit(code)

@@ -3,23 +3,21 @@
 They lie outside the collections, so nothing lists, serves, publishes or bundles them. Any may be deleted.
 """
 
-import atexit
 import hashlib
 import os
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from ragctl.config import Settings, collection_names
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.events import drain
+from ragctl.host import temporary
 from ragctl.store.location import ENCRYPTED_NAME, Location
 from ragctl.store.lock import writer_lock
 from ragctl.store.sqlite.publisher import publish_graph
@@ -28,6 +26,7 @@ from ragctl.store.sqlite.writer import writing
 
 MOST_KEPT = 32
 KEPT_SECONDS = 7 * 24 * 3600  # since its last use
+_PASSING_KEY = secrets.token_hex()  # it ends with the process
 
 
 def must_encrypt(settings: Settings) -> bool:
@@ -42,7 +41,7 @@ def settings_for(settings: Settings, paths: Sequence[str]) -> Settings:
     shelf, key = _shelf(settings), settings.key
     is_secret = must_encrypt(settings)
     if (is_secret and not key) or not _can_keep(shelf):
-        shelf, key = _for_this_process()
+        shelf, key = temporary.folder(), _PASSING_KEY
     # Each index has filters and an embedder of its own, which its scratch indexes follow.
     name = f"{_digest(str(settings.index), *sorted(paths))}-{_digest(*settings.redact)}"
     # As for a piped document, a server keeps nothing of it in memory.
@@ -116,14 +115,6 @@ def _can_keep(shelf: Path) -> bool:
     with suppress(OSError):
         shelf.mkdir(mode=0o700, parents=True, exist_ok=True)
     return os.path.isdir(shelf) and os.access(shelf, os.W_OK)
-
-
-@cache
-def _for_this_process() -> tuple[Path, str]:
-    """A shelf and a key that end with the process."""
-    folder = tempfile.mkdtemp(prefix="ragctl-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder).resolve(), secrets.token_hex()
 
 
 def _digest(*parts: str) -> str:

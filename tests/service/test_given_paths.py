@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from ragctl import AskRequest, Ragctl, drain
+from ragctl.host import temporary
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.server.local import serving
 from ragctl.service import Service, scratch
@@ -234,7 +235,7 @@ class TestEncrypted:
     def test_with_no_passphrase_a_passing_one_is_made(self, hr, ask, home, monkeypatch):
         monkeypatch.delenv("RAGCTL_KEY")
         assert ask(hr)["citations"]
-        shelf, _ = scratch._for_this_process()
+        shelf = temporary.folder()
         assert list(shelf.glob("*/index.sqlcipher"))
         assert holding(home) == holding(shelf) == []
 
