@@ -17,6 +17,7 @@ from ragctl.models import file_sha256
 from ragctl.runtime.tokenizer import TOKENIZER_FILE
 
 Floats = NDArray[np.float32]
+WEIGHTS, SHARD_INDEX = "model.safetensors", "model.safetensors.index.json"
 
 
 class Checkpoint:
@@ -38,11 +39,22 @@ class Checkpoint:
 
     @cached_property
     def weight_files(self) -> list[Path]:
-        single = self.folder / "model.safetensors"
-        files = [single] if single.is_file() else sorted(self.folder.glob("model-*.safetensors"))
-        if not files:
-            raise self.unusable("it has no model.safetensors", "Save it again in the safetensors format.")
-        return files
+        if (self.folder / WEIGHTS).is_file():
+            return [self.folder / WEIGHTS]
+        if not (self.folder / SHARD_INDEX).is_file():
+            reason = f"it has no {WEIGHTS} or {SHARD_INDEX}"
+            raise self.unusable(reason, "Save it again in the safetensors format.")
+        return [self.require(name) for name in self.shard_names]
+
+    @property
+    def shard_names(self) -> list[str]:
+        shards = self.settings(SHARD_INDEX).get("weight_map")
+        if not shards or not isinstance(shards, dict):
+            raise self.unusable(f"{SHARD_INDEX} has no weight_map")
+        for name in shards.values():
+            if not isinstance(name, str) or not re.fullmatch(r"[^/\\:]+\.safetensors", name):
+                raise self.unusable(f"{SHARD_INDEX} names {name!r}, which is no safetensors file beside it")
+        return sorted(set(shards.values()))
 
     @cached_property
     def weights_sha256(self) -> str:
