@@ -15,13 +15,15 @@ from pathlib import Path
 
 import onnx
 
+from ragctl.build.architectures.registry import architecture_of
+from ragctl.build.audit import MismatchError, audit
 from ragctl.build.autotune.kernel import choose_kernel
 from ragctl.build.checkpoint import Checkpoint, combined_sha256
 from ragctl.build.decoder.architecture import Architecture
 from ragctl.build.decoder.calibration import sample_conversations
 from ragctl.build.decoder.writer import DecoderWriter
 from ragctl.build.graph.writer import Graph
-from ragctl.contract.errors import RefusedError, missing_extra
+from ragctl.contract.errors import RagctlError, RefusedError, missing_extra
 from ragctl.contract.events import Notice, Progress
 from ragctl.models import MANIFEST_FILE, Builder, Kernel, Manifest, Model
 from ragctl.runtime.generation.chat import CHAT_FILES, ChatTokenizer
@@ -56,7 +58,16 @@ def write_decoder(
 
 def run_genai_builder(
     checkpoint: Checkpoint, manifest: Manifest, folder: Path, *, builds_for_cpu: bool
-) -> Generator[Progress, None, Manifest]:
+) -> Generator[Progress | Notice, None, Manifest]:
+    def failure(reason: str, hint: str) -> RagctlError:
+        if not builds_for_cpu:
+            return checkpoint.unusable(f"onnxruntime-genai's builder failed ({reason})", hint)
+        return RefusedError(  # as with Gemma 3, whose settings it cannot read under transformers 5
+            "provider_unavailable",
+            f"onnxruntime-genai's builder fails on {manifest.name} for {manifest.provider} ({reason}).",
+            "Use --provider cpu, for which ragctl builds it by itself.",
+        )
+
     if not all(find_spec(package) for package in ("torch", "transformers", "onnx_ir")):
         architecture = checkpoint.config.get("model_type")
         raise missing_extra("build", f"Building this {architecture} model for {manifest.provider}")
@@ -77,16 +88,17 @@ def run_genai_builder(
         if process.returncode:
             log.seek(0)
             lines = log.read().decode("utf-8", "replace").strip().splitlines() or ["no message"]
-            if builds_for_cpu:  # as with Gemma 3, whose settings it cannot read under transformers 5
-                raise RefusedError(
-                    "provider_unavailable",
-                    f"onnxruntime-genai's builder fails on {manifest.name} for {manifest.provider} ({lines[-1]}).",
-                    "Use --provider cpu, for which ragctl builds it by itself.",
-                )
             hint = "Check that onnxruntime-genai supports this architecture, and that there is enough memory."
-            raise checkpoint.unusable(f"onnxruntime-genai's builder failed ({lines[-1]})", hint)
-    context_length = json.loads((folder / CONFIG_FILE).read_bytes())["model"]["context_length"]
-    return replace(manifest, builder=Builder.GENAI, max_tokens=context_length)
+            raise failure(lines[-1], hint)
+    built = json.loads((folder / CONFIG_FILE).read_bytes())["model"]
+    try:
+        corrected = audit(folder / built["decoder"]["filename"], checkpoint, architecture_of(checkpoint))
+    except MismatchError as error:
+        hint = "Upgrade onnxruntime-genai, or pick a model from `build-model --list`."
+        raise failure(f"its graph has the wrong {error}", hint) from None
+    if corrected:
+        yield Notice(f"Corrected what onnxruntime-genai's builder got wrong: the {', '.join(corrected)}.")
+    return replace(manifest, builder=Builder.GENAI, max_tokens=built["context_length"])
 
 
 def builder_options(manifest: Manifest) -> list[str]:

@@ -239,6 +239,15 @@ def test_a_model_that_cannot_rewind_reads_its_prompt_again(tmp_path, monkeypatch
     assert decoder.step(4) == pytest.approx(engine.start(10).prefill([5, 6, 9, 9, 4]), abs=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_cuda_libraries_that_do_not_load_are_named_in_the_error_and_not_on_stdout(monkeypatch, capfd):
+    monkeypatch.setattr(ort, "cuda_version", "99.0")  # so the real preload_dlls looks for what no machine has
+    monkeypatch.setattr(ort, "get_available_providers", lambda: ["CUDAExecutionProvider"])
+    reason = devices._find.__wrapped__(PROVIDERS["cuda"])
+    assert capfd.readouterr().out == ""
+    assert "Failed to load" in reason or sys.platform == "darwin"
+
+
 def test_where_genais_builder_fails_the_cpu_is_offered(tmp_path, monkeypatch):
     monkeypatch.setattr(generators, "find_spec", lambda package: True)
     monkeypatch.setattr(generators, "builder_options", lambda manifest: ["--no-such-option"])

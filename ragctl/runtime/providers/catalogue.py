@@ -45,7 +45,8 @@ _PROVIDERS = (
     Provider(
         "cuda",
         "CUDAExecutionProvider",
-        "It needs an NVIDIA driver, and onnxruntime-gpu and onnxruntime-genai-cuda in place of the CPU wheels.",
+        "It needs an NVIDIA driver, and onnxruntime-gpu[cuda,cudnn] and onnxruntime-genai-cuda "
+        "in place of the CPU wheels.",
         library="providers_cuda",
         half=True,
         own_memory=True,

@@ -1,9 +1,10 @@
 """Finding a provider's device, and proving that onnxruntime really computes on it."""
 
 import importlib
+import io
 import re
 import threading
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
@@ -87,18 +88,20 @@ def error_message(error: BaseException) -> str:
 
 @cache
 def _find(provider: Provider) -> Device | str:
+    unloaded: list[str] = []
     try:
         if library := plugin_library(provider):
             device = _plugin_device(provider, library)
         elif provider.ort_name in ort.get_available_providers():
-            device = _built_in_device(provider)
+            unloaded = _load_cuda() if provider.name == "cuda" else []
+            device = Device(provider, "GPU" if provider.own_memory else "CPU")
         else:
             return "it is not installed"
         if device is None:
             return "it is installed, but finds no device that it supports"
         return device if _multiplies(device) else "it failed a test multiplication"
     except Exception as error:  # a plugin's import and onnxruntime share no narrower base
-        return error_message(error)
+        return "; ".join([error_message(error), *unloaded])
 
 
 def _plugin_device(provider: Provider, library: str) -> Device | None:
@@ -111,10 +114,11 @@ def _plugin_device(provider: Provider, library: str) -> Device | None:
     return min(devices, key=lambda device: _KINDS_BEST_FIRST.index(device.kind), default=None)
 
 
-def _built_in_device(provider: Provider) -> Device:
-    if provider.name == "cuda":
-        ort.preload_dlls()  # finds CUDA and cuDNN where pip put them
-    return Device(provider, "GPU" if provider.own_memory else "CPU")
+def _load_cuda() -> list[str]:
+    """Loads CUDA and cuDNN from where pip put them. Gives what failed, which onnxruntime prints to stdout."""
+    with redirect_stdout(io.StringIO()) as printed:
+        ort.preload_dlls()
+    return [line for line in printed.getvalue().splitlines() if line.startswith("Failed")]
 
 
 def _multiplies(device: Device) -> bool:
