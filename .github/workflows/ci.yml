@@ -22,6 +22,7 @@ jobs:
         with:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2 # for the tests' PostgreSQL
+      - run: sudo apt-get update -qq && sudo apt-get install -qq -y pgbouncer
       - run: .ci/run
 
   wheels:

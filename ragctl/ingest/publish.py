@@ -8,7 +8,6 @@ from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Notice, Progress, Stream
 from ragctl.contract.requests import PublishRequest
 from ragctl.contract.results import PublishResult
-from ragctl.ingest.plan import GUARDED_FILES
 from ragctl.ingest.status import index_status
 from ragctl.store.postgres.publisher import Document, Piece, Publisher, publishing
 from ragctl.store.postgres.schema import FORMAT
@@ -84,9 +83,7 @@ def _require_private_link(publisher: Publisher) -> None:
 def _refuse_mass_delete(change: PublishResult) -> None:
     """It is most often the wrong index, as when --collection was left out."""
     before = change.removed + change.updated + change.unchanged
-    if change.removed > before / 2 and (
-        before >= GUARDED_FILES or not change.added + change.updated + change.unchanged
-    ):
+    if change.removed > before / 2:
         raise RefusedError(
             "mass_delete",
             f"This index lacks {change.removed} of the {before} files at {change.index}, so nothing was changed.",

@@ -12,6 +12,7 @@ from ragctl.bench.proxy import delaying
 from tests.server.conftest import serve  # noqa: F401
 
 SERVER = os.environ.get("RAGCTL_TEST_POSTGRES")  # a superuser's URL
+POOLER = os.environ.get("RAGCTL_TEST_PGBOUNCER")  # the same through PgBouncer, with its sslrootcert
 
 
 def sql(url, statement):
@@ -58,6 +59,14 @@ def new_database():
 @pytest.fixture
 def database(new_database):
     return new_database()
+
+
+@pytest.fixture
+def pooled(database):
+    """The same database behind PgBouncer in transaction mode. The URL has a query."""
+    if not POOLER:
+        pytest.skip("RAGCTL_TEST_PGBOUNCER names no pooler; `.ci/pgbouncer start DIR` starts one")
+    return urlsplit(POOLER)._replace(path=urlsplit(database).path).geturl()
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 
 from ragctl import AskRequest, Notice, Ragctl, drain
 from ragctl.store import http
-from ragctl.store.postgres import connection, reader
+from ragctl.store.postgres import parameters, reader
 from tests.answer.test_tables import ASSETS
 from tests.conftest import PUMP
 from tests.remote.conftest import link_to
@@ -117,7 +117,7 @@ def test_a_loss_is_never_reported_as_nothing_found(url, script, cli):
 @pytest.mark.parametrize("scheme", ["postgresql://me:hunter2@", "http://"])
 @pytest.mark.parametrize("listens", [False, True], ids=["down", "silent"])
 def test_a_server_that_does_not_answer_is_named(scheme, listens, cli, monkeypatch):
-    monkeypatch.setattr(connection, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(parameters, "CONNECT_SECONDS", 0.2)
     for module in (http, reader):
         monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.2)
     with socket.socket() as held:

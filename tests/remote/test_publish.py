@@ -84,7 +84,9 @@ def test_readers_see_the_old_state_until_they_see_the_new(database, put, docs, r
     assert texts(database) == texts(None) != old
 
 
-def test_a_publish_killed_at_any_point_shows_one_state_and_resumes(database, put, docs, rag):
+@pytest.mark.parametrize("route", ["database", "pooled"])
+def test_a_publish_killed_at_any_point_shows_one_state_and_resumes(route, request, put, docs, rag):
+    direct, database = map(request.getfixturevalue, ("database", route))
     put("a.md", sections("valve", 9))
     rag.index(docs), rag.publish(database)
     resent = set()
@@ -97,7 +99,7 @@ def test_a_publish_killed_at_any_point_shows_one_state_and_resumes(database, put
         assert texts(database) in (old, texts(None))
         resent.add(rag.publish(database).sent)
         assert texts(database) == texts(None)
-        assert sql(database, "SELECT count(*) FROM ragctl.chunks") == [(9,)]
+        assert sql(direct, "SELECT count(*) FROM ragctl.chunks") == [(9,)]
         if code == 0:
             break
     assert resent == {9, 5, 1, 0}
@@ -125,6 +127,26 @@ def test_the_wrong_index_does_not_wipe_the_published_one(database, pump, cli, tm
     assert len(texts(database)) == 3
     assert cli("publish", database, "--collection", "other", "--allow-mass-delete").code == 0
     assert cli("query", "pump", "--index", database).code == 1
+
+
+@pytest.mark.parametrize("published", [1, 15])
+def test_a_small_index_is_guarded_too(published, database, put, docs, cli, tmp_path):
+    for number in range(published):
+        put(f"{number}.md", f"The valve number {number}.")
+    cli("index", docs), cli("publish", database)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "menu.md").write_text("The soup of the day.")
+    cli("index", tmp_path / "other", "--collection", "other")
+    refused = cli("publish", database, "--collection", "other", "--json")
+    assert (refused.code, refused.json["error"]["code"]) == (5, "mass_delete")
+    assert len(texts(database)) == published
+
+
+def test_pgvector_may_be_outside_the_search_path(database, pump, cli):
+    sql(database, 'CREATE SCHEMA "Add-ons"')
+    sql(database, 'CREATE EXTENSION vector SCHEMA "Add-ons"')
+    assert cli("publish", database).code == 0
+    assert len(texts(database)) == 3
 
 
 def test_another_embedder_is_refused_until_it_is_published(database, pump, cli, home):

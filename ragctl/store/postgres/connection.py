@@ -4,13 +4,14 @@ The driver is asyncpg, for its licence. It finds passwords where libpq does, and
 """
 
 import asyncio
+import socket
+import ssl
 import weakref
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from threading import Thread
 from typing import Any, TypeVar
-from urllib.parse import parse_qsl, urlencode
 
 from ragctl.contract.errors import (
     InputError,
@@ -22,6 +23,7 @@ from ragctl.contract.errors import (
 )
 from ragctl.contract.urls import without_passwords
 from ragctl.host.interruptible import result_of
+from ragctl.store.postgres.parameters import Parameters
 from ragctl.store.postgres.schema import SCHEMA_NAME
 
 try:
@@ -29,7 +31,6 @@ try:
 except ImportError as error:
     raise missing_extra("postgres", "An index in PostgreSQL") from error
 
-CONNECT_SECONDS = 3.0
 _MAX_CONNECTIONS = 8
 
 _Result = TypeVar("_Result")
@@ -38,6 +39,12 @@ _Result = TypeVar("_Result")
 class Connection:
     def __init__(self, driver: Any) -> None:
         self._driver = driver
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it leaves under TLS or by a Unix socket. The server knows only of a pooler's link to it."""
+        has_tls = _transport(self._driver).get_extra_info("ssl_object") is not None
+        return has_tls or not _tcp_socket(self._driver)
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
         found: list[Any] = _run(partial(self._driver.fetch, query, *parameters))
@@ -72,17 +79,25 @@ class Server:
         """`patience` is how many seconds a statement may take."""
         self.name = without_passwords(url)
         self._patience = patience
-        base, _, query = url.partition("?")
-        options = dict(parse_qsl(query))
-        given = options.pop("connect_timeout", "")
-        seconds = int(given) if given.isdecimal() and int(given) else CONNECT_SECONDS
+        try:
+            parameters = Parameters(url)
+        except (ValueError, OSError) as error:
+            raise self._bad_url(str(error)) from None
+
+        async def tune(driver: Any) -> None:
+            if link := _tcp_socket(driver):
+                parameters.tune(link)
+
         self._pool: Any = _run(
             lambda: asyncpg.create_pool(
-                f"{base}?{urlencode(options)}",
+                parameters.dsn,
+                ssl=parameters.tls,
+                timeout=parameters.timeout,
                 min_size=0,
                 max_size=_MAX_CONNECTIONS,
-                timeout=seconds,
                 command_timeout=patience,
+                statement_cache_size=0,  # behind a pooler, named statements would be left to other clients
+                init=tune,
                 reset=lambda _: asyncio.sleep(0),  # a reader sets nothing beyond its transaction
             )
         )
@@ -119,10 +134,14 @@ class Server:
     def _explanation(self, error: Exception) -> RagctlError:
         state = getattr(error, "sqlstate", None) or ""
         said = without_passwords(str(getattr(error, "message", None) or error)).rstrip(".")
-        if isinstance(error, ValueError | LookupError) and not state:
-            return InputError(
-                "bad_url", f"{self.name} cannot be used: {said}.", "See PostgreSQL's connection URIs."
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return RefusedError(
+                "untrusted_certificate",
+                f"The certificate of {self.name} is not trusted: {error.verify_message.rstrip('.')}.",
+                "Use the host name that it was made for, and add its authority to the URL as sslrootcert=FILE.",
             )
+        if isinstance(error, ValueError | LookupError) and not state:
+            return self._bad_url(said)
         if not state or state.startswith(("08", "57P", "53300")):
             return UnreachableError.at(
                 self.name, "it did not answer in time" if isinstance(error, TimeoutError) else said
@@ -138,13 +157,28 @@ class Server:
             return RefusedError("login_refused", f"{self.name}: {said}.", hint)
         hint = {
             "42501": f"A reader needs SELECT on the tables in the schema {SCHEMA_NAME}, and a publisher must own them.",
+            "42704": "Each role needs USAGE on the schema that pgvector is installed in.",
             "3D000": "Create that database, and publish to it.",
         }.get(state, "The server's log may say more.")
         return RefusedError("database_error", f"{self.name}: {said}.", hint)
 
+    def _bad_url(self, reason: str) -> InputError:
+        return InputError(
+            "bad_url", f"{self.name} cannot be used: {reason}.", "See PostgreSQL's connection URIs."
+        )
+
 
 def no_index(name: str) -> RefusedError:
     return RefusedError("no_index", f"There is no index at {name}.", "Put one there with: ragctl publish URL")
+
+
+def _transport(driver: Any) -> Any:
+    return driver._transport  # asyncpg has no public way to it
+
+
+def _tcp_socket(driver: Any) -> Any:
+    link = _transport(driver).get_extra_info("socket")
+    return link if link.family in (socket.AF_INET, socket.AF_INET6) else None
 
 
 class _DriverError(Exception):

@@ -1,4 +1,8 @@
-"""The one writer of a published index: it loads documents unseen, shows them at once, and removes the old."""
+"""The one writer of a published index: it loads documents unseen, shows them at once, and removes the old.
+
+It is never outside a transaction, since each commit begins the next. So a pooler such as PgBouncer leaves it one
+server process from start to end, and ends that process, and with it the lock, if the publisher dies.
+"""
 
 import os
 import secrets
@@ -13,7 +17,15 @@ from ragctl.contract.errors import BusyError, RefusedError
 from ragctl.contract.results import IndexStatus
 from ragctl.store.flat_chunks import flattened
 from ragctl.store.postgres.connection import Connection, Server
-from ragctl.store.postgres.schema import CHUNK_TABLES, FORMAT, SCHEMA, graph_index, require_format, storable
+from ragctl.store.postgres.schema import (
+    CHUNK_TABLES,
+    FIND_PGVECTOR,
+    FORMAT,
+    SCHEMA,
+    graph_index,
+    require_format,
+    storable,
+)
 from ragctl.store.postgres.state import State
 from ragctl.store.postgres.terms import tsvector
 from ragctl.store.records import EmbedderRecord, input_hash
@@ -23,11 +35,15 @@ from ragctl.store.sqlite.stemming import terms_of
 from ragctl.text.words import index_terms
 
 _LOCK = int.from_bytes(b"ragctl")
+_ANALYZE = f"ANALYZE {', '.join(f'ragctl.{table}' for table in CHUNK_TABLES)}"
 _OLDEST_PGVECTOR = (0, 8)  # for iterative scans
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET idle_in_transaction_session_timeout = 0"
+_END = "RESET ALL; SELECT pg_advisory_unlock_all(); COMMIT"  # a pooler hands the process to its next client
 # A killed publisher's server process would otherwise finish building the graph, and hold the lock meanwhile.
 _NOTICE_A_DEAD_CLIENT = """DO $$ BEGIN SET client_connection_check_interval = '1s';
     EXCEPTION WHEN undefined_object OR invalid_parameter_value THEN NULL; END $$"""
 _TAKE_THE_LOCK = f"""DO $$ BEGIN SET LOCAL lock_timeout = '2s'; PERFORM pg_advisory_lock({_LOCK});
+    SET LOCAL lock_timeout TO DEFAULT;
     EXCEPTION WHEN lock_not_available THEN NULL; END $$"""
 
 
@@ -51,13 +67,14 @@ def publishing(url: str, *, wait: bool) -> Iterator["Publisher"]:
     server = Server(url, patience=None)
     try:
         with server.connection() as db:
-            db.execute(_NOTICE_A_DEAD_CLIENT)
+            db.execute(f"{_BEGIN}; {_NOTICE_A_DEAD_CLIENT}")
             db.execute(f"SELECT pg_advisory_lock({_LOCK})" if wait else _TAKE_THE_LOCK)
             if not db.value(f"SELECT pg_try_advisory_lock({_LOCK})"):
                 raise BusyError(
                     "busy", f"Another run is publishing to {server.name}.", "Try again later, or add --wait."
                 )
             yield Publisher(db, server.name)
+            db.execute(_END)
     finally:
         server.close()
 
@@ -68,9 +85,7 @@ class Publisher:
         self._db = db
 
     def is_private_link(self) -> bool:
-        """Whether the connection has TLS, or is over a Unix socket."""
-        over_tls = "SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
-        return bool(self._db.value(f"SELECT inet_client_addr() IS NULL OR ({over_tls})"))
+        return self._db.is_private
 
     def prepare(self) -> None:
         db = self._db
@@ -82,7 +97,8 @@ class Publisher:
         db.send_as_bytes(self._require_pgvector(), "halfvec")
         db.send_as_bytes("pg_catalog", "tsvector")
         if db.value("SELECT to_regclass('ragctl.meta') IS NULL"):
-            db.execute(f"BEGIN; {SCHEMA}; INSERT INTO ragctl.meta VALUES ({FORMAT}, 1, NULL); COMMIT")
+            with self._transaction():
+                db.execute(f"{SCHEMA}; INSERT INTO ragctl.meta VALUES ({FORMAT}, 1, NULL)")
         require_format(db.value("SELECT format FROM ragctl.meta"), self.name)
 
     def shown(self) -> dict[str, bytes]:
@@ -126,8 +142,8 @@ class Publisher:
 
     def build_graph(self, dimensions: int) -> None:
         """After the first load, which is much quicker without it. Later loads add to it as they go."""
-        self._db.execute(graph_index(dimensions))
-        self._db.execute(f"ANALYZE {', '.join(f'ragctl.{table}' for table in CHUNK_TABLES)}")
+        with self._transaction():
+            self._db.execute(f"{graph_index(dimensions)}; {_ANALYZE}")
 
     def show(
         self,
@@ -164,23 +180,28 @@ class Publisher:
                     f"""DELETE FROM ragctl.{table} AS old USING ragctl.documents
                         WHERE hidden AND old.id >= documents.id AND old.id < documents.id + size"""
                 )
-            self._db.execute("DELETE FROM ragctl.documents WHERE hidden")
+            if self._db.rows("DELETE FROM ragctl.documents WHERE hidden RETURNING id"):
+                self._db.execute(
+                    _ANALYZE
+                )  # the planner's statistics quote the text, and any reader may see them
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
         """A failure ends the connection, and so the transaction."""
-        self._db.execute("BEGIN")
+        self._db.execute(FIND_PGVECTOR)
         yield
-        self._db.execute("COMMIT")
+        self._db.execute("COMMIT AND CHAIN")
 
     def _require_pgvector(self) -> str:
         """Gives the schema that it is installed in."""
         self._db.execute(
             """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector;
-               EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_file THEN NULL; END $$"""
+               EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_file OR invalid_schema_name
+               THEN NULL; END $$"""
         )
         found = self._db.rows(
-            "SELECT extversion, extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+            """SELECT extversion, nspname FROM pg_extension JOIN pg_namespace ON pg_namespace.oid = extnamespace
+               WHERE extname = 'vector'"""
         )
         if not found or tuple(map(int, found[0][0].split(".")[:2])) < _OLDEST_PGVECTOR:
             raise RefusedError(

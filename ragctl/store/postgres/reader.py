@@ -13,7 +13,7 @@ from ragctl.contract.passages import Passage
 from ragctl.store.postgres import terms
 from ragctl.store.postgres.connection import Connection, Server, no_index
 from ragctl.store.postgres.documents import SELECTED, SHOWN, Documents, Selection
-from ragctl.store.postgres.schema import require_format, storable
+from ragctl.store.postgres.schema import FIND_PGVECTOR, require_format, storable
 from ragctl.store.postgres.state import State
 from ragctl.store.redactions import Redactions
 from ragctl.store.scope import Scope
@@ -25,7 +25,8 @@ PATIENCE_SECONDS = 20.0
 _MAX_EF_SEARCH = 1000  # pgvector's
 _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 
-_BEGIN = """BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+_BEGIN = f"""BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    {FIND_PGVECTOR};
     SET LOCAL jit = off;
     SET LOCAL plan_cache_mode = force_custom_plan;  -- the best plan depends on the scope
     SET LOCAL enable_seqscan = off;  -- the planner expects a query of many rare terms to match at once

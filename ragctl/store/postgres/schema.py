@@ -90,6 +90,10 @@ CREATE TABLE ragctl.vectors (
 CREATE INDEX vectors_by_document ON ragctl.vectors (document);
 """
 
+# For one transaction. The extension may be in any schema, and the role's own path may lack that one.
+FIND_PGVECTOR = """SELECT set_config('search_path', extnamespace::regnamespace::text, true)
+    FROM pg_extension WHERE extname = 'vector'"""
+
 
 def graph_index(dimensions: int) -> str:
     return f"""CREATE INDEX IF NOT EXISTS vectors_of_{dimensions:d} ON ragctl.vectors
