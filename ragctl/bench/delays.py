@@ -14,6 +14,7 @@ from ragctl.bench.continuation import TOKENS, Run, Text, continue_text
 from ragctl.bench.processes import environment, warm_server
 from ragctl.bench.proxy import delaying
 from ragctl.bench.report import Value
+from ragctl.config.tokens import new_token
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.requests import AskRequest
 from ragctl.models import Model, Role
@@ -32,12 +33,13 @@ _TRIPS = 2  # of a retrieval: the search, and the scoring of what is new
 
 def run(local: Service, texts: Sequence[Text]) -> Stream[list[dict[str, Value]]]:
     model = yield from local.model(Role.GENERATOR)
-    env = environment(local.settings, local.settings.home / "bench" / "remote")
+    token = new_token()
+    env = environment(local.settings, local.settings.home / "bench" / "remote") | {"RAGCTL_TOKEN": token}
     with (
         warm_server(env, "--http", "0") as (_, url),
         delaying(("127.0.0.1", urlsplit(url).port or 0)) as link,
     ):
-        service = local.under(replace(local.settings, remote=f"http://127.0.0.1:{link.port}"))
+        service = local.under(replace(local.settings, remote=f"http://127.0.0.1:{link.port}", token=token))
         trials = _Trials(service, model, (yield from service.searcher(Scope())))
         interval_s, retrieval_s = trials.stage_seconds(texts[0])
         rows = []

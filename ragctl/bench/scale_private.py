@@ -8,6 +8,7 @@ from ragctl.bench import corpus, metrics
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import environment, warm_server
 from ragctl.bench.report import Value
+from ragctl.config.tokens import new_token
 from ragctl.contract.events import Progress, Stream, drain
 from ragctl.contract.requests import QueryRequest
 from ragctl.search.retriever import distinct
@@ -20,13 +21,14 @@ _TOP = 10
 def run(service: Service, dataset: Dataset) -> Stream[list[dict[str, Value]]]:
     local = (yield from corpus.prepare(service, dataset)).service
     texts = [question.text for question in dataset.questions[:_QUERIES]]
-    env = environment(local.settings, local.settings.home / "bench" / "remote")
+    token = new_token()
+    env = environment(local.settings, local.settings.home / "bench" / "remote") | {"RAGCTL_TOKEN": token}
     equal, timings = list[bool](), list[dict[str, float]]()
     with warm_server(env, "--http", "0") as (server, url), local.local.snapshot() as snapshot:
         record, chunks = snapshot.embedder(), snapshot.count_chunks()
         assert record is not None
         embedder = local.loaded.embedder((yield from local.embedder_of(record)))
-        client = local.under(replace(local.settings, remote=url))
+        client = local.under(replace(local.settings, remote=url, token=token))
         before = server.memory_info().rss
         first = drain(client.run(QueryRequest("warm up", _TOP, private=True)))  # the server packs its vectors
         for text in texts:

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from ragctl.cli.terminal import is_interactive, link, one_line, paint, safe, say
 from ragctl.contract.results import Citation, Hit
+from ragctl.text.places import position
 
 _CHARS_AROUND = 120
 _COPIES_NAMED = 3
-_WORKBOOKS = (".xls", ".xlsx", ".xlsm", ".xlsb", ".ods")
-_PRESENTATIONS = (".pptx", ".pptm", ".ppsx", ".odp")
 
 
 def say_hits(hits: Sequence[Hit], *, several: bool = False) -> None:
@@ -43,7 +42,7 @@ def place_of(source: Hit | Citation, *, several: bool = False) -> str:
     collection = paint(f"in {source.collection}", fg="magenta") if several else ""
     heading = paint(one_line(source.heading or ""), bold=True) if source.heading != source.sheet else ""
     stale = paint("(stale: the file has changed since it was indexed)", fg="red") if source.stale else ""
-    return "  ".join(filter(None, [place, collection, _position(source), heading, stale]))
+    return "  ".join(filter(None, [place, collection, one_line(position(source)), heading, stale]))
 
 
 def linked(path: str, after: str = "", page: int | None = None) -> str:
@@ -63,14 +62,3 @@ def uri_of(path: str, page: int | None) -> str:
 
 def is_pdf(path: str) -> bool:
     return path.lower().endswith(".pdf")
-
-
-def _position(source: Hit | Citation) -> str:
-    if source.sheet and source.rows:
-        first, last = source.rows
-        return f"sheet {one_line(source.sheet)}, " + (
-            f"row {first}" if first == last else f"rows {first}-{last}"
-        )
-    name = source.path.lower()
-    unit = "sheet" if name.endswith(_WORKBOOKS) else "slide" if name.endswith(_PRESENTATIONS) else "page"
-    return f"{unit} {source.page}" if source.page else ""

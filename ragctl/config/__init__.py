@@ -1,4 +1,4 @@
-"""What the user has chosen: the settings, the file that holds some of them, and the passphrase."""
+"""What the user has chosen: the settings, the file that holds some of them, and the secrets."""
 
 from ragctl.config.file import FILE_KEYS, config_file, decode_unicode, read_config
 from ragctl.config.passphrase import passphrase_from

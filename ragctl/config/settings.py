@@ -45,6 +45,7 @@ class Settings:
     is_brief: bool = False  # the process ends after one answer
     # The index's URL. `index` then names no folder in use.
     remote: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)  # RAGCTL_TOKEN, to serve with and to send to `remote`
 
     @property
     def collections_folder(self) -> Path:
@@ -115,6 +116,7 @@ def load_settings(
         "threads": threads or values.get("threads") or usable_cores(),
         "provider": provider,
         "offline": offline,
+        "token": os.environ.get("RAGCTL_TOKEN") or None,
         "effort": _effort(values.get("effort"), home),
         "key": passphrase_from("RAGCTL_KEY") if key is None else key,
     }

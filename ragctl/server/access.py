@@ -1,21 +1,28 @@
-"""Who may reach the HTTP server: the address it binds, the names it answers to, and the bearer token."""
+"""Who may reach the HTTP server: the address it binds, whether in the clear, the names it answers to, and the token."""
 
 import ipaddress
 import secrets
 import socket
+import ssl
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
+from ragctl.config.tokens import new_token
 from ragctl.contract.errors import InputError, RefusedError
 
 _LOOPBACK = "127.0.0.1"
+_EVERY_ADDRESS = {"0.0.0.0": _LOOPBACK, "::": "::1"}  # each with one of those that it stands for
 
 
 @dataclass(frozen=True)
 class Access:
     token: str | None = field(repr=False)
     names: frozenset[str] | None  # accepted beside the loopback names; None accepts any
+    tls: ssl.SSLContext | None
+    url: str  # of the address that is bound
+    page_url: str  # the same, as a browser can open it
+    owners_token: str = field(default_factory=new_token, repr=False)  # for this run only
 
     def check_source(self, headers: Mapping[str, str]) -> None:
         # A web page can reach a loopback port by pointing its own name at it, which shows in Host,
@@ -32,11 +39,12 @@ class Access:
             )
 
     def check_token(self, headers: Mapping[str, str]) -> None:
-        if self.token and not _bears(headers.get("authorization", ""), self.token):
+        given = headers.get("authorization", "")
+        if self.token and not (_bears(given, self.token) or _bears(given, self.owners_token)):
             raise RefusedError(
                 "invalid_api_key",
                 "The bearer token is missing or wrong.",
-                "Send the server's RAGCTL_TOKEN as `Authorization: Bearer TOKEN`.",
+                "Send `Authorization: Bearer TOKEN`, with the server's RAGCTL_TOKEN or the one that it printed.",
             )
 
     def _accepts(self, url: str) -> bool:
@@ -47,7 +55,14 @@ class Access:
         return self.names is None or name in self.names or _is_loopback(name)
 
 
-def listen(address: str, token: str | None, allowed_hosts: Sequence[str]) -> tuple[socket.socket, Access]:
+def listen(
+    address: str,
+    token: str | None,
+    allowed_hosts: Sequence[str],
+    tls: ssl.SSLContext | None = None,
+    *,
+    plain_http: bool = False,
+) -> tuple[socket.socket, Access]:
     """Bind `HOST:PORT`, or a bare port on loopback. Port 0 takes a free one."""
     host, _, port = address.rpartition(":")
     host = host.strip("[]") or _LOOPBACK
@@ -60,7 +75,13 @@ def listen(address: str, token: str | None, allowed_hosts: Sequence[str]) -> tup
             raise RefusedError(
                 "token_required",
                 f"Serving on {host} would open the documents to other machines.",
-                f"Set RAGCTL_TOKEN to a secret, or serve on {_LOOPBACK}.",
+                f"Leave out --no-token, or serve on {_LOOPBACK}.",
+            )
+        if not (is_private or tls or plain_http):
+            raise RefusedError(
+                "tls_required",
+                f"Serving on {host} would send the token and the documents over the network in the clear.",
+                "Add --tls-cert and --tls-key, or --plain-http behind a TLS proxy or on a network that you trust.",
             )
         listener = socket.create_server(place, family=family)
     except (OSError, UnicodeError) as error:
@@ -73,12 +94,20 @@ def listen(address: str, token: str | None, allowed_hosts: Sequence[str]) -> tup
     names = (
         frozenset(name.lower() for name in (host, *allowed_hosts)) if is_private or allowed_hosts else None
     )
-    return listener, Access(token, names)
+    bound, bound_port = listener.getsockname()[:2]
+    shown = bound
+    if tls:  # a certificate is good only for its names
+        shown = allowed_hosts[0] if allowed_hosts else host
+    if shown in _EVERY_ADDRESS:
+        shown = socket.gethostname() if tls else _EVERY_ADDRESS[shown]
+    scheme = "https" if tls else "http"
+    return listener, Access(
+        token, names, tls, _url(scheme, bound, bound_port), _url(scheme, shown, bound_port)
+    )
 
 
-def url_of(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def _url(scheme: str, host: str, port: int) -> str:
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 
 
 def _is_loopback(name: str) -> bool:

@@ -6,9 +6,11 @@ from pydantic import BaseModel, Field, ValidationError
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
+from ragctl.server.cited_text import without_sources
 
 # Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
 _MAX_ANSWER_TOKENS = 512
+_MAX_MESSAGES, _MAX_PARTS = 10_000, 1000
 _MAX_EMBEDDING_INPUTS = 2048  # OpenAI's own limit, which clients split their batches by
 _MAX_EMBEDDING_CHARS = 1 << 20  # a text is tokenized whole before it is cut off, at some 200 bytes a token
 
@@ -20,17 +22,22 @@ _List = Annotated[list[_Item], Field(fail_fast=True)]
 
 
 class _Part(BaseModel):
-    type: Literal["text"]
-    text: str
+    type: str
+    text: str = ""  # a picture, a sound or a file has none, and is passed over
 
 
 class _Message(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
-    content: list[_Part] | str | None = None
+    content: Annotated[_List[_Part], Field(max_length=_MAX_PARTS)] | str | None = None
+
+    @property
+    def has_more_than_text(self) -> bool:
+        return isinstance(self.content, list) and any(part.type != "text" for part in self.content)
 
     def turn(self) -> Turn:
         content = self.content or ""
-        return Turn(self.role, content if isinstance(content, str) else "\n".join(p.text for p in content))
+        text = content if isinstance(content, str) else "\n".join(part.text for part in content if part.text)
+        return Turn(self.role, without_sources(text) if self.role == "assistant" else text)
 
 
 class _StreamOptions(BaseModel):
@@ -51,7 +58,7 @@ class _Scoped(BaseModel):
 
 
 class ChatBody(_Scoped):
-    messages: Annotated[list[_Message], Field(min_length=1)]
+    messages: Annotated[_List[_Message], Field(min_length=1, max_length=_MAX_MESSAGES)]
     stream: bool | None = None
     stream_options: _StreamOptions | None = None
     max_tokens: Annotated[int, Field(ge=1)] | None = None
@@ -60,17 +67,27 @@ class ChatBody(_Scoped):
     extractive: bool = AskRequest.extractive
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = AskRequest.min_confidence
 
+    @property
+    def token_limit(self) -> int:
+        return min(self.max_completion_tokens or self.max_tokens or AskRequest.max_tokens, _MAX_ANSWER_TOKENS)
+
+    def turns(self) -> list[Turn]:
+        return [message.turn() for message in self.messages]
+
     def request(self) -> AskRequest:
-        last = self.messages[-1].turn()
+        *history, last = self.turns()
         if last.role != "user":
             raise InputError("bad_request", "The last message is not the user's.", "End with the question.")
-        wanted = self.max_completion_tokens or self.max_tokens or AskRequest.max_tokens
+        if self.messages[-1].has_more_than_text and not last.text.strip():
+            raise InputError(
+                "empty_query", "The last message has no text, and only text is read.", "Ask in words."
+            )
         return AskRequest(
             last.text,
-            max_tokens=min(wanted, _MAX_ANSWER_TOKENS),
+            max_tokens=self.token_limit,
             extractive=self.extractive,
             min_confidence=self.min_confidence,
-            history=tuple(message.turn() for message in self.messages[:-1]),
+            history=tuple(history),
             **self.scope(),
         )
 

@@ -15,9 +15,10 @@ from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.server import originals
 from ragctl.server.dispatch import Dispatcher
-from ragctl.server.offer import offered_collections, own_collections, require_among
+from ragctl.server.offer import offered_collections, require_offered
 from ragctl.server.relay import Relay
 from ragctl.server.replies import Json, json_response
+from ragctl.service import Service
 
 
 class Browsing:
@@ -34,7 +35,9 @@ class Browsing:
         ]
 
     async def collections(self, _: Request) -> Response:
-        return json_response({"collections": await Relay(self._described).result()})
+        return json_response(
+            {"collections": await Relay(partial(self._dispatcher.admit, "read", _described)).result()}
+        )
 
     async def files(self, request: Request) -> Response:
         given = request.query_params
@@ -57,19 +60,21 @@ class Browsing:
         return await run_in_threadpool(originals.file_response, found.path)
 
     async def _run(self, asked: requests.Request, *collections: str | None) -> Any:
-        require_among(offered_collections(self._service.settings), collections)
+        require_offered(self._service.settings, collections)
         return await Relay(partial(self._dispatcher.run, asked)).result()
 
-    def _described(self, cancelled: Event) -> Stream[list[Json]]:
-        """An index that has yet to be made is offered too, as an empty one."""
-        settings, described = self._service.settings, []
-        for name in offered_collections(settings):
-            service = self._service.in_collections([name] if name else [])
-            about = {"name": name, "current": name in own_collections(settings), "files": 0, "problem": None}
-            try:
-                status = yield from self._dispatcher.run(requests.StatusRequest(), cancelled, service)
-                about["files"] = status.files
-            except RefusedError as error:
-                about["problem"] = None if error.code == "no_index" else str(error)
-            described.append(about)
-        return described
+
+def _described(service: Service, cancelled: Event) -> Stream[list[Json]]:
+    """An index that has yet to be made is offered too, as an empty one."""
+    described = []
+    for name in offered_collections(service.settings):
+        about: Json = {"name": name, "current": True, "files": 0, "problem": None}
+        try:
+            status = yield from service.in_collections([name] if name else []).run(
+                requests.StatusRequest(), cancelled
+            )
+            about["files"] = status.files
+        except RefusedError as error:
+            about["problem"] = None if error.code == "no_index" else str(error)
+        described.append(about)
+    return described

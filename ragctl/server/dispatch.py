@@ -1,16 +1,18 @@
-"""What every front end's request passes through: its turn in a queue, and the account of how it ended."""
+"""What every front end's request passes through: its turn in a queue, the patterns of the moment, and its account."""
 
 import time
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from threading import Event
 from typing import Any, NamedTuple
 
+from ragctl.config import Settings
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import AskRequest, EmbedRequest, QueryRequest, Request, SummarizeRequest
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import Limits
+from ragctl.server.patterns import Patterns, PatternWatch
 from ragctl.service import Service
 from ragctl.service.admission import Admission
 
@@ -35,25 +37,33 @@ class Ended(NamedTuple):
 
 class Dispatcher:
     def __init__(self, service: Service, limits: Limits) -> None:
-        self.service = service
+        self.service = service  # as it started; what reads documents is handed one by `admit`
+        self._patterns = PatternWatch(service.settings)
         self.on_end: Callable[[Ended], None] = lambda _: None
         # A search takes a fraction of an answer's time, so it does not stand in line behind answers.
         self.queues = {name: Admission(limits.concurrency, limits.queue) for name in ("answer", "search")}
         self.queues["read"] = Admission(*_READ_LIMITS)
 
-    def run(self, request: Request, cancelled: Event, service: Service | None = None) -> Stream[Any]:
-        """`service` is this one under a client's own settings."""
+    def run(self, request: Request, cancelled: Event, settings: Settings | None = None) -> Stream[Any]:
+        """`settings` are a client's own."""
+        kind = _KINDS.get(type(request), "read")
         return self.admit(
-            _KINDS.get(type(request), "read"), partial((service or self.service).run, request), cancelled
+            kind, lambda service, cancelled: service.run(request, cancelled), cancelled, settings
         )
 
-    def admit(self, kind: str, work: Callable[[Event], Stream[Any]], cancelled: Event) -> Stream[Any]:
+    def admit(
+        self,
+        kind: str,
+        work: Callable[[Service, Event], Stream[Any]],
+        cancelled: Event,
+        settings: Settings | None = None,
+    ) -> Stream[Any]:
         arrived, queued = time.perf_counter(), 0.0
         outcome, result = "failed", None
         try:
             with self.queues[_QUEUES[kind]].turn(cancelled):
                 queued = time.perf_counter() - arrived
-                result = yield from work(cancelled)
+                result = yield from work(self._guarded(settings), cancelled)
             outcome = "ok"
             return result
         except BusyError:
@@ -67,6 +77,13 @@ class Dispatcher:
             raise
         finally:
             self.on_end(Ended(kind, outcome, queued, time.perf_counter() - arrived, result))
+
+    def _guarded(self, settings: Settings | None) -> Service:
+        patterns = self._patterns.current()
+        if settings:  # a client such as `chat` may have read the file long ago
+            patterns = patterns.including(Patterns(settings.refuse, settings.redact))
+        own = settings or self.service.settings
+        return self.service.under(replace(own, refuse=patterns.refuse, redact=patterns.redact))
 
     def wait_until_idle(self) -> None:
         for queue in self.queues.values():

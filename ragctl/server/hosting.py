@@ -16,7 +16,7 @@ from ragctl.contract.results import FileStatus
 from ragctl.contract.timeline import Timeline
 from ragctl.search.private.buckets import BUCKETS_A_REQUEST
 from ragctl.server.bodies import HostedBody, Unicode, explained
-from ragctl.server.offer import offered_collections, require_among
+from ragctl.server.offer import require_offered
 from ragctl.service import Service
 from ragctl.store.flat_chunks import passage_to_json
 from ragctl.store.interface import Readable
@@ -141,9 +141,9 @@ def kind_of(operation: str) -> str:
     return "query" if operation in ("search", "score", "private_scores") else "read"
 
 
-def hosted(service: Service, operation: str, body: HostedBody, cancelled: Event) -> Stream[object]:
+def hosted(operation: str, body: HostedBody, service: Service, cancelled: Event) -> Stream[object]:
     asked = FilesRequest(**body.scope())  # which checks the dates
-    require_among(offered_collections(service.settings), asked.collections)
+    require_offered(service.settings, asked.collections)
     service, scope = (
         service.in_collections(asked.collections),
         Scope(asked.path, None, asked.since, asked.until),

@@ -15,6 +15,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ragctl.config.tokens import announced
 from ragctl.contract.errors import InputError, RagctlError
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import originals, page, replies
@@ -31,8 +32,10 @@ _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}
 @contextmanager
 def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> Iterator[None]:
     """Serve on another thread until the block ends, then finish every request that has been accepted."""
+    tls = access.tls
     config = uvicorn.Config(
         _application(dispatcher, access, Passes(listener.getsockname()[1])),
+        ssl_context_factory=(lambda *_: tls) if tls else None,
         lifespan="off",
         ws="none",
         log_config=None,
@@ -48,7 +51,8 @@ def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> 
     if not server.started:
         raise RuntimeError("uvicorn did not start")
     try:
-        yield
+        with announced(dispatcher.service.settings.home, access.url, access.owners_token):
+            yield
     finally:
         server.should_exit = True
         thread.join()
@@ -79,7 +83,8 @@ def _check_access(app: ASGIApp, access: Access, passes: Passes) -> ASGIApp:
         respond, request = app, Request(scope)
         try:
             access.check_source(request.headers)
-            if not (page.is_public(scope["path"]) or passes.admit(request)):
+            # A supervisor's probe has no token, and learns nothing of the documents.
+            if not (scope["path"] == "/healthz" or page.is_public(scope["path"]) or passes.admit(request)):
                 access.check_token(request.headers)
         except RagctlError as error:  # the exception handlers do not cover middleware
             respond = await _failure(request, error)
@@ -91,7 +96,7 @@ def _check_access(app: ASGIApp, access: Access, passes: Passes) -> ASGIApp:
 async def _failure(request: Request, error: RagctlError) -> Response:
     status = replies.status_of(error)
     if request.scope["path"].startswith("/originals/") and "text/html" in request.headers.get("accept", ""):
-        return originals.refusal(error, status)
+        return originals.refusal(error, status, request)
     return json_response(replies.failure(error), status, _ERROR_HEADERS.get(status))
 
 

@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from ragctl.client import GREETING, Warm, address_file
 from ragctl.config import Settings
+from ragctl.config.tokens import private_folder
 from ragctl.contract import wire
 from ragctl.contract.errors import BusyError, RagctlError
 from ragctl.contract.events import drain
@@ -40,8 +41,7 @@ def serving(service: Service, dispatcher: Dispatcher | None = None) -> Iterator[
     """Accept clients on other threads until the block ends, then let the requests under way finish."""
     dispatcher = dispatcher or Dispatcher(service, Limits())
     published = address_file(service.settings.home)
-    published.parent.mkdir(parents=True, exist_ok=True)
-    published.parent.chmod(0o700)
+    private_folder(service.settings.home)
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(published.with_name("lock"), timeout=0))
@@ -118,7 +118,7 @@ def _handle(channel: "Channel", dispatcher: Dispatcher) -> None:
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         try:
-            stream = dispatcher.run(request, gone, service.under(settings))
+            stream = dispatcher.run(request, gone, settings)
             channel.send_bytes(wire.dumps(drain(stream, lambda event: channel.send_bytes(wire.dumps(event)))))
         except RagctlError as error:
             channel.send_bytes(wire.dumps(error))
@@ -145,4 +145,4 @@ def _accepted(data: bytes, service: Service) -> tuple[Settings, Warm] | None:
         or not isinstance(request, Warm)
     ):
         return None
-    return replace(settings, threads=own.threads, is_brief=False), request
+    return replace(settings, threads=own.threads, token=own.token, is_brief=False), request

@@ -26,7 +26,7 @@ from ragctl.contract.requests import (
 )
 from ragctl.contract.results import AskResult, Citation, Hit, QueryResult
 from ragctl.server.dispatch import Dispatcher
-from ragctl.server.offer import own_collections, require_among
+from ragctl.server.offer import require_offered
 from ragctl.server.relay import Relay
 
 _READS_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -149,7 +149,7 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
         """Read a citation or a hit in its context: the paragraphs, list items or table rows around it. To read
         on, call again with the `id` of the first or last entry."""
         with _failures_told():
-            require_among(own_collections(dispatcher.service.settings), [collection])
+            require_offered(dispatcher.service.settings, [collection])
             relay = Relay(partial(dispatcher.run, PassageRequest(id, collection, around)))
             return cast(PassageResult, await relay.result())
 

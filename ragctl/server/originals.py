@@ -4,7 +4,9 @@ import codecs
 import html
 import os
 from pathlib import Path
+from urllib.parse import urlencode
 
+from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from ragctl.contract.errors import RagctlError
@@ -29,7 +31,7 @@ _UNFRAMED = "frame-ancestors 'none'"
 _SANDBOX = f"sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; {_UNFRAMED}"
 _REFUSAL = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width"><title>ragctl</title>
 <link rel="stylesheet" href="../static/styles/theme.css"><link rel="stylesheet" href="../static/styles/frame.css">
-<main><div class="empty"><h1>This file cannot be opened</h1><p>{}</p><a href="../">Back to ragctl</a></div></main>"""
+<main><div class="empty"><h1>This file cannot be opened</h1><p>{}</p><a href="../{}">{}</a></div></main>"""
 
 
 def file_response(path: str) -> Response:
@@ -47,12 +49,16 @@ def file_response(path: str) -> Response:
     )
 
 
-def refusal(error: RagctlError, status: int) -> Response:
+def refusal(error: RagctlError, status: int, request: Request) -> Response:
     """For someone who followed a link, and would make little of JSON."""
-    reason = (
-        "The link has run out. Ask or search again, and it will work." if status == 401 else error.message
-    )
-    return HTMLResponse(_REFUSAL.format(html.escape(reason)).encode(errors="replace"), status)
+    texts = error.message, "", "Back to ragctl"
+    if status == 401:  # the pass has run out, or the link was in another site's chat; the page gets a new one
+        file = {
+            "open": request.scope["path"].rpartition("/")[2],
+            "collection": request.query_params.get("collection", ""),
+        }
+        texts = "The link does not carry the server's token.", f"#{urlencode(file)}", "Sign in and open it"
+    return HTMLResponse(_REFUSAL.format(*map(html.escape, texts)).encode(errors="replace"), status)
 
 
 def _shown_as(path: str) -> str | None:

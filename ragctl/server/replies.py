@@ -10,9 +10,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from ragctl.answer.conversation import NO_ANSWER
 from ragctl.contract.errors import BusyError, InputError, RagctlError, RefusedError
-from ragctl.contract.results import AskResult, EmbedResult, Statement
+from ragctl.contract.results import AskResult, EmbedResult, Statement, Usage
+from ragctl.server import cited_text
+from ragctl.server.bodies import ChatBody
 
 Json = dict[str, Any]
 
@@ -34,7 +35,7 @@ _STATUS_BY_CODE = {
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
 _GROUNDS = (
     "question", "abstained", "reason", "confidence", "citations", "conflicts", "statements", "nearest", "timings",
-    "corrections", "unanswered",
+    "corrections", "unanswered", "answer",
 )  # fmt: skip
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -57,32 +58,55 @@ def failure(error: RagctlError) -> Json:
 class Completion:
     """One answer, as a whole or as the chunks of a stream."""
 
-    def __init__(self, model: str, max_tokens: int) -> None:
+    def __init__(self, model: str, asked: ChatBody, base_url: str) -> None:
         self._head = {"id": f"chatcmpl-{secrets.token_hex(12)}", "created": int(time.time()), "model": model}
-        self._max_tokens = max_tokens
+        self._asked = asked
+        self._base_url = base_url
 
     def whole(self, result: AskResult, notices: list[str]) -> Json:
-        message = {"role": "assistant", "content": result.answer or NO_ANSWER}
-        choice = {"index": 0, "message": message, "finish_reason": self._finish_reason(result)}
-        body = {"object": "chat.completion", "choices": [choice], "usage": _usage(result)}
-        return self._head | body | _extra_fields(result, notices)
+        text = "".join(map(cited_text.marked, result.statements)) + cited_text.ending(result)
+        message = {"content": text, "annotations": cited_text.annotations(result, self._base_url)}
+        return self._whole(message, self._finish_reason(result), result.usage) | _extra_fields(
+            result, notices
+        )
 
-    def chunk(self, finish_reason: str | None = None, **delta: str) -> Json:
+    def chunk(self, finish_reason: str | None = None, **delta: object) -> Json:
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return self._head | {"object": "chat.completion.chunk", "choices": [choice]}
 
     def statement(self, statement: Statement) -> Json:
-        return self.chunk(content=statement.text) | {"statement": asdict(statement)}
+        return self.chunk(content=cited_text.marked(statement)) | {"statement": asdict(statement)}
 
-    def last_chunks(self, result: AskResult, notices: list[str], *, with_usage: bool) -> list[Json]:
-        chunks = [self.chunk(content=NO_ANSWER)] if result.abstained else []
-        chunks.append(self.chunk(self._finish_reason(result)) | _extra_fields(result, notices))
-        if with_usage:
-            chunks.append(self.chunk() | {"choices": [], "usage": _usage(result)})
-        return chunks
+    def last_chunks(self, result: AskResult, notices: list[str]) -> list[Json]:
+        return [
+            self.chunk(
+                content=cited_text.ending(result), annotations=cited_text.annotations(result, self._base_url)
+            ),
+            self.chunk(self._finish_reason(result)) | _extra_fields(result, notices),
+            *self._usage_chunks(result.usage),
+        ]
+
+    def plain(self, text: str) -> Json:
+        """A reply that is no answer from the documents."""
+        return self._whole({"content": text}, "stop", Usage())
+
+    def plain_chunks(self, text: str) -> list[Json]:
+        return [self.chunk(role="assistant", content=text), self.chunk("stop"), *self._usage_chunks(Usage())]
+
+    def _whole(self, message: Json, finish_reason: str, usage: Usage) -> Json:
+        choice = {"index": 0, "message": {"role": "assistant"} | message, "finish_reason": finish_reason}
+        return self._head | {"object": "chat.completion", "choices": [choice], "usage": _usage(usage)}
+
+    def _usage_chunks(self, usage: Usage) -> list[Json]:
+        options = self._asked.stream_options
+        return (
+            [self.chunk() | {"choices": [], "usage": _usage(usage)}]
+            if options and options.include_usage
+            else []
+        )
 
     def _finish_reason(self, result: AskResult) -> str:
-        return "length" if result.usage.completion_tokens >= self._max_tokens else "stop"
+        return "length" if result.usage.completion_tokens >= self._asked.token_limit else "stop"
 
 
 def embeddings(result: EmbedResult, *, as_base64: bool) -> Json:
@@ -104,8 +128,7 @@ def model(name: str) -> Json:
     return {"id": name, "object": "model", "created": 0, "owned_by": "ragctl"}
 
 
-def _usage(result: AskResult) -> Json:
-    usage = result.usage
+def _usage(usage: Usage) -> Json:
     return {
         "prompt_tokens": usage.prompt_tokens,
         "completion_tokens": usage.completion_tokens,

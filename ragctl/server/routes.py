@@ -22,12 +22,14 @@ from ragctl.server.bodies import ChatBody, EmbeddingsBody, HostedBody, SearchBod
 from ragctl.server.browsing import Browsing
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.metrics import Metrics
-from ragctl.server.offer import offered_collections, require_among
+from ragctl.server.offer import require_offered
 from ragctl.server.relay import Relay
 from ragctl.server.replies import json_response
+from ragctl.server.titles import title_asked_for
 
 MAX_BODY_BYTES = 1 << 20
 MAX_EMBEDDINGS_BODY_BYTES = 16 << 20  # 8 KiB for each input of a full batch
+MAX_CHAT_BODY_BYTES = 32 << 20  # a front end sends every picture of a conversation again with each question
 _UNBUFFERED = {"Cache-Control": "no-cache, no-store", "X-Accel-Buffering": "no"}
 
 _Body = TypeVar("_Body", bound=BaseModel)
@@ -59,19 +61,22 @@ class Routes:
         ]
 
     async def chat(self, request: Request) -> Response:
-        body = await _read(request, ChatBody)
-        asked = body.request()
-        completion = replies.Completion(self._service.generator_name(), asked.max_tokens)
-        relay = self._start(request, asked)
+        body = await _read(request, ChatBody, MAX_CHAT_BODY_BYTES)
+        completion = replies.Completion(self._service.generator_name(), body, str(request.base_url))
+        if title := title_asked_for(body.turns()):
+            if body.stream:
+                return _streamed(_each(completion.plain_chunks(title)))
+            return json_response(completion.plain(title))
+        relay = self._start(request, body.request())
+        if body.messages[-1].has_more_than_text:
+            relay.notices.append("Only the message's text was read, and not what came with it.")
         if not body.stream:
             return json_response(completion.whole(await relay.result(), relay.notices))
         # The head waits for the first statement, so that a failure before it still gets its own status.
         first = await anext(relay.statements(), None)
         if first is None:
             await relay.result()
-        with_usage = bool(body.stream_options and body.stream_options.include_usage)
-        chunks = _chunks(completion, relay, first, with_usage=with_usage)
-        return StreamingResponse(_as_events(chunks), headers=_UNBUFFERED, media_type="text/event-stream")
+        return _streamed(_chunks(completion, relay, first))
 
     async def embeddings(self, request: Request) -> Response:
         body = await _read(request, EmbeddingsBody, MAX_EMBEDDINGS_BODY_BYTES)
@@ -93,7 +98,7 @@ class Routes:
             HostedBody,
             MAX_EMBEDDINGS_BODY_BYTES if operation == "private_scores" else MAX_BODY_BYTES,
         )
-        work = partial(hosting.hosted, self._service, operation, body)
+        work = partial(hosting.hosted, operation, body)
         relay = self._watched(
             request, Relay(partial(self._dispatcher.admit, hosting.kind_of(operation), work))
         )
@@ -119,7 +124,7 @@ class Routes:
 
     def _start(self, request: Request, asked: requests.Request) -> Relay[Any]:
         if isinstance(asked, requests.AskRequest | requests.QueryRequest):
-            require_among(offered_collections(self._service.settings), asked.collections)
+            require_offered(self._service.settings, asked.collections)
         return self._watched(request, Relay(partial(self._dispatcher.run, asked)))
 
     def _watched(self, request: Request, relay: Relay[Any]) -> Relay[Any]:
@@ -154,15 +159,24 @@ async def _cancel_on_disconnect(request: Request, relay: Relay[Any]) -> None:
 
 
 async def _chunks(
-    completion: replies.Completion, relay: Relay[AskResult], first: Statement | None, *, with_usage: bool
+    completion: replies.Completion, relay: Relay[AskResult], first: Statement | None
 ) -> AsyncIterator[replies.Json]:
     yield completion.chunk(role="assistant", content="")
     if first:
         yield completion.statement(first)
         async for statement in relay.statements():
             yield completion.statement(statement)
-    for chunk in completion.last_chunks(await relay.result(), relay.notices, with_usage=with_usage):
+    for chunk in completion.last_chunks(await relay.result(), relay.notices):
         yield chunk
+
+
+async def _each(chunks: list[replies.Json]) -> AsyncIterator[replies.Json]:
+    for chunk in chunks:
+        yield chunk
+
+
+def _streamed(chunks: AsyncIterator[replies.Json]) -> Response:
+    return StreamingResponse(_as_events(chunks), headers=_UNBUFFERED, media_type="text/event-stream")
 
 
 async def _as_events(chunks: AsyncIterator[replies.Json]) -> AsyncIterator[str]:

@@ -1,6 +1,5 @@
 """What requests share, and what outlives them: the settings, the thread pool, the models and the index."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from ragctl import models
 from ragctl.config import Settings
+from ragctl.config.tokens import Login, own_login
 from ragctl.contract.errors import InputError, RefusedError, no_vectors
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import (
@@ -87,7 +87,7 @@ class Resources:
         if settings.is_piped:  # a server must not keep anything of it
             return Index(location, self.guard)
         return self._cache.get(
-            (location.folder, settings.redact), lambda: Index(location, self.guard), location
+            location.folder, lambda: Index(location, self.guard), (location, settings.redact)
         )
 
     @property
@@ -101,8 +101,11 @@ class Resources:
             return None
         from ragctl.store.http import HttpIndex
 
-        token = os.environ.get("RAGCTL_TOKEN")
-        return self._cache.get((url, redact), lambda: HttpIndex(url, token, redact), token)
+        token = self.settings.token
+        login = Login(token) if token else own_login(self.settings.home, url)
+        return self._cache.get(
+            (url, redact), lambda: HttpIndex(url, login.token, redact, login.address), login
+        )
 
     @property
     def _postgres(self) -> "PostgresIndex | None":

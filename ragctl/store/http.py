@@ -1,6 +1,7 @@
 """An index that another ragctl serves over HTTP. Each call is one request, and so has a snapshot of its own."""
 
 import json
+import ssl
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
@@ -27,20 +28,32 @@ _ERRORS = {400: InputError, 413: InputError, 429: BusyError}
 class HttpIndex:
     collection = None
 
-    def __init__(self, url: str, token: str | None, redact: Sequence[str]) -> None:
-        """The server refuses to answer unless its own patterns include those of `redact`."""
+    def __init__(
+        self, url: str, token: str | None, redact: Sequence[str], address: str | None = None
+    ) -> None:
+        """The server refuses to answer unless its own patterns include those of `redact`.
+
+        With an IP `address`, no other is tried for the URL's host.
+        """
         self.name = without_passwords(url)
         try:
-            parts = urlsplit(url)
+            parts, place = urlsplit(url), urllib3.util.parse_url(url)
+            # With no list of its own, urllib3 trusts the system's certificates, or those in SSL_CERT_FILE.
+            tls = {"server_hostname": parts.hostname} if parts.scheme == "https" else {}
             self._host = urllib3.connection_from_url(
-                url,
+                (
+                    place._replace(host=f"[{address}]" if ":" in address else address) if address else place
+                ).url,
+                **tls,
                 maxsize=_MAX_CONNECTIONS,
                 timeout=urllib3.Timeout(connect=CONNECT_SECONDS, read=PATIENCE_SECONDS),
             )
         except ValueError:
             raise InputError("bad_url", f"{self.name} names no server.", "Write http://HOST:PORT.") from None
         self._path = parts.path.rstrip("/")
-        self._headers = {"Authorization": f"Bearer {token}".encode().decode("latin-1")} if token else {}
+        self._headers = {"Host": place.netloc or "", "Content-Type": "application/json"}
+        if token:
+            self._headers["Authorization"] = f"Bearer {token}".encode().decode("latin-1")
         self._always = {"collection": parse_qs(parts.query).get("collection", []), "redact": redact}
 
     def snapshot(self, scope: Scope | None = None) -> AbstractContextManager["Calls"]:
@@ -61,14 +74,19 @@ class HttpIndex:
         raise self._failure(response.status, code, message)
 
     def _request(self, path: str, body: str, *, tries: int = 2) -> urllib3.BaseHTTPResponse:
-        headers = self._headers | {"Content-Type": "application/json"}
         try:
-            return self._host.urlopen("POST", path, body, headers, retries=False, redirect=False)
+            return self._host.urlopen("POST", path, body, self._headers, retries=False, redirect=False)
         except urllib3.exceptions.HTTPError as error:
             # A server may close an idle connection just as it is used again. No operation changes anything.
             if isinstance(error, urllib3.exceptions.ProtocolError) and tries > 1:
                 return self._request(path, body, tries=tries - 1)
             cause = error.__cause__ or error.__context__ or error
+            if isinstance(cause, ssl.SSLCertVerificationError):
+                raise RefusedError(
+                    "untrusted_certificate",
+                    f"The certificate of {self.name} is not trusted: {cause.verify_message.rstrip('.')}.",
+                    "Use a name that it was issued for, and set SSL_CERT_FILE to its issuer's certificate.",
+                ) from None
             raise UnreachableError.at(
                 self.name, "it did not answer in time" if isinstance(cause, TimeoutError) else cause
             ) from None
@@ -81,7 +99,9 @@ class HttpIndex:
             return RefusedError("no_index", f"{self.name} serves no index (HTTP {status}).", hint)
         if code == "invalid_api_key":
             return RefusedError(
-                "login_refused", f"{self.name} wants another token.", "Set RAGCTL_TOKEN to the server's."
+                "login_refused",
+                f"{self.name} wants another token.",
+                "Set RAGCTL_TOKEN to the one that it was given, or that it printed as it started.",
             )
         return _ERRORS.get(status, RefusedError)(code, f"{self.name}: {message}")
 

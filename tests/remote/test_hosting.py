@@ -12,8 +12,21 @@ def test_the_client_needs_no_embedder_or_reranker(pump, script, serve, cli, own_
     assert cli("ask", QUESTION, "--json", "--index", url).json["answer"] == script.says
 
 
-def test_the_token_is_required(pump, serve, cli, monkeypatch):
+@pytest.fixture
+def clients_home(tmp_path, monkeypatch):
+    """Call it to leave the server's home for another."""
+
+    def move():
+        (tmp_path / "client").mkdir()
+        monkeypatch.setenv("RAGCTL_HOME", str(tmp_path / "client"))
+        return tmp_path / "client"
+
+    return move
+
+
+def test_the_token_is_required(pump, serve, cli, clients_home, monkeypatch):
     url = serve(token="sésame").base_url
+    clients_home()
     assert cli("status", "--json", "--index", url).json["error"]["code"] == "login_refused"
     monkeypatch.setenv("RAGCTL_TOKEN", "sésame")
     assert cli("status", "--json", "--index", url).json["files"] == 1
@@ -29,9 +42,9 @@ def test_only_offered_collections_are_served(put, docs, serve, cli):
     assert (refused.code > 1, refused.out) == (True, "")
 
 
-def test_a_clients_redactions_must_be_the_servers_too(pump, serve, cli, home):
+def test_a_clients_redactions_must_be_the_servers_too(pump, serve, cli, clients_home):
     url = serve().base_url
-    (home / "config.toml").write_text("redact = ['Halvorsen']\n")
+    (clients_home() / "config.toml").write_text("redact = ['Halvorsen']\n")
     assert cli("query", "Aquila", "--json", "--index", url).json["error"]["code"] == "not_redacted"
 
 

@@ -1,15 +1,20 @@
+import os
+import subprocess
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import httpx
 import openai
 import pytest
+import trustme
 from prometheus_client.parser import text_string_to_metric_families
 
 from ragctl.config import load_settings
 from ragctl.server import Limits, access, http
 from ragctl.server.dispatch import Dispatcher
 from ragctl.service import Service
+from tests.conftest import RAGCTL
 
 QUESTION = "At what pressure does the Aquila pump run?"
 PATIENCE = 30  # seconds; it only ends a test that has already failed
@@ -33,6 +38,7 @@ class Web(httpx.Client):
 
     def __init__(self, url, token=None):
         super().__init__(base_url=url, timeout=PATIENCE, trust_env=False)
+        self.url = url
         self.openai = openai.OpenAI(base_url=f"{url}/v1", api_key=token or "unused", max_retries=0)
 
     def chat(self, *texts, **options):
@@ -44,6 +50,38 @@ class Web(httpx.Client):
             s.value for family in families for s in family.samples if (s.name, s.labels) == (name, labels)
         ]
         return found[0] if found else None
+
+
+@contextmanager
+def started(*flags, **variables):
+    """`ragctl serve --http` on loopback, as a user starts it. `said` is what it printed."""
+    command = [*RAGCTL, "serve", "--http", "0", *map(str, flags)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | variables) as process:
+        try:
+            said = ""
+            while "Token: " not in said:
+                line = process.stderr.readline()
+                assert line, said
+                said += line
+            with Web(said.partition("Serving on ")[2].split()[0].rstrip(".")) as web, web.openai:
+                web.said, web.process = said, process
+                yield web
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """For 127.0.0.1 alone, from an issuer that nobody trusts yet."""
+    authority, (issuer, chain, key) = (
+        trustme.CA(),
+        (tmp_path / name for name in ("ca.pem", "cert.pem", "key.pem")),
+    )
+    issued = authority.issue_cert("127.0.0.1")
+    authority.cert_pem.write_to_path(issuer)
+    issued.cert_chain_pems[0].write_to_path(chain)
+    issued.private_key_pem.write_to_path(key)
+    return SimpleNamespace(issuer=issuer, chain=chain, key=key, flags=["--tls-cert", chain, "--tls-key", key])
 
 
 class Brake:
@@ -73,7 +111,7 @@ def serve(home):
             dispatcher = Dispatcher(service, Limits(**limits))
             listener, rules = access.listen("0", token, hosts)
             stack.enter_context(http.serving(dispatcher, listener, rules))
-            web = stack.enter_context(Web(access.url_of(listener), token))
+            web = stack.enter_context(Web(rules.url, token))
             stack.callback(web.openai.close)
             web.dispatcher = dispatcher
             return web

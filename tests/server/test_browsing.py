@@ -122,21 +122,18 @@ def test_any_text_is_shown_and_called_utf_8_only_if_it_is(put, cli, serve, name,
     assert (sent.headers["content-type"], sent.content) == (kind, path.read_bytes())
 
 
-def test_the_default_index_is_served_with_the_homes_other_collections(two_collections, serve):
-    web = serve()
+def test_the_collections_that_were_named_are_served(two_collections, serve):
+    web = serve(settings={"collections": ["default", "staff"]})
     assert web.get("/collections").json()["collections"] == [
-        {"name": "default", "current": True, "files": 1, "problem": None},
-        {"name": "staff", "current": False, "files": 1, "problem": None},
+        {"name": name, "current": True, "files": 1, "problem": None} for name in ("default", "staff")
     ]
     asked = {"query": "bonus", "mode": "keyword"}
-    assert web.post("/search", json=asked).json()["hits"] == []
+    assert web.post("/search", json=asked | {"collection": "default"}).json()["hits"] == []
     assert web.post("/search", json=asked | {"collection": "staff"}).json()["hits"] == [two_collections]
 
 
-@pytest.mark.parametrize("choice", [{"collections": ["default"]}, {"index": "elsewhere"}])
-def test_a_server_that_was_given_an_index_offers_no_other(
-    two_collections, serve, tmp_path, monkeypatch, choice
-):
+@pytest.mark.parametrize("choice", [{}, {"collections": ["default"]}, {"index": "elsewhere"}])
+def test_a_server_offers_no_other_collection(two_collections, serve, tmp_path, monkeypatch, choice):
     monkeypatch.chdir(tmp_path)
     web, hit, staff = serve(settings=choice), two_collections, {"collection": "staff"}
     assert [one["name"] for one in web.get("/collections").json()["collections"]] in (["default"], [None])

@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -19,8 +18,7 @@ from ragctl.config import load_settings
 from ragctl.server import local
 from ragctl.service import Service
 from ragctl.service.admission import Admission
-from tests.conftest import RAGCTL
-from tests.server.conftest import PATIENCE, QUESTION, Web, says, until
+from tests.server.conftest import PATIENCE, QUESTION, says, started, until
 
 
 @pytest.fixture
@@ -168,7 +166,7 @@ def test_answers_go_on_while_the_index_is_being_written(web, rag, put, cli):
         if (
             isinstance(event, Progress) and not answers and cli("index").code == 4
         ):  # the writer holds its lock
-            answers.append(web.chat(QUESTION).choices[0].message.content)
+            answers.append(web.chat(QUESTION).answer)
 
     drain(rag.stream(IndexRequest()), in_mid_run)
     assert answers == ["The Aquila pump runs at 40 bar."]
@@ -177,22 +175,19 @@ def test_answers_go_on_while_the_index_is_being_written(web, rag, put, cli):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
 def test_sigterm_finishes_what_was_accepted_and_the_log_holds_no_text(pump, process):
-    with subprocess.Popen([*RAGCTL, "serve", "--http", "0"], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            web = Web(server.stderr.readline().split()[2].rstrip("."))
-            assert process("query", "frost").code == 0
-            assert web.metric("ragctl_requests_total", kind="query", outcome="ok") == 1
-            head, body = head_and_body()
-            with connect(web) as link, link.makefile("rb") as replies:
-                link.sendall(head + b"Expect: 100-continue\r\n\r\n")
-                assert b"100" in replies.readline()
-                server.send_signal(signal.SIGTERM)
-                until(lambda: is_closed(web))
-                link.sendall(body.lstrip())
-                assert b'"chat.completion"' in replies.read()
-            assert (server.wait(PATIENCE), server.stderr.read()) == (0, "")
-        finally:
-            server.kill()
+    with started("--no-token") as web:
+        server = web.process
+        assert process("query", "frost").code == 0
+        assert web.metric("ragctl_requests_total", kind="query", outcome="ok") == 1
+        head, body = head_and_body()
+        with connect(web) as link, link.makefile("rb") as replies:
+            link.sendall(head + b"Expect: 100-continue\r\n\r\n")
+            assert b"100" in replies.readline()
+            server.send_signal(signal.SIGTERM)
+            until(lambda: is_closed(web))
+            link.sendall(body.lstrip())
+            assert b'"chat.completion"' in replies.read()
+        assert (server.wait(PATIENCE), server.stderr.read()) == (0, "")
 
 
 def is_closed(web):

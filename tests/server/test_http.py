@@ -11,7 +11,7 @@ from ragctl import RefusedError
 from ragctl.answer.conversation import NO_ANSWER
 from ragctl.models import DEFAULTS, Role
 from ragctl.server import access
-from ragctl.server.routes import MAX_BODY_BYTES, MAX_EMBEDDINGS_BODY_BYTES
+from ragctl.server.routes import MAX_BODY_BYTES, MAX_CHAT_BODY_BYTES, MAX_EMBEDDINGS_BODY_BYTES
 from tests.server.conftest import QUESTION, says
 
 CHAT = "/v1/chat/completions"
@@ -19,7 +19,7 @@ CHAT = "/v1/chat/completions"
 
 def test_an_answer_has_citations_and_usage_under_the_loaded_model(web, pump):
     reply = web.chat(QUESTION, temperature=0.7, max_tokens=100_000)
-    assert reply.choices[0].message.content == "The Aquila pump runs at 40 bar."
+    assert reply.choices[0].message.content.startswith("The Aquila pump runs at 40 bar.")
     assert (reply.model, reply.choices[0].finish_reason) == (DEFAULTS[Role.GENERATOR], "stop")
     assert [(citation["path"], citation["lines"]) for citation in reply.citations] == [(str(pump), [5, 5])]
     assert reply.usage.total_tokens == reply.usage.prompt_tokens + reply.usage.completion_tokens
@@ -111,8 +111,9 @@ def test_bad_requests_get_errors_in_openai_s_shape(web):
         (CHAT, {"json": {"messages": says("a", "b")}}, 400, "bad_request"),
         (CHAT, {"json": {"messages": says(" ")}}, 400, "empty_query"),
         (CHAT, {"json": {"messages": says("a"), "n": 2}}, 400, "bad_request"),
-        (CHAT, {"content": big}, 413, "body_too_large"),
-        (CHAT, {"content": iter([big])}, 413, "body_too_large"),  # chunked, so with no declared length
+        (CHAT, {"content": b" " * (MAX_CHAT_BODY_BYTES + 1)}, 413, "body_too_large"),
+        ("/search", {"content": big}, 413, "body_too_large"),
+        ("/search", {"content": iter([big])}, 413, "body_too_large"),  # chunked, so with no declared length
         ("/v1/embeddings", {"json": {"input": [[1, 2]]}}, 400, "bad_request"),
         ("/v1/embeddings", {"content": b" " * (MAX_EMBEDDINGS_BODY_BYTES + 1)}, 413, "body_too_large"),
         ("/v1/embeddings", {"json": {"input": "a" * (2 << 20)}}, 400, "bad_request"),
@@ -171,10 +172,10 @@ def test_foreign_hosts_and_origins_are_refused(serve):
     ]
 
 
-def test_a_token_guards_every_route_even_on_loopback(serve):
+def test_a_token_guards_every_route_but_health_even_on_loopback(serve):
     web = serve(token="s3cret")
     assert web.openai.models.list().data
-    for path in ("/healthz", "/metrics", "/v1/models", "/search", CHAT):
+    for path in ("/metrics", "/v1/models", "/search", CHAT):
         for given in (b"", b"Bearer wrong", b"Basic s3cret", b"Bearer \xe9"):
             assert web.get(path, headers={"authorization": given}).status_code == 401
     with pytest.raises(openai.AuthenticationError):
@@ -185,7 +186,6 @@ def test_serve_refuses_what_it_cannot_do_safely(cli, monkeypatch):
     def code(*flags):
         return cli("serve", "--json", *flags).json["error"]["code"]
 
-    assert code("--http", "0.0.0.0:0") == "token_required"
     assert code("--http", "localhost") == code("--http", "70000") == "bad_option"
     assert code("--mcp") == code("--allow-host", "a") == "usage"
     with access.listen("0", None, [])[0] as taken:

@@ -10,6 +10,7 @@ from tests.server.conftest import PATIENCE
 
 # The browser's path. With it set, as `.ci/run` does, a missing browser fails the tests instead of skipping them.
 NAMED_BROWSER = os.environ.get("RAGCTL_TEST_BROWSER")
+BROWSER = NAMED_BROWSER or next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True},
@@ -24,14 +25,13 @@ OFFLINE = [
 
 @pytest.fixture(scope="package")  # Playwright's event loop must be gone before other tests start their own
 def browser():
-    path = NAMED_BROWSER or next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    if path is None:
+    if BROWSER is None:
         pytest.skip("needs chromium or google-chrome on the PATH, or a browser's path in RAGCTL_TEST_BROWSER")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=PATIENCE * 1000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=BROWSER, args=OFFLINE)
 
 
 @pytest.fixture

@@ -20,7 +20,7 @@ def test_collections_and_dates_choose_the_documents(put, docs, cli, serve, visit
     for name, year in (("pumps", 2021), ("valves", 2025)):
         put(f"{name}/{name}.md", f"---\ndate: {year}-03-04\n---\n\nThe {name} need a gasket.")
         cli("index", docs / name, "--keyword-only", "--collection", name)
-    page = visit(serve())
+    page = visit(serve(settings={"collections": ["pumps", "valves"]}))
     hits = search(page, "gasket")
     expect(hits).to_have_count(2)
     page.get_by_label("Collection").select_option("valves")

@@ -7,7 +7,7 @@ import { emptyNotice, failureNotice, waiting } from "./notices.js";
 import { closeReader } from "./reader.js";
 import { chosenCollections, offerCollections, onScopeChange } from "./scope.js";
 import { refreshSearch } from "./search.js";
-import { listCollections } from "./server.js";
+import { listCollections, originalUrl } from "./server.js";
 
 const VIEWS = { ask: () => {}, search: refreshSearch, files: refreshFiles }; // each with what brings it up to date
 
@@ -17,6 +17,8 @@ async function start() {
   showState(waiting("Connecting…"));
   try {
     offerCollections((await listCollections()).collections);
+    const linked = new URLSearchParams(location.hash.slice(1)); // a file whose link needed the user to sign in
+    if (linked.has("open")) location.replace(originalUrl({ file_id: linked.get("open"), collection: linked.get("collection") }));
     enterView();
   } catch (failure) {
     showState(failureNotice(failure, start));

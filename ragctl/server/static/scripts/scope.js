@@ -13,10 +13,9 @@ let collections = [];
 export function offerCollections(offered) {
   collections = offered;
   const readable = offered.filter((one) => one.files);
-  const current = readable.filter((one) => one.current);
   const options = offered.map((one) => h("option", { value: one.name }, one.name));
   if (readable.length > 1) options.unshift(h("option", { value: KEY_OF_ALL }, "All collections"));
-  const wanted = [picker.value, current.length === 1 ? current[0].name : KEY_OF_ALL, readable[0]?.name];
+  const wanted = [picker.value, KEY_OF_ALL, readable[0]?.name];
   fill(picker, options);
   picker.value = wanted.find((value) => options.some((option) => option.value === value)) ?? picker.value;
   picker.hidden = offered.length < 2;

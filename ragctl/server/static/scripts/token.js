@@ -1,15 +1,18 @@
-// Asks for the bearer token and keeps it. It leaves the page only in an Authorization header.
+// Asks for the bearer token, or takes it from a link, and keeps it. It leaves the page only in an Authorization header.
 // A link cannot send that header, so original files open with a pass: a cookie that the token is traded for.
 
 import { byId, fill } from "./dom.js";
 
 const KEY = "ragctl-token";
+const SIGNED_OUT = "ragctl-signed-out"; // changes with each signing out
 const PASS = "originals/pass";
 const dialog = byId("sign-in");
 const form = dialog.querySelector("form");
+const otherTabs = new BroadcastChannel(SIGNED_OUT);
 
-let token = stores().map((store) => store.getItem(KEY)).find(Boolean);
+let token = stored();
 let waiting = [];
+let renewal = null;
 
 export const authorization = () => (token ? bearing(token) : {});
 
@@ -25,7 +28,7 @@ export function signIn() {
 
 /** A pass runs out, and does not outlive the server that gave it. */
 export async function renewPass() {
-  if (token) await fetch(PASS, { method: "POST", headers: bearing(token) });
+  if (token) await (renewal = fetch(PASS, { method: "POST", headers: bearing(token) }));
 }
 
 function bearing(secret) {
@@ -41,10 +44,20 @@ function stores() {
   }
 }
 
+/** A tab that was closed or on another site has not heard of a signing out, but finds its trace. */
+function stored() {
+  const [tab, device] = stores();
+  if (tab?.getItem(SIGNED_OUT) !== device?.getItem(SIGNED_OUT)) tab.removeItem(KEY);
+  return tab?.getItem(KEY) ?? device?.getItem(KEY);
+}
+
 function keep(secret, onDevice = false) {
   token = secret;
   for (const store of stores()) store.removeItem(KEY);
   if (secret) stores()[Number(onDevice)]?.setItem(KEY, secret);
+  const [tab, device] = stores();
+  if (device?.getItem(SIGNED_OUT)) tab.setItem(SIGNED_OUT, device.getItem(SIGNED_OUT));
+  else tab?.removeItem(SIGNED_OUT);
   byId("sign-out").hidden = !secret;
 }
 
@@ -54,25 +67,49 @@ function showFault(text) {
   form.token.select();
 }
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const given = form.token.value.trim();
+/** Keeps `given` if the server accepts it. */
+async function present(given, onDevice) {
   const response = await fetch(PASS, { method: "POST", headers: bearing(given) }).catch(() => null);
   if (response?.status === 401) return showFault("That is not this server’s token.");
   if (!response?.ok) return showFault("The server cannot be reached. Check your connection and try again.");
-  keep(given, form.remember.checked);
+  if (given !== token) keep(given, onDevice);
   form.reset();
   dialog.close();
   for (const resolve of waiting.splice(0)) resolve();
+}
+
+/** The link that the server prints has the token in its fragment, which is not left in the address bar. */
+async function presentLinked() {
+  const given = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!given) return;
+  history.replaceState(null, "", location.pathname);
+  await present(given, false);
+}
+
+/** The reload clears what the tab shows. */
+async function leave() {
+  const headers = authorization();
+  keep(null);
+  await renewal?.catch(() => null); // or it would bring a new pass afterwards
+  await fetch(PASS, { method: "DELETE", headers }).catch(() => null);
+  location.reload();
+}
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  present(form.token.value.trim(), form.remember.checked);
 });
 
 // Nothing works without the token, so Escape does not put the question away.
 dialog.addEventListener("close", () => token || dialog.showModal());
 
 byId("sign-out").hidden = !token;
-byId("sign-out").addEventListener("click", async () => {
-  const headers = authorization();
-  keep(null);
-  await fetch(PASS, { method: "DELETE", headers }).catch(() => null);
-  location.reload();
+byId("sign-out").addEventListener("click", () => {
+  stores()[1]?.setItem(SIGNED_OUT, Date.now());
+  otherTabs.postMessage(null);
+  leave();
 });
+otherTabs.addEventListener("message", leave);
+
+addEventListener("hashchange", presentLinked);
+await presentLinked();
