@@ -1,9 +1,10 @@
 """The Starlette app, run by uvicorn: the page and the routes behind the access check, and how failures are told."""
 
+import asyncio
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import uvicorn
@@ -29,6 +30,21 @@ _DRAIN_SECONDS = 120  # a client that never finishes its request must not hold t
 _ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Closing TLS waits 30 s for the client to agree, which an idle one never does. This ends the wait."""
+        links = {
+            each.transport: each.transport.get_extra_info("socket") for each in self.server_state.connections
+        }
+        ending = asyncio.create_task(super().shutdown(sockets))
+        while not (await asyncio.wait([ending], timeout=0.2))[0]:
+            for transport, link in links.items():
+                if link and transport.is_closing():
+                    with suppress(OSError):
+                        link.shutdown(socket.SHUT_RD)
+        await ending
+
+
 @contextmanager
 def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> Iterator[None]:
     """Serve on another thread until the block ends, then finish every request that has been accepted."""
@@ -43,7 +59,7 @@ def serving(dispatcher: Dispatcher, listener: socket.socket, access: Access) -> 
         server_header=False,
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
-    server = uvicorn.Server(config)
+    server = _Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), name="ragctl-http", daemon=True)
     thread.start()
     while thread.is_alive() and not server.started:

@@ -1,6 +1,7 @@
 """HTTPS with a real certificate on loopback. No test binds any other address."""
 
 import socket
+import ssl
 
 import httpx
 import openai
@@ -8,7 +9,12 @@ import pytest
 import trustme
 from cryptography.hazmat.primitives import serialization
 
-from tests.server.conftest import QUESTION, says, started
+from ragctl.config import load_settings
+from ragctl.server import Limits, access, http
+from ragctl.server.dispatch import Dispatcher
+from ragctl.server.tls import server_context
+from ragctl.service import Service
+from tests.server.conftest import PATIENCE, QUESTION, says, started
 
 
 def test_clients_that_trust_the_issuer_are_served_and_no_others(pump, certificate, cli, home, monkeypatch):
@@ -36,6 +42,17 @@ def test_clients_that_trust_the_issuer_are_served_and_no_others(pump, certificat
         monkeypatch.setenv("RAGCTL_HOME", str(home / "other"))
         monkeypatch.setenv("RAGCTL_TOKEN", token)
         assert "first frost" in cli("query", "frost", "--index", web.url).out
+
+
+def test_an_idle_client_does_not_hold_up_the_end(home, certificate, monkeypatch, caplog):
+    monkeypatch.setattr(http, "_DRAIN_SECONDS", PATIENCE / 2)  # uvicorn logs an error if they run out
+    listener, rules = access.listen("0", None, [], server_context(certificate.chain, certificate.key))
+    with (
+        httpx.Client(verify=ssl.create_default_context(cafile=certificate.issuer), trust_env=False) as idle,
+        http.serving(Dispatcher(Service(load_settings()), Limits()), listener, rules),
+    ):
+        assert idle.get(f"{rules.url}/healthz").status_code == 200
+    assert caplog.text == ""
 
 
 def test_a_network_address_needs_a_token_and_tls_or_plain_http(cli, certificate, monkeypatch):
