@@ -88,6 +88,9 @@ class Ragctl:
         keyword_only: bool = IndexRequest.keyword_only,
         include: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
+        clear_filters: bool = IndexRequest.clear_filters,
+        follow_links: bool | None = IndexRequest.follow_links,
+        include_secrets: bool | None = IndexRequest.include_secrets,
         on_event: OnEvent = None,
     ) -> IndexResult:
         """Bring `paths`, or every remembered root, up to date. `stream` takes the other options."""
@@ -96,6 +99,9 @@ class Ragctl:
             keyword_only=keyword_only,
             include=None if include is None else _strings(include),
             exclude=None if exclude is None else _strings(exclude),
+            clear_filters=clear_filters,
+            follow_links=follow_links,
+            include_secrets=include_secrets,
         )
         return drain(self.stream(request), on_event)
 

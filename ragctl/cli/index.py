@@ -35,10 +35,21 @@ def index(
         float | None, Option(metavar="SECONDS", help="Stop after this long; the next run resumes.")
     ] = None,
     include: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Only matching files. Remembered; '' clears.")
+        list[str] | None, Option(metavar="GLOB", help="Only matching files. Adds to those remembered.")
     ] = None,
     exclude: Annotated[
-        list[str] | None, Option(metavar="GLOB", help="Skip matching files. Remembered; '' clears.")
+        list[str] | None, Option(metavar="GLOB", help="Skip matching files. Adds to those remembered.")
+    ] = None,
+    clear_filters: Annotated[
+        bool, Option("--clear-filters", help="Drop the remembered --include and --exclude patterns.")
+    ] = False,
+    follow_links: Annotated[
+        bool | None,
+        Option("--follow-links/--no-follow-links", help="Follow links that leave the root. Remembered."),
+    ] = None,
+    include_secrets: Annotated[
+        bool | None,
+        Option("--include-secrets/--no-include-secrets", help="Read keys and credential files. Remembered."),
     ] = None,
     ocr: Annotated[bool | None, Option("--ocr/--no-ocr", help="Read scans and images. Remembered.")] = None,
     encoding: Annotated[
@@ -89,6 +100,9 @@ def index(
         max_time=max_time,
         include=tuple(include) if include else None,
         exclude=tuple(exclude) if exclude else None,
+        clear_filters=clear_filters,
+        follow_links=follow_links,
+        include_secrets=include_secrets,
         ocr=ocr,
         encoding=encoding,
         dry_run=dry_run,

@@ -46,6 +46,7 @@ def _describe(root: RootStatus) -> str:
         f"--exclude {pattern}" for pattern in root.exclude
     ]
     flags += ["--ocr"] * root.ocr + [f"--encoding {root.encoding}"] * bool(root.encoding)
+    flags += ["--follow-links"] * root.follow_links + ["--include-secrets"] * root.include_secrets
     return " ".join([root.path, *flags])
 
 

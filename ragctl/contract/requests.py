@@ -27,7 +27,10 @@ class Retrieval(StrEnum):
 
 @dataclass(frozen=True)
 class IndexRequest:
-    """Bring `paths`, or every remembered root, up to date. A root option left None keeps its remembered value."""
+    """Bring `paths`, or every remembered root, up to date. A root option left None keeps its remembered value.
+
+    `include` and `exclude` add to the remembered patterns, which `clear_filters` drops first.
+    """
 
     paths: tuple[str, ...] = ()
     keyword_only: bool = False
@@ -47,6 +50,9 @@ class IndexRequest:
     purge: bool = False
     move_root: tuple[str, str] | None = None  # from, to
     cluster: str | None = None  # the address of a Dask scheduler, whose workers read and embed
+    clear_filters: bool = False
+    follow_links: bool | None = None  # those that leave the root
+    include_secrets: bool | None = None
 
     def __post_init__(self) -> None:
         _require_at_least("--max-time", self.max_time, 0)

@@ -151,6 +151,8 @@ class RootStatus:
     exclude: tuple[str, ...]
     ocr: bool
     encoding: str | None
+    follow_links: bool = False
+    include_secrets: bool = False
 
 
 @dataclass(frozen=True)

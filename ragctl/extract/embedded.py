@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import METADATA, Block, Kind, heading, unread_scan
+from ragctl.extract.kept_out import SECRET, KeptOutError, is_private_key, why_kept_out
 from ragctl.extract.limits import (
     MAX_MEMBER_BYTES,
     MAX_NESTING,
@@ -48,6 +49,8 @@ def embedded_blocks(
     name: str, stream: IO[bytes], options: Options, charge: Allowance | None = None
 ) -> Iterator[Block]:
     """`charge` pays for a stream whose size was not known beforehand."""
+    if reason := why_kept_out(name, include_secrets=options.include_secrets):
+        raise KeptOutError(reason)
     piece = read_head(stream)
     form = identify(name, piece)
     if form.name == "image" and not options.ocr:
@@ -63,6 +66,8 @@ def embedded_blocks(
         if file.tell() > MAX_MEMBER_BYTES:
             raise SkippedError(f"inflates past the limit of {size_in_words(MAX_MEMBER_BYTES)}")
         piece = stream.read(MIB)
+    if not options.include_secrets and is_private_key(file, form.name):
+        raise KeptOutError(SECRET)
     return form.read(file, options)
 
 
@@ -80,7 +85,8 @@ def unread(name: str, error: Exception) -> Block:
 
 def archive_blocks(members: Iterable[Member], options: Options) -> Iterator[Block]:
     """Each member under its path. One that cannot be read is reported, and costs the others nothing."""
-    any_read, failure = False, ""
+    any_read = False
+    problems: list[ExtractionError] = []
     for member in members:
         if _JUNK.search(member.path):
             continue
@@ -99,9 +105,12 @@ def archive_blocks(members: Iterable[Member], options: Options) -> Iterator[Bloc
             raise
         except NotADocumentError:
             continue
+        except KeptOutError as error:
+            problems.append(error)
+            yield unread(member.path, error)
         except Exception as error:  # parsers raise all manner of things
             report = unread(member.path, error)
-            failure = failure or report.text
+            problems.append(FailedError(report.text))
             yield from (*title, report)
     if not any_read:
-        raise FailedError(failure) if failure else NotADocumentError("an archive without documents")
+        raise problems[0] if problems else NotADocumentError("an archive without documents")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from ragctl.contract.blocks import Block, unread_scan
 from ragctl.contract.errors import missing_extra
 from ragctl.extract.charset import require_encoding
+from ragctl.extract.kept_out import SECRET, KeptOutError, is_private_key
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
 from ragctl.extract.questions import with_questions
 from ragctl.extract.registry import Format, Options, identify, read_head
@@ -44,7 +45,7 @@ class Extractor:
             self._workers.pop().stop()
 
     def blocks(
-        self, path: Path, *, ocr: bool = False, encoding: str | None = None
+        self, path: Path, *, ocr: bool = False, encoding: str | None = None, include_secrets: bool = False
     ) -> Generator[Block, None, None]:
         """Streams a file's blocks. `SkippedError`, `FailedError` or `OSError` may come at any point.
 
@@ -52,7 +53,7 @@ class Extractor:
         """
         if encoding is not None:
             require_encoding(encoding)
-        options = Options(ocr, encoding, self.limits.max_inflated_bytes)
+        options = Options(ocr, encoding, self.limits.max_inflated_bytes, include_secrets)
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a FIFO would wait for ever
             raise SkippedError("not a regular file")
@@ -60,6 +61,8 @@ class Extractor:
             form = identify(path.name, read_head(file))
             if status.st_size > self.limits.max_bytes:
                 raise SkippedError(f"larger than the limit of {size_in_words(self.limits.max_bytes)}")
+            if not include_secrets and is_private_key(file, form.name):
+                raise KeptOutError(SECRET)
             if not form.sandboxed:
                 yield from with_questions(sized(form.read(file, options)))
                 return

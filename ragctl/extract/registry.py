@@ -21,6 +21,7 @@ class Options(NamedTuple):
     ocr: bool
     encoding: str | None
     max_inflated_bytes: int
+    include_secrets: bool = False
     nesting: int = 0  # how many archives or messages the file is inside
     allowance: Allowance | None = None  # shared by all that is inside the same file
 

@@ -12,7 +12,7 @@ from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
 from ragctl.extract import FailedError, Limits, SkippedError
 from ragctl.ingest.executors import Executor
 from ragctl.ingest.plan import Plan, Visit
-from ragctl.ingest.prepare import EXTRACTOR_VERSION, Facts
+from ragctl.ingest.prepare import Facts, extractor_for
 from ragctl.ingest.walk import describe
 from ragctl.store.records import FileRecord, State, digest_of
 from ragctl.store.sqlite.writer import Writer
@@ -49,7 +49,7 @@ def observe(visit: Visit, known: FileRecord | None, limits: Limits) -> FileRecor
         settled,
         digest,
         encoding=visit.root.encoding,
-        extractor=EXTRACTOR_VERSION,
+        extractor=extractor_for(visit.root),
     )
 
 
@@ -176,7 +176,10 @@ class TextPass:
             reason = error.reason if isinstance(error, FailedError) else f"a bug in ragctl: {error!a}"
             # The old chunks stay, marked stale: the file may have been caught halfway through a save.
             record = seen._replace(state=State.FAILED, reason=reason, date=known and known.date)
-            self._writer.put_file(record)
+            if known and known.extractor < 0 < seen.extractor:  # unless they may hold secrets
+                self._writer.replace_chunks(record, ())
+            else:
+                self._writer.put_file(record)
             self._result.partial = True
         was_indexed = known is not None and known.state is State.INDEXED
         if record.state is State.INDEXED:

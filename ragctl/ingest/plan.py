@@ -1,17 +1,18 @@
 """Decides what an index run will do, and refuses a run that looks like an accident. It changes nothing."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ragctl.contract.errors import RefusedError
+from ragctl.contract.events import Notice
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem
-from ragctl.ingest.prepare import EXTRACTOR_VERSION
+from ragctl.ingest.prepare import EXTRACTOR_VERSION, extractor_for
 from ragctl.ingest.roots import choose_roots
-from ragctl.ingest.walk import Listing, Walker
+from ragctl.ingest.walk import LEAVES_THE_ROOT, Listing, Walker
 from ragctl.store.records import Root, Signature, State, digest_of, owner, signature_of
 from ragctl.store.scope import lies_in
 from ragctl.store.sqlite.inventory import Inventory
@@ -44,8 +45,17 @@ class Plan:
     removals: list[str] = field(default_factory=list)
     vanished: set[str] = field(default_factory=set)  # the removals that no rule asked for
     unchanged: int = 0
+    behind_links: int = 0  # files that stay as they are until their root is told whether to follow links
     skipped: list[FileProblem] = field(default_factory=list)
     unreadable: list[FileProblem] = field(default_factory=list)
+
+    def warnings(self) -> Iterator[Notice]:
+        if self.behind_links:
+            yield Notice(
+                f"{self.behind_links:,} indexed file(s) lie behind links that leave the root, and are no longer "
+                "kept up to date. Add --follow-links to go on reading them, or --no-follow-links to remove them.",
+                warning=True,
+            )
 
     def changes_files(self, inventory: Inventory) -> bool:
         """A file with a problem on record is visited by every run, mostly just to be listed again."""
@@ -58,7 +68,7 @@ class Plan:
                 return os.access(visit.path, os.R_OK)
             is_same = known.settled and (known.signature, known.extractor) == (
                 visit.signature,
-                EXTRACTOR_VERSION,
+                extractor_for(visit.root),
             )
             return not is_same or (known.state is State.INDEXED and not known.scans)
 
@@ -80,17 +90,20 @@ def make_plan(
     gone = [r for r in refreshed if not os.path.exists(r.path) and owner(os.path.dirname(r.path), refreshed)]
     roots, refreshed = ([root for root in group if root not in gone] for group in (roots, refreshed))
     root_paths = [root.path for root in roots]
-    plan = Plan(roots=refreshed, forgotten=[root.path for root in remembered if root.path not in root_paths])
+    plan = Plan(forgotten=[root.path for root in remembered if root.path not in root_paths])
     for root in remembered:
         if root.path in plan.forgotten:
             plan.removals += [
                 path for path in inventory.signatures(root, None, EXTRACTOR_VERSION) if not owner(path, roots)
             ]
     for root in refreshed:
-        known = inventory.signatures(root, chunked_for, EXTRACTOR_VERSION)
+        known = inventory.signatures(root, chunked_for, extractor_for(root))
         if any(path != root.path and lies_in(path, root.path) for path in root_paths):
             known = {path: signature for path, signature in known.items() if owner(path, roots) == root}
         listing = Walker(root, root_paths, own_folders).walk()
+        behind_links = _behind_links(root, listing, root_paths, own_folders) & known.keys()
+        plan.behind_links += len(behind_links)
+        plan.roots.append(root if behind_links else root._replace(follow_links=bool(root.follow_links)))
         visits = [
             Visit(path, signature, root)
             for path, signature in listing.files.items()
@@ -100,6 +113,7 @@ def make_plan(
             path
             for path in known
             if path not in listing.files
+            and path not in behind_links
             and not any(lies_in(path, problem.path) for problem in listing.unreadable)
         ]
         # A file that still exists is leaving because of an ignore rule, which is deliberate.
@@ -119,6 +133,17 @@ def make_plan(
     staying = plan.vanished - focus.gone if focus and focus.gone is not None else set()
     plan.removals = sorted(set(plan.removals) - staying)
     return plan
+
+
+def _behind_links(
+    root: Root, listing: Listing, root_paths: Sequence[str], own_folders: Sequence[str]
+) -> set[str]:
+    """What an earlier ragctl, which followed every link, would have taken besides."""
+    if root.follow_links is not None or all(problem.reason != LEAVES_THE_ROOT for problem in listing.skipped):
+        return set()
+    return (
+        Walker(root._replace(follow_links=True), root_paths, own_folders).walk().files.keys() - listing.files
+    )
 
 
 def _plan_saved(saved: Sequence[str], roots: Sequence[Root], own_folders: Sequence[str]) -> Plan:

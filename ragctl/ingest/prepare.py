@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ragctl.contract.blocks import Block, Kind
 from ragctl.contract.passages import Chunk
 from ragctl.extract import Extractor
+from ragctl.extract.kept_out import SECRET
 from ragctl.ingest.chunker import chunk
 from ragctl.ingest.cutting import ROUGH_COUNTER, TokenCounter
 from ragctl.models import Model, damaged
@@ -20,10 +21,15 @@ from ragctl.store.records import Root
 from ragctl.text.dates import date_in
 
 # Raise it when a reader or the chunker gives something better. The next run then reads every file again.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 _MAX_NAMED = 5  # of the members or attachments that cannot be read
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]
+
+
+def extractor_for(root: Root) -> int:
+    """A file that was read with secrets let in is not current without, and the other way round."""
+    return -EXTRACTOR_VERSION if root.include_secrets else EXTRACTOR_VERSION
 
 
 class Facts(NamedTuple):
@@ -42,7 +48,10 @@ class Document:
         self._stated = self._modified = ""
 
     def chunks(self, extractor: Extractor, counter: TokenCounter) -> Generator[Chunk, None, None]:
-        blocks = extractor.blocks(Path(self._path), ocr=self._root.ocr, encoding=self._root.encoding)
+        root = self._root
+        blocks = extractor.blocks(
+            Path(self._path), ocr=root.ocr, encoding=root.encoding, include_secrets=root.include_secrets
+        )
         with closing(blocks):
             yield from chunk(self._text(blocks), counter)
 
@@ -51,7 +60,8 @@ class Document:
         return Facts(self._gaps(), self._date(), self.scans)
 
     def _gaps(self) -> str | None:
-        gaps = self._unread[:_MAX_NAMED]
+        # Secrets come first, since an original that has one is withheld on the strength of this.
+        gaps = sorted(self._unread, key=lambda gap: not gap.startswith(SECRET))[:_MAX_NAMED]
         if more := len(self._unread) - len(gaps):
             gaps.append(f"{more:,} more")
         said = [f"not read in full: {', '.join(gaps)}"] if gaps else []

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import IndexRequest
 from ragctl.extract import require_encoding
+from ragctl.ingest import filters
 from ragctl.store.records import Root, owner
 from ragctl.store.scope import compile_patterns, lies_in
 
@@ -41,7 +43,7 @@ def checked_move(move: tuple[str, str], roots: Sequence[Root]) -> tuple[str, str
 
 def choose_roots(request: IndexRequest, remembered: Sequence[Root], only: str | None = None) -> Roots:
     """A request that names nothing refreshes every root, or those in `only`."""
-    options = _root_options(request)
+    _check_options(request)
     roots = {root.path: root for root in remembered}
     for given in request.forget:
         roots.pop(_remembered(given, remembered), None)
@@ -60,11 +62,11 @@ def choose_roots(request: IndexRequest, remembered: Sequence[Root], only: str | 
         wanted = [only] if only else list(roots)
     arrivals, left = _follow_links(roots, list(roots) if request.rebuild else wanted)
     for path, name in named:
-        root = roots.get(path) or (owner(path, roots.values()) or Root(path))._replace(path=path, names=())
+        root = roots.get(path) or _new_root(path, owner(path, roots.values()))
         roots[path] = _with_names(root, [name])
         left.pop(path, None)
     roots |= {
-        path: roots[path]._replace(**options)
+        path: _with_options(roots[path], request)
         for path in (wanted if named else wanted + arrivals)
         if path in roots
     }
@@ -95,6 +97,15 @@ def _follow_links(roots: dict[str, Root], wanted: Sequence[str]) -> tuple[list[s
     return arrivals, {old: new for old, new in left.items() if not roots[old].names}
 
 
+def _new_root(path: str, around: Root | None) -> Root:
+    """What the root around it keeps out stays out."""
+    if around is None:
+        return Root(path)
+    folder = PurePath(path).relative_to(around.path)
+    include, exclude = (filters.seen_from(folder, patterns) for patterns in (around.include, around.exclude))
+    return around._replace(path=path, names=(), include=include, exclude=exclude)
+
+
 def _with_names(root: Root, names: Sequence[str]) -> Root:
     return root._replace(names=tuple(dict.fromkeys((*root.names, *names))))
 
@@ -112,16 +123,24 @@ def _remembered(given: str, roots: Sequence[Root]) -> str:
     )
 
 
-def _root_options(request: IndexRequest) -> dict[str, Any]:
-    options: dict[str, Any] = {}
-    for name, patterns in (("include", request.include), ("exclude", request.exclude)):
-        if patterns is not None:
-            compile_patterns(patterns)
-            options[name] = tuple(filter(None, patterns))
-    if request.ocr is not None:
-        options["ocr"] = request.ocr
-    if request.encoding is not None:
-        options["encoding"] = None if request.encoding == "auto" else request.encoding
-        if options["encoding"]:
-            require_encoding(request.encoding)
-    return options
+def _check_options(request: IndexRequest) -> None:
+    compile_patterns([*(request.include or ()), *(request.exclude or ())])
+    if request.encoding and request.encoding != "auto":
+        require_encoding(request.encoding)
+
+
+def _with_options(root: Root, request: IndexRequest) -> Root:
+    if request.clear_filters:
+        root = root._replace(include=(), exclude=())
+    options: dict[str, Any] = {
+        name: value
+        for name in ("ocr", "encoding", "follow_links", "include_secrets")
+        if (value := getattr(request, name)) is not None
+    }
+    if request.encoding == "auto":
+        options["encoding"] = None
+    return root._replace(
+        include=filters.added(root.include, request.include or ()),
+        exclude=filters.added(root.exclude, request.exclude or ()),
+        **options,
+    )

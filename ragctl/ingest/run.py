@@ -139,6 +139,7 @@ class IndexRun:
                 writer.set_embedder(EmbedderRecord(manifest.name, manifest.fingerprint, manifest.dimensions))
             for root in plan.roots:
                 writer.put_root(root)
+        yield from plan.warnings()
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
         text_pass = TextPass(writer, result, self.limits, _chunked_for(model), executor)
         yield from text_pass.run(plan, is_due)

@@ -25,7 +25,12 @@ def index_status(inventory: Inventory, location: Location) -> IndexStatus:
         pending=inventory.count_pending(),
         bytes=_size_of(location.folder),
         indexed_at=inventory.indexed_at(),
-        roots=[RootStatus(r.path, r.include, r.exclude, r.ocr, r.encoding) for r in inventory.roots()],
+        roots=[
+            RootStatus(
+                r.path, r.include, r.exclude, r.ocr, r.encoding, bool(r.follow_links), r.include_secrets
+            )
+            for r in inventory.roots()
+        ],
         failed=[],
         skipped=[],
         encrypted=location.is_encrypted,

@@ -11,10 +11,12 @@ from pathspec import GitIgnoreSpec
 
 from ragctl.contract.results import FileProblem
 from ragctl.extract.charset import decode
+from ragctl.extract.kept_out import why_kept_out
 from ragctl.store.records import Root, Signature, signature_of
 from ragctl.store.scope import compile_patterns, lies_in
 
 IGNORE_FILES = (".gitignore", ".ragignore")  # of two in one folder, the later decides
+LEAVES_THE_ROOT = "a link that leaves the root; --follow-links follows it"
 
 # The ignore files in force, outermost first: (its folder with a trailing separator, its path, its patterns).
 _Ignores = tuple[tuple[str, str, GitIgnoreSpec], ...]
@@ -79,7 +81,7 @@ class Walker:
             reason = self._why_left_out(current, name, os.path.isdir(current), ignores)
             if os.name == "nt" and os.path.lexists(current) and _has_hidden_attribute(os.lstat(current)):
                 reason = "hidden"
-            if not reason and os.path.islink(current):
+            if not reason and _is_link_at(current):
                 reason = self._why_not_followed(current, [])
             if reason:
                 return reason if current == path else f"its folder {current} is {reason}"
@@ -116,12 +118,20 @@ class Walker:
             return "a broken symlink"
         if any(lies_in(target, place) for place in (*self._all_roots, *self._own_folders, *followed)):
             return f"a link to {target}, which is walked under its own name"
-        if os.path.isdir(target):
-            followed.append(target)
+        if not self._root.follow_links:
+            return LEAVES_THE_ROOT
+        if not os.path.isdir(target):
+            return self._why_kept_out(target)
+        followed.append(target)
         return None
 
-    @staticmethod
-    def _visit_file(path: str, listing: Listing, entry: os.DirEntry[str] | None = None) -> None:
+    def _why_kept_out(self, path: str) -> str | None:
+        return why_kept_out(os.path.basename(path), include_secrets=self._root.include_secrets)
+
+    def _visit_file(self, path: str, listing: Listing, entry: os.DirEntry[str] | None = None) -> None:
+        if reason := self._why_kept_out(path):  # even a root: the shell names each file of `docs/*`
+            listing.skipped.append(FileProblem(path, reason))
+            return
         try:
             status = entry.stat() if entry else os.stat(path)  # on Windows the entry already has it
         except FileNotFoundError:
@@ -188,6 +198,15 @@ def _is_link(entry: os.DirEntry[str]) -> bool:
     """A symlink, or on Windows a junction too."""
     return entry.is_symlink() or (
         os.name == "nt" and entry.is_dir() and os.path.realpath(entry) != entry.path
+    )
+
+
+def _is_link_at(path: str) -> bool:
+    folder, name = os.path.split(path)
+    return os.path.islink(path) or (
+        os.name == "nt"
+        and os.path.isdir(path)
+        and os.path.realpath(path) != os.path.join(os.path.realpath(folder), name)
     )
 
 

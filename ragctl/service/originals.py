@@ -6,8 +6,10 @@ from ragctl.contract.browsing import OriginalResult
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.handles import require_file_id
 from ragctl.extract.charset import is_text, open_text
+from ragctl.extract.kept_out import SECRET, is_private_key, why_kept_out
 from ragctl.extract.registry import read_head
-from ragctl.store.records import FileRecord
+from ragctl.store.records import FileRecord, Root, owner
+from ragctl.store.scope import lies_in
 from ragctl.store.sqlite.listing import path_of
 from ragctl.store.sqlite.reader import Index, Snapshot
 from ragctl.text.guard import Guard
@@ -25,8 +27,9 @@ def original(store: Index, id_: str) -> OriginalResult:
                 "`ragctl index` drops what has vanished.",
             )
         stale = file.is_stale()
-        if stale and os.path.realpath(file.path) != file.path:
-            raise _withheld(file, "it is a link, and no longer leads to what was indexed")
+        root = owner(file.path, snapshot.roots()) or Root(file.path)
+        if reason := _why_kept_out(file, root, stale=stale):
+            raise _withheld(file, reason)
         if store.guard.redacts and (reason := _why_not_unredacted(snapshot, file, store.guard, stale=stale)):
             raise _withheld(file, reason)
     return OriginalResult(file.path, stale)
@@ -37,6 +40,22 @@ def indexed_file(snapshot: Snapshot, id_: str) -> FileRecord:
     if (path := path_of(snapshot.db, id_)) and (file := snapshot.file(path)):
         return file
     raise RefusedError("not_indexed", "No indexed file has that id.", "List the files again.")
+
+
+def _why_kept_out(file: FileRecord, root: Root, *, stale: bool) -> str | None:
+    """What an index run would keep out, whether or not one has seen the file as it is now."""
+    target = os.path.realpath(file.path)
+    if stale and target != file.path:
+        return "it is a link, and no longer leads to what was indexed"
+    if not (root.follow_links or lies_in(target, os.path.realpath(root.path))):
+        return "it lies behind a link that leaves its root, which has no --follow-links"
+    if root.include_secrets:
+        return None
+    named_as_secret = why_kept_out(os.path.basename(target), include_secrets=False) == SECRET
+    with open(target, "rb") as raw:
+        if named_as_secret or SECRET in (file.reason or "") or (stale and is_private_key(raw, "text")):
+            return "it holds a key or credentials"
+    return None
 
 
 def _why_not_unredacted(snapshot: Snapshot, file: FileRecord, guard: Guard, *, stale: bool) -> str | None:

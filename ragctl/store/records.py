@@ -26,6 +26,9 @@ class Root(NamedTuple):
     ocr: bool = False
     encoding: str | None = None
     names: tuple[str, ...] = ()  # how it was given: absolute, but with links kept. `path` has them resolved.
+    # None in a root from before that was a choice. Its links are not followed, and what came through them stays.
+    follow_links: bool | None = False
+    include_secrets: bool = False
 
     def places(self) -> dict[str, tuple[str, ...]]:
         """Where its names lead now, each place with the names that lead there. A broken link changes nothing."""
@@ -59,7 +62,7 @@ class FileRecord(NamedTuple):
     chunked_for: str = ""  # the fingerprint of the embedder whose tokenizer measured its chunks
     encoding: str | None = None
     scans: int = 0  # pages or images that await OCR
-    extractor: int = 0  # the version of the readers that made its chunks
+    extractor: int = 0  # the version of the readers that made its chunks; negated if they let secrets in
     date: str | None = None  # the document's own, in ISO 8601
 
     @property
@@ -150,7 +153,13 @@ def status_from(values: dict[str, Any]) -> IndexStatus:
     known = {name: values[name] for name in IndexStatus.__match_args__ if name in values}
     known["roots"] = [
         RootStatus(
-            root["path"], tuple(root["include"]), tuple(root["exclude"]), root["ocr"], root["encoding"]
+            root["path"],
+            tuple(root["include"]),
+            tuple(root["exclude"]),
+            root["ocr"],
+            root["encoding"],
+            root.get("follow_links", False),
+            root.get("include_secrets", False),
         )
         for root in values["roots"]
     ]

@@ -98,7 +98,7 @@ def test_fifos_loops_and_broken_links_are_skipped_with_the_reason(cli, put, docs
     }.items():
         (docs / name).symlink_to(target)
     (tmp_path / "shared" / "back").symlink_to(docs)
-    outcome = cli("index", docs, "--json")
+    outcome = cli("index", docs, "--follow-links", "--json")
     reasons = {os.path.basename(problem["path"]): problem["reason"] for problem in outcome.json["skipped"]}
     assert (outcome.code, outcome.json["added"]) == (0, 2)
     assert "FIFO" in reasons.pop("pipe")

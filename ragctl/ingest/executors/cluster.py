@@ -107,7 +107,7 @@ class ClusterExecutor:
             return
         parcel = self._parcel_of[visit.path] = self._filling
         parcel.files[visit.path] = tasks.File(
-            path.name, content, visit.root.ocr, visit.root.encoding, self._limits
+            path.name, content, visit.root.ocr, visit.root.encoding, visit.root.include_secrets, self._limits
         )
         self._sent_bytes += len(content)
         if len(parcel.files) >= _PARCEL_FILES or parcel.size >= _PARCEL_BYTES:

@@ -31,6 +31,7 @@ class File:
     content: bytes
     ocr: bool
     encoding: str | None
+    include_secrets: bool
     limits: Limits
 
 
@@ -134,7 +135,8 @@ def _read(equipment: Equipment, file: File) -> tuple[list[Chunk], Facts]:
     with tempfile.TemporaryDirectory(dir=equipment.folder) as folder:
         path = Path(folder, file.name)
         path.write_bytes(file.content)
-        document = Document(str(path), Root(folder, ocr=file.ocr, encoding=file.encoding))
+        root = Root(folder, ocr=file.ocr, encoding=file.encoding, include_secrets=file.include_secrets)
+        document = Document(str(path), root)
         return list(document.chunks(equipment.extractor(file.limits), equipment.counter())), document.facts()
 
 

@@ -31,10 +31,11 @@ class Inventory:
         return version
 
     def roots(self) -> list[Root]:
-        roots = []
+        roots, permissions = [], self._permissions()
         for path, options in self._db.execute("SELECT path, options FROM roots ORDER BY path"):
             values: dict[str, Any] = json.loads(options)
             values |= {key: tuple(value) for key, value in values.items() if isinstance(value, list)}
+            values |= permissions.get(os.fsdecode(path), {"follow_links": None})
             roots.append(Root(os.fsdecode(path), **values))
         return roots
 
@@ -106,6 +107,10 @@ class Inventory:
     def may_have_pending(self) -> bool:
         """False once every chunk is known to have a vector. It spares queries a pass over all chunks."""
         return bool(self._meta("may_have_pending"))
+
+    def _permissions(self) -> dict[str, dict[str, Any]]:
+        """By root. They are kept apart from its other options, among which ragctl 0.2 allows none that it lacks."""
+        return self._meta("permissions") or {}
 
     def _embedded_through(self) -> int:
         """Every chunk up to this id has its vector, so a small change to a large index looks only past it."""

@@ -99,23 +99,29 @@ class Writer(Inventory):
 
     def put_root(self, root: Root) -> None:
         options = {key: value for key, value in root._asdict().items() if key != "path"}
+        permitted = {key: options.pop(key) for key in ("follow_links", "include_secrets")}
+        self._set_meta("permissions", self._permissions() | {root.path: permitted})
         self._db.execute("REPLACE INTO roots VALUES (?, ?)", (os.fsencode(root.path), json.dumps(options)))
 
     def remove_root(self, path: str) -> None:
         self._db.execute("DELETE FROM roots WHERE path = ?", (os.fsencode(path),))
+        self._set_meta("permissions", {root: of for root, of in self._permissions().items() if root != path})
 
     def move_root(self, old: str, new: str) -> None:
         """Point a root, and all that lies in it, at a new place. The old one may be another system's path."""
         flavour = PurePosixPath if old.startswith("/") else PureWindowsPath
+
+        def moved(path: str) -> str | None:
+            is_inside = flavour(path).is_relative_to(old)
+            return os.path.join(new, *flavour(path).relative_to(old).parts) if is_inside else None
+
         for root in self.roots():
-            if flavour(root.path).is_relative_to(old):
-                self.put_root(root._replace(names=()))  # they would lead back
-        for table in ("roots", "files"):
-            for (stored,) in self._db.execute(f"SELECT path FROM {table}").fetchall():
-                path = flavour(os.fsdecode(stored))
-                if path.is_relative_to(old):
-                    moved = os.fsencode(os.path.join(new, *path.relative_to(old).parts))
-                    self._db.execute(f"UPDATE {table} SET path = ? WHERE path = ?", (moved, stored))
+            if path := moved(root.path):
+                self.remove_root(root.path)
+                self.put_root(root._replace(path=path, names=()))  # the names would lead back
+        for (stored,) in self._db.execute("SELECT path FROM files").fetchall():
+            if path := moved(os.fsdecode(stored)):
+                self._db.execute("UPDATE files SET path = ? WHERE path = ?", (os.fsencode(path), stored))
         if flavour(old).name != os.path.basename(new):
             self._rename_chunks()
 
