@@ -1,6 +1,7 @@
 """Gathers what goes into a bundle and writes it. The file appears whole or not at all."""
 
 import hashlib
+import math
 import os
 import shutil
 import tempfile
@@ -21,8 +22,12 @@ from ragctl.contract.events import Notice, Progress, Stream
 from ragctl.models import Model
 from ragctl.store.location import Location
 from ragctl.store.sqlite import transfer
+from ragctl.store.sqlite.erasure import erase
 from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.redacting import redact_stored
 from ragctl.store.sqlite.schema import FORMAT as INDEX_FORMAT
+from ragctl.store.sqlite.writer import writing
+from ragctl.text.guard import Guard
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ def _gather(
     chosen = _choose_models(settings, selection.models)
     extras = selection.extras
     if selection.index:
-        snapshot = _snapshot(settings, staging / layout.INDEX)
+        snapshot = yield from _snapshot(settings, staging / layout.INDEX)
         if selection.models != ():
             chosen = _with_embedder_of(snapshot, chosen, settings)
         extras += ("encrypt",) * snapshot.is_encrypted
@@ -108,7 +113,7 @@ def _built(settings: Settings, name: str) -> Model:
     )
 
 
-def _snapshot(settings: Settings, folder: Path) -> Location:
+def _snapshot(settings: Settings, folder: Path) -> Stream[Location]:
     settings.require_local("A bundle")
     try:
         transfer.copy(Location(settings.index, settings.key), folder)
@@ -116,7 +121,23 @@ def _snapshot(settings: Settings, folder: Path) -> Location:
         if error.code != "no_index":
             raise
         raise RefusedError(error.code, error.message, "Make one first, or add --no-index.") from error
-    return Location(folder, settings.key)
+    copy = Location(folder, settings.key)
+    # The index itself may still hold what a run has yet to erase, or what a new pattern hides.
+    with writing(copy) as writer:
+        writer.upgrade()
+        writer.discard_draft()
+        pending = writer.count_pending()
+        if settings.redact:
+            redact_stored(writer, Guard(redact=settings.redact))
+        if writer.redacted_for():
+            writer.forget_redacted_digests()
+        yield from erase(writer, settings.threads, math.inf, rewrite=True)
+        if writer.count_pending() > pending:
+            yield Notice(
+                "Passages that `redact` newly alters go without vectors. Run `ragctl index` first to embed them.",
+                warning=True,
+            )
+    return copy
 
 
 def _with_embedder_of(index: Location, chosen: list[Model], settings: Settings) -> list[Model]:

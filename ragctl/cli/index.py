@@ -12,7 +12,7 @@ from ragctl.cli import completion
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.terminal import counted, one_line, prompt_passphrase, say, say_json, tell
-from ragctl.config import passphrase_from
+from ragctl.config import load_settings, passphrase_from
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.events import Notice
 from ragctl.contract.requests import IndexRequest
@@ -87,7 +87,7 @@ def index(
         bool, Option("--rekey", help="Change the passphrase to the one in RAGCTL_NEW_KEY.")
     ] = False,
     purge: Annotated[
-        bool, Option("--purge", help="Afterwards, erase every trace of removed documents.")
+        bool, Option("--purge", help="Afterwards, write the whole index afresh, and delete damaged copies.")
     ] = False,
     cluster: Annotated[
         str | None, Option(metavar="ADDRESS", help="Read and embed on the workers of this Dask scheduler.")
@@ -144,9 +144,14 @@ def _watch(session: Session, request: IndexRequest) -> ExitCode:
 
 def _report_changes(session: Session, request: IndexRequest) -> None:
     from ragctl.ingest.watch import Watch
+    from ragctl.text.guard import Guard
+
+    def read_guard() -> Guard:
+        return Guard(redact=load_settings(home=session.settings.home).redact)
 
     told: set[FileProblem] = set()
-    with closing(Watch(session.service.index_run(request), session.follow).outcomes()) as outcomes:
+    watch = Watch(session.service.index_run(request), session.follow, read_guard)
+    with closing(watch.outcomes()) as outcomes:
         for outcome in outcomes:
             if isinstance(outcome, Notice):
                 if outcome.warning or not session.quiet:

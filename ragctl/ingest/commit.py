@@ -17,6 +17,8 @@ from ragctl.ingest.walk import describe
 from ragctl.store.records import FileRecord, State, digest_of
 from ragctl.store.sqlite.writer import Writer
 from ragctl.text.dates import date_in
+from ragctl.text.guard import Guard
+from ragctl.text.redaction import redacted_document
 
 _COMMIT_SECONDS = 0.5
 _MOST_AHEAD = 4096  # files, most of which may need no reading
@@ -82,12 +84,14 @@ class TextPass:
         limits: Limits,
         chunked_for: str | None,
         executor: Executor,
+        guard: Guard,
     ) -> None:
         self._writer = writer
         self._result = result
         self._limits = limits
         self._chunked_for = chunked_for
         self._executor = executor
+        self._guard = guard
         self._observed: dict[str, FileRecord | None] = {}  # the files that were looked at ahead of their turn
 
     def run(self, plan: Plan, is_due: Callable[[], bool]) -> Generator[Progress, None, None]:
@@ -190,8 +194,9 @@ class TextPass:
         return record
 
     def _read_afresh(self, visit: Visit, record: FileRecord) -> FileRecord:
-        (chunks, facts), writer = self._executor.read(visit), self._writer
-        with closing(chunks):
+        (read, facts), writer = self._executor.read(visit), self._writer
+        with closing(read):
+            chunks = redacted_document(self._guard, list(read)) if self._guard.redacts else read
             if not _is_large(visit):
                 return self._complete(writer.replace_chunks(record, chunks), facts(), record)
             writer.write_draft(visit.path, chunks)

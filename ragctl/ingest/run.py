@@ -27,9 +27,10 @@ from ragctl.store.lock import writer_lock
 from ragctl.store.records import EmbedderRecord, State
 from ragctl.store.sqlite import cipher, transfer
 from ragctl.store.sqlite.database import explained
+from ragctl.store.sqlite.erasure import erase, purge
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.store.sqlite.publisher import publish_graph
 from ragctl.store.sqlite.reader import Index
+from ragctl.store.sqlite.redacting import redact_stored
 from ragctl.store.sqlite.writer import Writer, writing
 
 
@@ -74,7 +75,8 @@ class IndexRun:
         with self.index.inventory_or_blank() as inventory:
             plan = self._plan(inventory, model)
             would_embed = not self.request.keyword_only and inventory.may_have_pending()
-            return plan if would_embed or plan.changes_files(inventory) else None
+            would_redact = inventory.redacted_for() != self.index.guard.fingerprint
+            return plan if would_embed or would_redact or plan.changes_files(inventory) else None
 
     def _change_key(self, passphrase: str) -> IndexResult:
         location = self.index.location
@@ -129,6 +131,7 @@ class IndexRun:
             writer.upgrade()
             if self.request.move_root:
                 writer.move_root(*checked_move(self.request.move_root, writer.roots()))
+            redact_stored(writer, self.index.guard)
             plan = self._plan(writer, model)
             if embedder and (self.request.rebuild or writer.may_have_pending() or plan.changes_files(writer)):
                 embedder.verify()
@@ -141,7 +144,7 @@ class IndexRun:
                 writer.put_root(root)
         yield from plan.warnings()
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), executor)
+        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), executor, self.index.guard)
         yield from text_pass.run(plan, is_due)
 
         result.pending = writer.count_pending()
@@ -185,14 +188,12 @@ class IndexRun:
                 yield cluster
 
     def _tidy(self, writer: Writer, result: IndexResult, deadline: float) -> Stream[None]:
-        if not result.deferred or self.request.purge:
-            writer.reclaim()
         if self.request.purge:
-            writer.drop_remnants()
+            return purge(writer, self.threads, deadline)
         has_changed = bool(result.added or result.updated or result.removed)
-        yield from publish_graph(writer, self.threads, deadline, after_changes=has_changed)
-        if self.request.purge:
-            writer.compact()
+        return erase(
+            writer, self.threads, deadline, keep_vectors=bool(result.deferred), after_changes=has_changed
+        )
 
     def _rehearse(self, inventory: Inventory, model: Model | None) -> IndexResult:
         """What a run would do, as far as can be told without extracting any text."""

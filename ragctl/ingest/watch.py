@@ -18,6 +18,8 @@ from ragctl.ingest.plan import Focus, Plan
 from ragctl.ingest.roots import resolve
 from ragctl.ingest.run import IndexRun
 from ragctl.ingest.watched import Watched, WatchedRoots
+from ragctl.store.sqlite.reader import Index
+from ragctl.text.guard import Guard
 
 _TICK_SECONDS = 0.25
 _TURN_SECONDS = 0.4  # a run works this long before it gives way to a newer change
@@ -29,8 +31,16 @@ Outcome = IndexResult | RagctlError | Notice
 
 
 class Watch:
-    def __init__(self, first: IndexRun, follow: Callable[[Stream[Any]], Any]) -> None:
-        """`follow` runs a stream to its result."""
+    def __init__(
+        self,
+        first: IndexRun,
+        follow: Callable[[Stream[Any]], Any],
+        read_guard: Callable[[], Guard] | None = None,
+    ) -> None:
+        """`follow` runs a stream to its result.
+
+        `read_guard` gives the patterns as they are now. A run under old ones would store again what another erased.
+        """
         request = first.request
         if request.dry_run or request.purge or request.max_time is not None or request.new_key is not None:
             raise InputError(
@@ -42,6 +52,7 @@ class Watch:
         # The other options are remembered by the index, or are meant once.
         self._later = IndexRequest(keyword_only=request.keyword_only, embedder=request.embedder, wait=True)
         self._follow = follow
+        self._read_guard = read_guard or (lambda: first.index.guard)
         own_folders = [resolve(str(folder)) for folder in first.own_folders]
         self._roots = WatchedRoots(first.index, request.paths, own_folders)
 
@@ -116,7 +127,11 @@ class Watch:
 
     def _run(self, focus: Focus) -> IndexRun:
         return replace(
-            self._first, request=self._later, focus=focus, gives_way=_after_a_turn(self._roots.has_news)
+            self._first,
+            request=self._later,
+            index=Index(self._first.index.location, self._read_guard()),
+            focus=focus,
+            gives_way=_after_a_turn(self._roots.has_news),
         )
 
 

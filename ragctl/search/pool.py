@@ -54,7 +54,7 @@ class Pool:
         scores: dict[int, float] = defaultdict(float)
         for word in words:
             found = [
-                pooling.term_weights(snapshot.db, word, shortlist, size)
+                snapshot.term_weights(word, shortlist, size)
                 for snapshot, shortlist, size in zip(snapshots, shortlists, sizes, strict=True)
             ]
             idf = pooling.idf(sum(matching for matching, _ in found), sum(sizes))
@@ -81,11 +81,8 @@ class Pool:
     def copies(self, passage: Passage) -> dict[int, str]:
         at = [member.collection for member in self.members].index(passage.collection)
         content = pooling.content_hash(self.members[at].snapshot.db, passage.id)
-        found = self._pooled(
-            pooling.chunks_with(m.snapshot.db, m.snapshot.selection, content) for m in self.members
-        )
-        del found[self._id(at, passage.id)]
-        return found
+        found = self._pooled(member.snapshot.chunks_with(content) for member in self.members)
+        return found if found.pop(self._id(at, passage.id), None) else {}
 
     def sample(self, words: Sequence[str], count: int) -> list[str]:
         return list(islice(_in_turn(member.snapshot.sample(words, count) for member in self.members), count))

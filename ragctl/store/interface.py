@@ -63,10 +63,7 @@ class Searchable(Readable, Protocol):
         """The chunks that best match any of `words`, as chunk id -> BM25."""
 
     def containing(self, literal: str) -> Iterator[tuple[int, str]]:
-        """The chunks that hold `literal`, punctuation and all, best first, with their text in context.
-
-        That text is for ranking, and is not redacted.
-        """
+        """The chunks that hold `literal`, punctuation and all, best first, with their text in context."""
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
         """The chunks nearest to `query`, as chunk id -> cosine. With no `expansion` the search is exact."""

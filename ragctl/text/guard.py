@@ -1,5 +1,7 @@
 """Applies the configured patterns to one text: questions to refuse, and words to withhold."""
 
+import hashlib
+import json
 import re
 from collections.abc import Iterable, Sequence
 
@@ -17,6 +19,12 @@ class Guard:
     @property
     def redacts(self) -> bool:
         return bool(self._redact)
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Of the `redact` patterns, which may themselves spell out a secret."""
+        patterns = sorted({pattern.pattern for pattern in self._redact})
+        return hashlib.sha256(json.dumps(patterns).encode()).hexdigest() if patterns else None
 
     def admit(self, question: str) -> None:
         if any(pattern.search(question) for pattern in self._refuse):

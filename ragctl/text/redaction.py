@@ -115,6 +115,23 @@ class Redaction:
             self._note_title(row, (0, len(row.partition("; ")[0])), secrets)
 
 
+def redacted_document(guard: Guard, chunks: Sequence[Chunk]) -> list[Chunk]:
+    """A whole document, as it is to be stored."""
+    redaction = Redaction(guard, dict(enumerate(chunks)))
+    redacted: list[Chunk] = []
+    for table, group in groupby(enumerate(chunks), key=lambda item: item[1].record and item[1].record.table):
+        run = [redaction.apply(*item) for item in group]
+        if table:
+            # A row that is hidden whole loses its column names. It must stay in its table, or a sum would miss it.
+            tables = [chunk.record.table for chunk in run if chunk.record]
+            plainest = min(tables, key=lambda shown: shown.columns.count(MARK))
+            run = [
+                chunk._replace(record=chunk.record and chunk.record._replace(table=plainest)) for chunk in run
+            ]
+        redacted += run
+    return redacted
+
+
 def _secrets_by_chunk(guard: Guard, chunks: Sequence[Chunk]) -> dict[int, list[Span]]:
     """Each chunk is matched alone, as `^` and `$` expect, and then the document in each way that it may read."""
     found = defaultdict(list, {at: spans for at, c in enumerate(chunks) if (spans := guard.secrets(c.text))})

@@ -45,5 +45,5 @@ if __name__ == "__main__":
                 )
             with writing(Location(target / name, key)) as writer:
                 writer.move_root(str(docs), "/manuals")
-                writer.compact()
+                writer.release_free_pages(rewrite=True)
             (target / name / "writer.lock").unlink(missing_ok=True)

@@ -98,14 +98,14 @@ def test_the_key_can_be_changed_and_standard_sqlcipher_opens_the_file(
         assert db.execute("SELECT count(*) FROM chunks").fetchone() == (3,)
 
 
-def test_purge_erases_a_removed_document(cli, put, docs, index_folder):
+def test_purge_writes_the_index_afresh_and_deletes_damaged_copies(cli, put, docs, index_folder):
     put("many.md", "".join(f"# h{n}\n\ntext {n}\n\n" for n in range(40)))
     secret = put("zzsecret.txt", "xylophonist")
     cli("index", docs)
     graphs = list(index_folder.glob("*.usearch"))
     secret.unlink()
     cli("index")
-    assert traces_in(index_folder, [b"ylophonist"])
+    (index_folder / "damaged-index.sqlite").write_text("xylophonist")
     assert cli("index", "--purge").code == 0
     assert traces_in(index_folder, [b"ylophonist", b"zzsecret"]) == set()
     assert not graphs[0].exists()

@@ -276,7 +276,7 @@ def test_a_vector_goes_with_the_last_chunk_that_uses_it(cli, put, docs, index_fo
         if course == "large":
             patch.setattr(writer, "_MOST_RELEASED", 2)
         if course == "cut off":
-            patch.setattr(writer.Writer, "reclaim", lambda self: None)
+            patch.setattr("ragctl.ingest.run.erase", lambda *_, **__: iter(()))
         cli("index")
     if course == "cut off":
         put("d/note.txt", "Two fans.")

@@ -18,6 +18,7 @@ from ragctl.store.sqlite.schema import FORMAT, SCHEMA
 from ragctl.store.sqlite.version import require_sqlite, require_tokenizer
 
 _BUSY_SECONDS = 30
+_READER_SECONDS = 5  # a search is over by then, and a publish may take hours
 _SIDE_FILES = ("-shm", "-wal")
 
 
@@ -38,7 +39,17 @@ def open_for_writing(location: Location, *, verify: bool = False) -> Database:
         # Under WAL, NORMAL may lose the last commits to a power cut but never corrupts; they are redone.
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA secure_delete = ON")  # only some builds zero what is deleted by default
     return db
+
+
+def empty_log(db: Database, *, wait: bool) -> bool:
+    """False if a reader still needs it."""
+    db.execute(f"PRAGMA busy_timeout = {1000 * _READER_SECONDS * wait}")
+    try:
+        return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {1000 * _BUSY_SECONDS}")
 
 
 def blank() -> Database:
@@ -141,6 +152,12 @@ def _explain(error: Exception, folder: Path) -> RagctlError | None:
         )
     if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
         return _damaged(folder, cause)
+    if code == sqlite3.SQLITE_ERROR and "invalid fts5 file format" in str(error):
+        return RefusedError(
+            "old_sqlite",
+            f"A newer SQLite than Python's, {sqlite3.sqlite_version}, wrote the keyword index in {folder}.",
+            "Run `ragctl index` here to rebuild it, or bring the index in a bundle.",
+        )
     if code == sqlite3.SQLITE_BUSY:
         return BusyError("busy", f"Another program holds the database in {folder}.", "Try again later.")
     if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM) or number:

@@ -1,11 +1,10 @@
 """Checks an index for damage, without writing to it or waiting for its writer."""
 
-from collections.abc import Iterator
-
 from ragctl.contract.passages import Chunk
 from ragctl.store.location import Location
 from ragctl.store.records import GraphRecord
 from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.keyword_index import varints
 from ragctl.store.vectors.graph_storage import graph_storage
 
 _TOTALS_RECORD = 1  # FTS5 keeps there its number of rows, then each column's number of tokens
@@ -31,7 +30,7 @@ class Examination(Inventory):
         totals = self._db.execute(
             "SELECT block FROM chunks_fts_data WHERE id = ?", (_TOTALS_RECORD,)
         ).fetchone()
-        recorded, found = sum(list(_varints(totals[0] if totals else b""))[1:]), self._count_postings()
+        recorded, found = sum(list(varints(totals[0] if totals else b""))[1:]), self._count_postings()
         return None if found == recorded else f"it holds {found:,} words, and should hold {recorded:,}"
 
     def graph_fault(self, record: GraphRecord) -> str | None:
@@ -64,12 +63,3 @@ class Examination(Inventory):
             self._db.execute("PRAGMA query_only = ON")
         count: int = self._db.execute("SELECT coalesce(sum(cnt), 0) FROM temp.words").fetchone()[0]
         return count
-
-
-def _varints(data: bytes) -> Iterator[int]:
-    value = 0
-    for byte in data:
-        value = value << 7 | byte & 0x7F
-        if byte < 0x80:
-            yield value
-            value = 0

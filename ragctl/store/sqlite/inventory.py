@@ -17,8 +17,15 @@ from ragctl.store.records import (
     Signature,
     file_from_row,
 )
+from ragctl.text.guard import MARK
 
 WITHOUT_VECTOR = "NOT EXISTS (SELECT 1 FROM vectors WHERE vectors.input_hash = chunks.input_hash)"
+# For `files`: some of it is stored redacted.
+HAS_MARK = f"""EXISTS (
+    SELECT 1 FROM chunks WHERE file_id = files.id AND instr(text || context || coalesce(heading, ''), '{MARK}')
+    UNION ALL
+    SELECT 1 FROM tables WHERE file_id = files.id AND instr(columns || caption || coalesce(sheet, ''), '{MARK}')
+)"""
 _UNTROUBLED = "state = 'indexed' AND read_error IS NULL AND scans = 0"
 
 
@@ -50,6 +57,14 @@ class Inventory:
     def indexed_at(self) -> float | None:
         value: float | None = self._meta("indexed_at")
         return value
+
+    def redacted_for(self) -> str | None:
+        """The fingerprint of the `redact` patterns that all stored text has been through."""
+        value: str | None = self._meta("redacted_for")
+        return "partly" if value and self._was_last_run_old() else value
+
+    def files(self) -> list[FileRecord]:
+        return self._files("1")
 
     def file(self, path: str) -> FileRecord | None:
         return next(iter(self._files("path = ?", os.fsencode(path))), None)
@@ -107,6 +122,10 @@ class Inventory:
     def may_have_pending(self) -> bool:
         """False once every chunk is known to have a vector. It spares queries a pass over all chunks."""
         return bool(self._meta("may_have_pending"))
+
+    def _was_last_run_old(self) -> bool:
+        """ragctl 0.2 writes this format too, but neither erases nor redacts, and leaves `last_erasing_run` behind."""
+        return bool(self._meta("last_erasing_run") != self.indexed_at())
 
     def _permissions(self) -> dict[str, dict[str, Any]]:
         """By root. They are kept apart from its other options, among which ragctl 0.2 allows none that it lacks."""

@@ -5,7 +5,7 @@ That is before any model reads it, since a generator could reword a secret until
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from sqlite_utils import Database
 
@@ -17,9 +17,8 @@ from ragctl.store.records import FileRecord, owner
 from ragctl.store.redactions import Redactions, without_hidden_cells
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS
-from ragctl.store.sqlite.inventory import Inventory
+from ragctl.store.sqlite.inventory import HAS_MARK, Inventory
 from ragctl.store.sqlite.listing import listed_files
-from ragctl.store.sqlite.openings import opening_ids
 from ragctl.store.sqlite.selection import Selection
 from ragctl.store.sqlite.table_rows import table_rows, table_size
 from ragctl.text.redaction import Redaction
@@ -36,6 +35,8 @@ class Passages(Inventory):
         self._collection = collection
         self._guard = redactions.guard
         self._redactions = redactions
+        # Once a run has stored the text redacted, there is nothing left to hide.
+        self.awaits_redaction = self._guard.redacts and self._guard.fingerprint != self.redacted_for()
 
     def fetch(self, ids: Iterable[int]) -> dict[int, Passage]:
         return self._passages(f"chunks.id {IN_LIST}", json.dumps(list(ids)))
@@ -50,8 +51,17 @@ class Passages(Inventory):
         files = self._redacted("chunks.id >= ? AND chunks.id < ?", start, stop)
         return {id_: chunk for chunks in files.values() for id_, chunk in chunks.items()}
 
-    def openings(self, words: Sequence[str], count: int) -> list[Passage]:
-        return list(self.fetch(opening_ids(self._db, self.selection, words, count)).values())
+    def altered(self, ids: Iterable[int]) -> dict[int, Chunk]:
+        """Those that are searched by other text than they show, as they are shown."""
+        if not self.awaits_redaction:
+            return {}
+        return {
+            id_: shown
+            for file_id, chunks in self._as_stored(f"chunks.id {IN_LIST}", json.dumps(list(ids))).items()
+            if (redaction := self._redaction(file_id)).hides_anything
+            for id_, chunk in chunks.items()
+            if (shown := redaction.apply(id_, chunk)).in_context != chunk.in_context
+        }
 
     def listed_files(self) -> list[ListedFile]:
         return listed_files(self._db, self.selection)
@@ -63,7 +73,10 @@ class Passages(Inventory):
     def is_redacted(self, path: str) -> bool:
         """Whether `redact` alters anything that was read from this file."""
         found = self._db.execute("SELECT id FROM files WHERE path = ?", (os.fsencode(path),)).fetchone()
-        return self._guard.redacts and found is not None and self._redaction(*found).hides_anything
+        if not (self._guard.redacts and found):
+            return False
+        is_stored_so = bool(self.redacted_for() and self._count(f"files WHERE id = ? AND {HAS_MARK}", *found))
+        return is_stored_so or (self.awaits_redaction and self._redaction(*found).hides_anything)
 
     def table_size(self, chunk_id: int) -> int:
         return table_size(self._db, chunk_id)
@@ -72,7 +85,9 @@ class Passages(Inventory):
         rows = table_rows(self._db, chunk_id)
         of_file = self._db.execute("SELECT file_id FROM chunks WHERE id = ?", (chunk_id,)).fetchone()
         return (
-            without_hidden_cells(rows, self._redaction(*of_file)) if self._guard.redacts and of_file else rows
+            without_hidden_cells(rows, self._redaction(*of_file))
+            if self.awaits_redaction and of_file
+            else rows
         )
 
     def _passages(self, condition: str, *parameters: object) -> dict[int, Passage]:
@@ -94,7 +109,7 @@ class Passages(Inventory):
 
     def _redacted(self, condition: str, *parameters: object) -> dict[int, dict[int, Chunk]]:
         files = self._as_stored(condition, *parameters)
-        if self._guard.redacts:
+        if self.awaits_redaction:
             for file_id, chunks in files.items():
                 redaction = self._redaction(file_id)
                 files[file_id] = {id_: redaction.apply(id_, chunk) for id_, chunk in chunks.items()}

@@ -6,10 +6,11 @@ from contextlib import closing
 
 from ragctl.contract.events import Progress
 from ragctl.store.records import GraphRecord
-from ragctl.store.sqlite.writer import DEAD_SHARE, Writer
+from ragctl.store.sqlite.writer import Writer
 from ragctl.store.vectors.graph import Graph
 from ragctl.store.vectors.graph_storage import QUICK_CHECKSUM_BYTES
 
+DEAD_SHARE = 0.25  # of the graph's entries, at most
 # Readers scan the vectors that the graph lacks. Up to this many, that is cheaper than rewriting a large file.
 _MAX_UNGRAPHED = 4096
 _UNGRAPHED_SHARE = 0.1

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 import numpy as np
@@ -17,13 +17,14 @@ from ragctl.store.redactions import Redactions
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite import database
 from ragctl.store.sqlite.inventory import Inventory
-from ragctl.store.sqlite.passages import IN_LIST, Passages
+from ragctl.store.sqlite.keyword_search import KeywordSearch, highest
+from ragctl.store.sqlite.passages import IN_LIST
+from ragctl.store.sqlite.pooling import content_hash
 from ragctl.store.sqlite.reading import reading
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph import Graph
 from ragctl.store.vectors.graph_storage import DamagedGraphError, GraphStorage, graph_storage
 from ragctl.text.guard import Guard
-from ragctl.text.words import all_words, is_unspaced
 
 _MAX_GRAPH_RESULTS = 8192
 
@@ -64,72 +65,65 @@ class Index:
         return viewed[1]
 
 
-class Snapshot(Passages):
+class Snapshot(KeywordSearch):
     """It is `Searchable`, which says what each method gives."""
 
     def __init__(self, db: Database, index: Index, scope: Scope) -> None:
         super().__init__(db, scope, index.redactions, index.collection)
         self.warnings: list[str] = []
+        if self.awaits_redaction:  # whatever is searched for, or the warning itself would confirm a secret
+            self.warnings.append(
+                "`redact` has changed. `ragctl index` erases what it hides, and embeds the rest."
+            )
         self._index = index
 
     def version(self) -> str:
         (last,) = self._db.execute("SELECT max(id) FROM chunks").fetchone()
-        return f"{self.indexed_at()}/{last}/{self.count_chunks()}/{self.last_vector_id()}"
-
-    def keyword(self, words: Sequence[str], count: int) -> dict[int, float]:
-        if not words:
-            return {}
-        # One character of an unspaced script is the start of the pairs that were indexed.
-        terms = (f'"{word}"*' if len(word) == 1 and is_unspaced(word) else f'"{word}"' for word in words)
-        condition, parameters = self.selection.of_chunks("+rowid IN (SELECT id FROM chunks WHERE {})")
-        rows = self._db.execute(
-            f"""SELECT rowid, -bm25(chunks_fts) AS score FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition}
-                ORDER BY score DESC LIMIT ?""",
-            (" OR ".join(terms), *parameters, count),
-        )
-        return dict(rows)
-
-    def containing(self, literal: str) -> Iterator[tuple[int, str]]:
-        condition, parameters = self.selection.of_chunks()
-        whole = "chunks.context || char(10) || chunks.text"
-        condition += f" AND instr(lower({whole}), lower(?))"
-        words = all_words(literal)
-        if words and not any(map(is_unspaced, words)):
-            rows = self._db.execute(
-                f"""SELECT id, {whole} FROM chunks_fts JOIN chunks ON id = chunks_fts.rowid
-                    WHERE chunks_fts MATCH ? AND {condition} ORDER BY rank""",
-                (f'"{" ".join(words)}"', *parameters, literal),
-            )
-        else:
-            rows = self._db.execute(
-                f"SELECT id, {whole} FROM chunks WHERE {condition}", (*parameters, literal)
-            )
-        with closing(rows):
-            yield from rows
-
-    def sample(self, words: Sequence[str], count: int) -> list[str]:
-        condition, parameters = self.selection.of_chunks()
-        files = self._redacted(
-            f"""chunks.id IN (SELECT id FROM chunks_fts CROSS JOIN chunks ON id = chunks_fts.rowid
-                              WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)""",
-            " OR ".join(f'"{word}"' for word in words),
-            *parameters,
-            count,
-        )
-        return [chunk.in_context for chunks in files.values() for chunk in chunks.values()]
-
-    def frequency(self, word: str | None, most: int) -> int:
-        if word is None:
-            condition, parameters = self.selection.of_chunks()
-            return self._count(f"(SELECT 1 FROM chunks WHERE {condition} LIMIT ?)", *parameters, most)
-        condition, parameters = self.selection.of_chunks("+rowid IN (SELECT id FROM chunks WHERE {})")
-        matching = f"(SELECT 1 FROM chunks_fts WHERE chunks_fts MATCH ? AND {condition} LIMIT ?)"
-        return self._count(matching, f'"{word}"', *parameters, most)
+        awaited = f"/{hash(self._guard.fingerprint)}" * self.awaits_redaction  # it withholds vectors
+        return f"{self.indexed_at()}/{last}/{self.count_chunks()}/{self.last_vector_id()}{awaited}"
 
     def has_file_named(self, name: str) -> bool:
         return bool(self._count("files WHERE instr(lower(CAST(path AS TEXT)), lower(?))", name))
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
+        """The vector of a chunk that `redact` alters is of the secret too, so it does not count."""
+        wanted = count
+        while True:
+            found = self._nearest_as_stored(query, wanted, expansion)
+            altered = self.altered(found)
+            if len(found) - len(altered) >= count or len(found) < wanted:
+                return highest({id_: cosine for id_, cosine in found.items() if id_ not in altered}, count)
+            wanted *= 4
+
+    def copies(self, passage: Passage) -> dict[int, str]:
+        if self.altered([passage.id]):
+            return {}
+        found = self.chunks_with(content_hash(self._db, passage.id))
+        return {id_: path for id_, path in found.items() if id_ != passage.id}
+
+    def chunks_with(self, input_hash: bytes) -> dict[int, str]:
+        """As id -> path. One that `redact` alters is no longer the same as the rest."""
+        condition, parameters = self.selection.of_chunks("+{}")
+        rows = self._db.execute(
+            f"SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id WHERE input_hash = ? AND {condition}",
+            (input_hash, *parameters),
+        ).fetchall()
+        altered = self.altered(id_ for id_, _ in rows)
+        return {id_: os.fsdecode(path) for id_, path in rows if id_ not in altered}
+
+    def distinct_vectors(self) -> tuple[exact.Ids, exact.Vectors]:
+        rows = self._db.execute(
+            "SELECT min(chunks.id), vector FROM vectors JOIN chunks USING (input_hash) GROUP BY vectors.id"
+        )
+        ids, vectors = map(np.concatenate, zip(*list(exact.batches(rows)) or [exact.NONE], strict=True))
+        if altered := self.altered(map(int, ids)):
+            is_shown = ~np.isin(ids, list(altered))
+            return ids[is_shown], vectors[is_shown]
+        return ids, vectors
+
+    def _nearest_as_stored(
+        self, query: NDArray[np.float32], count: int, expansion: int | None
+    ) -> dict[int, float]:
         found = self._nearest_by_graph(query, count, expansion) if expansion else None
         if found is not None:
             return found
@@ -139,23 +133,6 @@ class Snapshot(Passages):
             parameters,
         )
         return exact.scan(rows, query, count)
-
-    def copies(self, passage: Passage) -> dict[int, str]:
-        condition, parameters = self.selection.of_chunks("+{}")
-        rows = self._db.execute(
-            f"""SELECT chunks.id, path FROM chunks JOIN files ON files.id = file_id
-                WHERE input_hash = (SELECT input_hash FROM chunks WHERE id = ?)
-                AND chunks.id != ? AND {condition}""",
-            (passage.id, passage.id, *parameters),
-        )
-        return {id_: os.fsdecode(path) for id_, path in rows}
-
-    def distinct_vectors(self) -> tuple[exact.Ids, exact.Vectors]:
-        rows = self._db.execute(
-            "SELECT min(chunks.id), vector FROM vectors JOIN chunks USING (input_hash) GROUP BY vectors.id"
-        )
-        ids, vectors = zip(*list(exact.batches(rows)) or [exact.NONE], strict=True)
-        return np.concatenate(ids), np.concatenate(vectors)
 
     def _nearest_by_graph(
         self, query: NDArray[np.float32], count: int, expansion: int
@@ -171,7 +148,7 @@ class Snapshot(Passages):
             live = self._nearest_among(f"vectors.id {IN_LIST}", json.dumps(ids), query, count)
             # The graph knows neither deletions nor the scope, so ask for more until enough survive both.
             if len(live) >= count or wanted >= record.entries:
-                return _best(found | live, count)
+                return highest(found | live, count)
             wanted *= 4
         return None
 
@@ -205,7 +182,3 @@ class Snapshot(Passages):
         condition, parameters = self.selection.of_chunks()
         in_scope = f"(SELECT 1 FROM chunks WHERE {condition} LIMIT {exact.MAX_SCANNED_SCOPE + 1})"
         return self._count(in_scope, *parameters) <= exact.MAX_SCANNED_SCOPE
-
-
-def _best(scores: dict[int, float], count: int) -> dict[int, float]:
-    return dict(sorted(scores.items(), key=lambda item: -item[1])[:count])

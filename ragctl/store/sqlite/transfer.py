@@ -53,22 +53,20 @@ def change_key(location: Location, passphrase: str) -> None:
 
 
 def copy(location: Location, folder: Path) -> None:
-    """A consistent copy in a new folder, even while a writer is at work. It holds nothing that was deleted."""
+    """A consistent copy in a new folder, even while a writer is at work."""
     folder.mkdir(mode=0o700, parents=True)
     target = folder / location.database.name
     target.touch(0o600)
     copied = Location(folder, location.passphrase)
     with reading(location) as db:
         db.conn.rollback()
-        if is_compact := db.sqlite_version >= (3, 27):
+        if db.sqlite_version >= (3, 27):
             db.execute("PRAGMA query_only = OFF")  # which forbids writing to any file, not just this one
             db.execute("VACUUM INTO ?", (str(target),))
         else:
             with closing(sqlite3.connect(target)) as duplicate:
                 db.conn.backup(duplicate)
     with database.explained(folder), closing(database.open_for_writing(copied)) as db:
-        if not is_compact:
-            db.execute("VACUUM")
         graph = Inventory(db).graph()
     if graph and not copied.is_encrypted:
         with suppress(FileNotFoundError):  # replaced meanwhile; the copy's next run builds its own

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlite_utils import Database
 
-from ragctl.contract.errors import BusyError, RefusedError
+from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Chunk
 from ragctl.store.flat_chunks import unflattened
 from ragctl.store.location import Location
@@ -28,7 +28,8 @@ from ragctl.store.records import (
 )
 from ragctl.store.sqlite import database, draft, transfer
 from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter
-from ragctl.store.sqlite.inventory import WITHOUT_VECTOR, Inventory
+from ragctl.store.sqlite.inventory import HAS_MARK, WITHOUT_VECTOR, Inventory
+from ragctl.store.sqlite.keyword_index import KeywordIndex
 from ragctl.store.sqlite.migrations import migrate
 from ragctl.store.sqlite.schema import FORMAT
 from ragctl.store.vectors import exact
@@ -38,8 +39,7 @@ from ragctl.text.words import index_terms
 _CHUNKS_READ_AHEAD = 64
 _MOST_RELEASED = 50_000
 _LAST_NAME = re.compile(r"[^/\\]*$")
-# Dead entries in the graph or the keyword index are tolerated up to this share.
-DEAD_SHARE = 0.25
+_IS_USED = "EXISTS (SELECT 1 FROM chunks WHERE chunks.input_hash = vectors.input_hash)"
 
 
 @contextmanager
@@ -70,6 +70,8 @@ class Writer(Inventory):
         super().__init__(db)
         self._folder = location.folder
         self.graphs = graph_storage(location, db)
+        self.has_removed = False
+        self._keywords = KeywordIndex(db)
         self._keyworded = 0  # the last chunk id that FTS5 holds
         # Of the chunks that this writer removed. None once it takes a pass over all vectors to find the unused.
         self._released: set[bytes] | None = None if self._meta("may_have_orphans") else set()
@@ -84,6 +86,8 @@ class Writer(Inventory):
             yield
             # FTS5 writes a segment at every savepoint, so new chunks reach it together, just before the commit.
             if outermost:
+                if not self._keywords.renew_page_keys():
+                    self._set_meta("dead_keyword_rows", 1)
                 self._db.execute(
                     """INSERT INTO chunks_fts (rowid, context, text, name)
                        SELECT id, context, text, name FROM chunk_terms WHERE id > ?""",
@@ -92,10 +96,16 @@ class Writer(Inventory):
 
     def upgrade(self) -> None:
         """Bring an older index to the current format. Its files are read again, as their extractor is old."""
-        if self.format() < FORMAT:
-            with self.transaction():
+        with self.transaction():
+            if self.format() < FORMAT:
                 migrate(self._db)
                 self._rename_chunks()
+            if self._keywords.is_too_new():
+                self._keywords.rebuild()
+            if self._was_last_run_old():
+                self._set_meta("may_hold_remnants", True)
+                self.set_redacted_for(self.redacted_for())
+                self._set_meta("last_erasing_run", self.indexed_at())
 
     def put_root(self, root: Root) -> None:
         options = {key: value for key, value in root._asdict().items() if key != "path"}
@@ -237,42 +247,64 @@ class Writer(Inventory):
             self._set_meta("embedded_through", self._last_chunk_id())
 
     def note_run_ended(self) -> None:
-        self._set_meta("indexed_at", time.time())
-
-    def reclaim(self) -> None:
-        """Give back what deletions left. Call it once all files are read: a renamed file reuses its vectors."""
         with self.transaction():
-            if self._meta("may_have_orphans"):
-                self._remove_unused_vectors()
-                self._set_meta("may_have_orphans", False)
-            dead = self._meta("dead_keyword_rows") or 0
-            if dead and dead > DEAD_SHARE * self.count_chunks():
-                self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('optimize')")
-                self._set_meta("dead_keyword_rows", 0)
-        self._db.conn.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page and stop
+            self._set_meta("indexed_at", time.time())
+            self._set_meta("last_erasing_run", self.indexed_at())
 
-    def drop_remnants(self) -> None:
-        """The first half of a purge: the graph and the keyword index both remember what was deleted."""
+    def set_redacted_for(self, fingerprint: str | None) -> None:
+        self._set_meta("redacted_for", fingerprint)
+
+    def outdate_redacted_files(self) -> None:
+        """The next run over their roots reads them again."""
+        self._db.execute(f"UPDATE files SET extractor = 0 WHERE {HAS_MARK}")
+
+    def forget_redacted_digests(self) -> None:
+        """With the rest of a file known, its digest would confirm a guess at what is hidden."""
+        self._db.execute(f"UPDATE files SET digest = NULL WHERE {HAS_MARK}")
+
+    def may_hold_remnants(self) -> bool:
+        """Whether removed text may be anywhere, so that only writing everything afresh erases it."""
+        return bool(self._meta("may_hold_remnants"))
+
+    def unused_vector_ids(self) -> list[int]:
+        if not self._meta("may_have_orphans"):
+            return []
+        unused = f"SELECT id FROM vectors WHERE NOT {_IS_USED}"
+        if self._released is None:
+            return [id_ for (id_,) in self._db.execute(unused)]
+        one = f"{unused} AND input_hash = ?"
+        return [id_ for key in self._released for (id_,) in self._db.execute(one, (key,))]
+
+    def vectors(self, ids: Sequence[int], *, only_used: bool = False) -> dict[int, bytes]:
+        chosen = f"id IN (SELECT value FROM json_each(?)) AND {_IS_USED if only_used else 1}"
+        return dict(self._db.execute(f"SELECT id, vector FROM vectors WHERE {chosen}", (json.dumps(ids),)))
+
+    def remove_vectors(self, unused_ids: Sequence[int]) -> None:
         with self.transaction():
-            self.set_graph(None)
-            self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
+            self._db.conn.executemany("DELETE FROM vectors WHERE id = ?", zip(unused_ids))
+            self._set_meta("may_have_orphans", False)
 
-    def compact(self) -> None:
-        """The second half: rewrite the file, so that no free page or log holds old bytes."""
-        self._db.execute("VACUUM")
-        if self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-            raise BusyError("busy", "A reader kept the purge from emptying the log.", "Run it again.")
+    def erase_keywords(self, *, rebuild: bool) -> None:
+        with self.transaction():
+            if rebuild:
+                self._keywords.rebuild()
+            elif self._meta("dead_keyword_rows"):
+                self._keywords.merge()
+            self._set_meta("dead_keyword_rows", 0)
+
+    def release_free_pages(self, *, rewrite: bool) -> None:
+        # `execute` would free one page and stop.
+        self._db.conn.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
+        if rewrite:
+            self._set_meta("may_hold_remnants", False)
+
+    def empty_log(self) -> bool:
+        """Until then, the log and the database both have pages as they were."""
+        return database.empty_log(self._db, wait=self.has_removed)
+
+    def remove_damaged_copies(self) -> None:
         for path in self._folder.glob("damaged-*"):
             path.unlink()
-
-    def _remove_unused_vectors(self) -> None:
-        unused = "NOT EXISTS (SELECT 1 FROM chunks WHERE chunks.input_hash = vectors.input_hash)"
-        if self._released is None:
-            self._db.execute("DELETE FROM vectors WHERE input_hash NOT IN (SELECT input_hash FROM chunks)")
-        else:
-            self._db.conn.executemany(
-                f"DELETE FROM vectors WHERE input_hash = ? AND {unused}", zip(self._released)
-            )
 
     def _remove_chunks(self, file_id: int) -> None:
         hashes = self._db.execute(
@@ -284,18 +316,15 @@ class Writer(Inventory):
             self._released.update(key for (key,) in hashes)
             if len(self._released) >= _MOST_RELEASED:
                 self._released = None
-        self._db.execute(
-            """INSERT INTO chunks_fts (chunks_fts, rowid, context, text, name)
-               SELECT 'delete', id, context, text, name FROM chunk_terms WHERE file_id = ? AND id <= ?""",
-            (file_id, self._keyworded),
-        )
-        removed = self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,)).rowcount
+        self.has_removed = True
+        if not self._keywords.remove(file_id, self._keyworded, len(hashes)):
+            self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + len(hashes))
+        self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,))
         self._db.execute(
             "DELETE FROM records WHERE table_id IN (SELECT id FROM tables WHERE file_id = ?)", (file_id,)
         )
         self._db.execute("DELETE FROM tables WHERE file_id = ?", (file_id,))
         self._set_meta("may_have_orphans", True)
-        self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + removed)
 
     def _name_terms(self, path: str) -> str:
         """The words of a file's name and folders, up to and with its root's. Paths may be another system's."""
@@ -317,7 +346,7 @@ class Writer(Inventory):
                 "UPDATE chunks SET name_terms = ? WHERE file_id = ?",
                 (self._name_terms(os.fsdecode(path)), file_id),
             )
-        self._db.execute("INSERT INTO chunks_fts (chunks_fts) VALUES ('rebuild')")
+        self._keywords.rebuild()
         self._keyworded = self._last_chunk_id()
 
     def _last_chunk_id(self) -> int:

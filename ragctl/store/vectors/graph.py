@@ -1,8 +1,10 @@
-"""The USearch graph over the vectors. Once published, a graph never changes."""
+"""The USearch graph over the vectors. Once it is published, its links never change."""
 
 import secrets
 import threading
 import zlib
+from collections import defaultdict
+from collections.abc import Set
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,16 +26,16 @@ class Graph:
         from usearch.index import Index
 
         self._index = Index(ndim=dimensions, metric="cos", dtype="i8", connectivity=16, expansion_add=128)
-        self._viewed: memoryview | None = None  # USearch does not keep its buffer alive
+        self.viewed = memoryview(b"")  # USearch does not keep its buffer alive
         self._searching = threading.Lock()  # `expansion_search` is one field for all callers
 
     @classmethod
     def view(cls, storage: GraphStorage, record: GraphRecord, dimensions: int) -> "Graph":
         """For searching in place."""
         graph = cls(dimensions)
-        graph._viewed = storage.read(record)
+        graph.viewed = storage.read(record)
         try:
-            graph._index.view(graph._viewed)
+            graph._index.view(graph.viewed)
         except (RuntimeError, ValueError) as error:
             raise DamagedGraphError(f"{record.name} is damaged") from error
         return graph
@@ -64,3 +66,16 @@ class Graph:
         name = f"vectors-{secrets.token_hex(6)}.usearch"
         storage.write(name, data)
         return GraphRecord(name, watermark, len(self._index), len(data), zlib.crc32(data))
+
+
+def places_of(saved: memoryview, vectors: Set[bytes]) -> dict[bytes, list[int]]:
+    """Where these vectors are in a saved graph, which opens with the shape of their matrix and then the matrix."""
+    shape = np.frombuffer(saved, "<u4", 2)
+    rows, width = shape.tolist()
+    starts = np.ndarray(rows, "<u4", saved, shape.nbytes, (width,))  # the first four bytes rule out most
+    places = defaultdict(list)
+    for row in np.flatnonzero(np.isin(starts, [int.from_bytes(vector[:4], "little") for vector in vectors])):
+        offset = shape.nbytes + int(row) * width
+        if (vector := bytes(saved[offset : offset + width])) in vectors:
+            places[vector].append(offset)
+    return places

@@ -4,6 +4,8 @@ import mmap
 import os
 import sys
 import zlib
+from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -25,6 +27,9 @@ class DamagedGraphError(Exception):
 class GraphStorage(Protocol):
     def read(self, record: GraphRecord) -> memoryview: ...
     def write(self, name: str, data: bytes) -> None: ...
+    def overwrite(self, record: GraphRecord, patches: Mapping[int, bytes]) -> None:
+        """In place, by offset."""
+
     def is_in_place(self, record: GraphRecord) -> bool:
         """A quick check for a graph that has been read: touching a truncated mapping kills the process."""
 
@@ -64,6 +69,14 @@ class GraphFiles:
             path.unlink(missing_ok=True)
             raise
         sync_folder(self._folder)
+
+    def overwrite(self, record: GraphRecord, patches: Mapping[int, bytes]) -> None:
+        with open(self._folder / record.name, "r+b") as file:
+            for offset, patch in patches.items():
+                file.seek(offset)
+                file.write(patch)
+            file.flush()
+            os.fsync(file.fileno())
 
     def is_in_place(self, record: GraphRecord) -> bool:
         try:
@@ -106,6 +119,25 @@ class GraphRows:
         pieces = ((name, data[start : start + _PIECE_BYTES]) for start in range(0, len(data), _PIECE_BYTES))
         with self._db.atomic():
             self._db.conn.executemany("INSERT INTO graph_pieces (name, data) VALUES (?, ?)", pieces)
+
+    def overwrite(self, record: GraphRecord, patches: Mapping[int, bytes]) -> None:
+        by_piece = defaultdict(list)
+        for offset, patch in patches.items():
+            number, start = divmod(offset, _PIECE_BYTES)
+            by_piece[number].append((start, patch[: _PIECE_BYTES - start]))
+            if rest := patch[_PIECE_BYTES - start :]:
+                by_piece[number + 1].append((0, rest))
+        ids = self._db.execute(
+            "SELECT id FROM graph_pieces WHERE name = ? ORDER BY id", (record.name,)
+        ).fetchall()
+        with self._db.atomic():
+            for number, changes in by_piece.items():
+                piece = bytearray(
+                    self._db.execute("SELECT data FROM graph_pieces WHERE id = ?", ids[number]).fetchone()[0]
+                )
+                for start, patch in changes:
+                    piece[start : start + len(patch)] = patch
+                self._db.execute("UPDATE graph_pieces SET data = ? WHERE id = ?", (piece, *ids[number]))
 
     def is_in_place(self, record: GraphRecord) -> bool:
         return True
