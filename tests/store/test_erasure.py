@@ -13,7 +13,7 @@ import pytest
 
 from ragctl import Ragctl
 from ragctl.store.location import Location
-from ragctl.store.sqlite import database, keyword_index
+from ragctl.store.sqlite import database, erasure, keyword_index
 from ragctl.store.sqlite.health import Examination
 from ragctl.store.sqlite.reader import Index
 from ragctl.store.sqlite.writer import writing
@@ -27,6 +27,7 @@ WORDS = [b"uetzal", b"ylophonist"]  # FTS5 leaves out what a word shares with th
 @pytest.fixture(params=["merged", "in place"])
 def way(request, monkeypatch):
     """SQLCipher's SQLite is new enough to erase in place, and unlike Debian's does not zero a plain file unasked."""
+    monkeypatch.setattr(erasure, "_ALWAYS_REWRITTEN_BYTES", 0)
     if request.param == "in place":
         monkeypatch.setattr(database, "sqlite3", pytest.importorskip("sqlcipher3.dbapi2"))
         monkeypatch.setattr(keyword_index, "_LEAST_CHUNKS_IN_PLACE", 0)
@@ -171,6 +172,17 @@ def test_an_older_sqlite_takes_over_an_index_that_was_erased_in_place(
     refusal = cli("query", "valve")
     assert (refusal.code, "Run `ragctl index` here" in refusal.err) == (5, True)
     assert (cli("index").code, cli("query", "valve").code) == (0, 0)
+
+
+def test_a_small_index_keeps_nothing_in_the_unused_space_of_a_page(secret, cli, index_folder):
+    with closing(sqlite3.connect(index_folder / "index.sqlite")) as db:
+        db.executescript(
+            """PRAGMA secure_delete = OFF;
+               INSERT INTO graph_pieces VALUES (1, 'a stray copy', ''); DELETE FROM graph_pieces WHERE id = 1"""
+        )
+    assert traces(index_folder, [b"stray copy"])
+    cli("index", "--exclude", "*.csv")
+    assert traces(index_folder, [b"stray copy"]) == []
 
 
 def test_a_thousand_merges_leave_the_keyword_index_whole():

@@ -13,6 +13,8 @@ from ragctl.store.sqlite.writer import Writer
 from ragctl.store.vectors.graph import Graph, places_of
 
 _NEIGHBOURS = 64
+# When SQLite moves a row, it now and then leaves a copy in a page's unused space. Only a rewrite reaches that.
+_ALWAYS_REWRITTEN_BYTES = 16 << 20
 
 
 def erase(
@@ -37,7 +39,10 @@ def erase(
         writer.set_graph(record if live == record.entries else None)
     writer.erase_keywords(rebuild=rewrite)
     yield from publish_graph(writer, threads, deadline, after_changes=after_changes)
-    writer.release_free_pages(rewrite=rewrite)
+    is_cheap = writer.has_removed and writer.size() <= _ALWAYS_REWRITTEN_BYTES
+    writer.release_free_pages(rewrite=rewrite or is_cheap)
+    if has_remnants:
+        writer.note_remnants(False)
     if not writer.empty_log() and writer.has_removed:
         yield Notice(
             "A reader still has the index open as it was, so removed text stays until it closes or the next run.",

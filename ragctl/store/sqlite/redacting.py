@@ -17,4 +17,5 @@ def redact_stored(writer: Writer, guard: Guard) -> None:
             chunks = writer.chunks_of(record.path)
             if (redacted := redacted_document(guard, chunks)) != chunks:
                 writer.replace_chunks(record, redacted)
+                writer.note_remnants(True)
         writer.set_redacted_for(guard.fingerprint)

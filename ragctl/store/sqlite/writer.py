@@ -103,7 +103,7 @@ class Writer(Inventory):
             if self._keywords.is_too_new():
                 self._keywords.rebuild()
             if self._was_last_run_old():
-                self._set_meta("may_hold_remnants", True)
+                self.note_remnants(True)
                 self.set_redacted_for(self.redacted_for())
                 self._set_meta("last_erasing_run", self.indexed_at())
 
@@ -266,6 +266,15 @@ class Writer(Inventory):
         """Whether removed text may be anywhere, so that only writing everything afresh erases it."""
         return bool(self._meta("may_hold_remnants"))
 
+    def note_remnants(self, may_hold: bool) -> None:
+        self._set_meta("may_hold_remnants", may_hold)
+
+    def size(self) -> int:
+        size: int = self._db.execute(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        ).fetchone()[0]
+        return size
+
     def unused_vector_ids(self) -> list[int]:
         if not self._meta("may_have_orphans"):
             return []
@@ -295,8 +304,6 @@ class Writer(Inventory):
     def release_free_pages(self, *, rewrite: bool) -> None:
         # `execute` would free one page and stop.
         self._db.conn.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
-        if rewrite:
-            self._set_meta("may_hold_remnants", False)
 
     def empty_log(self) -> bool:
         """Until then, the log and the database both have pages as they were."""
