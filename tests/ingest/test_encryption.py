@@ -170,7 +170,7 @@ def test_a_command_can_give_the_passphrase(cli, put, docs, monkeypatch):
 )
 def test_a_failed_key_command_gives_no_passphrase(code, cause, cli, docs, index_folder, monkeypatch):
     if "sleep" in code:
-        monkeypatch.setattr("ragctl.config.KEY_COMMAND_SECONDS", 0.1)
+        monkeypatch.setattr("ragctl.config.passphrase.KEY_COMMAND_SECONDS", 0.1)
     monkeypatch.setenv("RAGCTL_KEY_COMMAND", command(f"pin = 8341; {code}"))
     outcome = cli("index", docs, "--encrypt")
     assert (outcome.code, cause in outcome.err, "8341" in outcome.err) == (5, True, False)

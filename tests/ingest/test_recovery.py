@@ -130,7 +130,7 @@ def test_a_damaged_graph_warns_changes_no_result_and_is_rebuilt(damage, cli, pum
     assert cli(*query).err == ""
 
 
-def test_a_large_graph_is_read_through_by_an_idle_run_and_not_after_an_edit(
+def test_a_large_graph_is_read_through_by_an_idle_run_and_not_after_an_addition(
     cli, put, docs, index_folder, monkeypatch
 ):
     monkeypatch.setattr("ragctl.store.sqlite.publisher.QUICK_CHECKSUM_BYTES", 0)
@@ -139,7 +139,7 @@ def test_a_large_graph_is_read_through_by_an_idle_run_and_not_after_an_edit(
     cli("index", docs)
     (graph,) = index_folder.glob("*.usearch")
     graph.write_bytes(graph.read_bytes()[::-1])
-    put("0.txt", "Another note.")
+    put("new.txt", "Another note.")
     cli("index")
     assert graph.exists()
     cli("index")

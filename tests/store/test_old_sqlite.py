@@ -9,8 +9,7 @@ import pytest
 from sqlite_utils import Database
 
 from ragctl import Ragctl
-from ragctl.store.location import Location
-from ragctl.store.sqlite import transfer, version
+from ragctl.store.sqlite import version
 
 
 @pytest.fixture
@@ -51,13 +50,16 @@ def test_an_index_with_the_newer_tokenizer_is_refused_there_by_name(cli, tmp_pat
     assert (outcome.code, "needs SQLite 3.27" in outcome.err) == (5, True)
 
 
-def test_a_copy_made_there_is_whole_and_holds_nothing_deleted(pump, index_folder, tmp_path, as_on_3_26):
+def test_a_bundle_made_there_is_whole_and_holds_nothing_deleted(
+    pump, cli, index_folder, tmp_path, as_on_3_26
+):
     with closing(sqlite3.connect(index_folder / "index.sqlite", isolation_level=None)) as db:
         db.execute("PRAGMA secure_delete = OFF")
         db.execute("INSERT INTO meta VALUES ('note', ?)", ("quokka " * 5000,))
         db.execute("DELETE FROM meta WHERE key = 'note'")
     assert b"quokka" in (index_folder / "index.sqlite").read_bytes()
-    transfer.copy(Location(index_folder), tmp_path / "copy")
+    cli("bundle", "create", tmp_path / "b.zip", "--no-models")
+    cli("bundle", "install", tmp_path / "b.zip", "--index", tmp_path / "copy")
     assert b"quokka" not in (tmp_path / "copy" / "index.sqlite").read_bytes()
     with Ragctl(tmp_path / "copy") as copy:
         assert copy.query("frost").hits
