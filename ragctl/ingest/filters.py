@@ -28,10 +28,9 @@ def seen_from(folder: PurePath, patterns: Sequence[str]) -> tuple[str, ...]:
 
 def _past(folders: Sequence[str], globs: Sequence[str]) -> Iterator[Sequence[str]]:
     """What can be left of `globs` once they have matched `folders`."""
-    if not globs:  # it matches the new root as a whole, and naming a root overrules that
-        return
-    if not folders:
-        yield globs
+    if not (globs and folders):
+        if "/".join(globs) not in ("", "*", "**"):  # naming a root overrules what matches all of it
+            yield globs
     elif globs[0] == "**":
         yield from _past(folders[1:], globs)
         yield from _past(folders, globs[1:])

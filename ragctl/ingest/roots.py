@@ -62,7 +62,7 @@ def choose_roots(request: IndexRequest, remembered: Sequence[Root], only: str | 
         wanted = [only] if only else list(roots)
     arrivals, left = _follow_links(roots, list(roots) if request.rebuild else wanted)
     for path, name in named:
-        root = roots.get(path) or _new_root(path, owner(path, roots.values()))
+        root = roots.get(path) or new_root(path, owner(path, roots.values()))
         roots[path] = _with_names(root, [name])
         left.pop(path, None)
     roots |= {
@@ -97,7 +97,7 @@ def _follow_links(roots: dict[str, Root], wanted: Sequence[str]) -> tuple[list[s
     return arrivals, {old: new for old, new in left.items() if not roots[old].names}
 
 
-def _new_root(path: str, around: Root | None) -> Root:
+def new_root(path: str, around: Root | None) -> Root:
     """What the root around it keeps out stays out."""
     if around is None:
         return Root(path)

@@ -3,9 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +13,7 @@ from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import IndexResult
-from ragctl.ingest.roots import resolve
+from ragctl.ingest.roots import new_root, resolve
 from ragctl.models import Model, Role
 from ragctl.service import scratch
 from ragctl.service.indexing import index_run
@@ -128,24 +126,5 @@ def _roots_for(paths: Sequence[str], remembered: Sequence[Root]) -> list[Root]:
     }
     for path in paths:
         if path not in roots and (around := owner(path, remembered)):
-            steps = Path(path).relative_to(around.path).parts
-            include, exclude = (_seen_from(steps, each) for each in (around.include, around.exclude))
-            roots[path] = around._replace(path=path, names=(), include=include, exclude=exclude)
+            roots[path] = new_root(path, around)
     return list(roots.values())
-
-
-def _seen_from(steps: Sequence[str], patterns: Sequence[str]) -> tuple[str, ...]:
-    """A root's patterns, for the folder that is `steps` below it. One that would match all of it is left out."""
-    moved = []
-    for pattern in patterns:
-        sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
-        if "/" not in body.rstrip("/"):  # it matches at any depth
-            moved.append(pattern)
-            continue
-        parts = body.lstrip("/").split("/")
-        for step in steps:
-            if parts[:1] != ["**"]:
-                parts = parts[1:] if parts and fnmatchcase(step, parts[0]) else []
-        if (rest := "/".join(parts)) not in ("", "*", "**"):
-            moved.append(f"{sign}/{rest}")
-    return tuple(moved)

@@ -20,7 +20,7 @@ from ragctl.contract.events import drain
 from ragctl.host import temporary
 from ragctl.store.location import ENCRYPTED_NAME, Location
 from ragctl.store.lock import writer_lock
-from ragctl.store.sqlite.publisher import publish_graph
+from ragctl.store.sqlite.erasure import erase
 from ragctl.store.sqlite.reader import Index
 from ragctl.store.sqlite.writer import writing
 
@@ -92,10 +92,7 @@ def _erase_stale_files(location: Location, threads: int) -> None:
         with writer_lock(location.folder, wait=False), writing(location) as writer:
             for path in filter(writer.file, stale):
                 writer.remove_file(path)
-            writer.reclaim()
-            writer.drop_remnants()
-            drain(publish_graph(writer, threads, float("inf"), after_changes=True))
-            writer.compact()
+            drain(erase(writer, threads, float("inf"), after_changes=True))
 
 
 def _latest_first(settings: Settings) -> list[tuple[float, Path]]:

@@ -74,7 +74,7 @@ def _overwrite(writer: Writer, record: GraphRecord, ids: Sequence[int]) -> None:
     """Each takes on its nearest live neighbour's vector, so that a walk through it still leads the right way."""
     dead = set(writer.vectors(ids).values())
     graph = Graph.view(writer.graphs, record, len(next(iter(dead))))
-    data, patches = graph.viewed, {}
+    data, patches = graph.viewed, dict[int, bytes]()
     for vector, offsets in places_of(data, dead).items():
         near = graph.search(np.frombuffer(vector, np.int8).astype(np.float32), _NEIGHBOURS, _NEIGHBOURS)
         live = writer.vectors(near, only_used=True)
