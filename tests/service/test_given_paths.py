@@ -159,7 +159,7 @@ def test_a_read_only_home_will_do(hr, docs, cli, home, tmp_path, monkeypatch):
     assert list((tmp_path / "temp").iterdir()) == []
 
 
-@pytest.mark.parametrize("then", ["asks of another", "indexes"])
+@pytest.mark.parametrize("then", ["asks again", "asks of another", "indexes"])
 @pytest.mark.parametrize("change", ["deleted", "edited", "redacted"])
 def test_what_is_taken_away_is_erased(change, then, hr, docs, put, cli, ask, home, embedded):
     for number in range(8):
