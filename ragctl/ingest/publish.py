@@ -1,5 +1,6 @@
 """One publish: brings a copy of the index in PostgreSQL up to date, sending only the files that differ."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -11,7 +12,7 @@ from ragctl.contract.results import PublishResult
 from ragctl.ingest.status import index_status
 from ragctl.store.postgres.publisher import Document, Piece, Publisher, publishing
 from ragctl.store.postgres.schema import FORMAT
-from ragctl.store.sqlite.export import ExportedFile, exported_chunks, exported_files
+from ragctl.store.sqlite.export import ExportedChunk, ExportedFile, exported_chunks, exported_files
 from ragctl.store.sqlite.reader import Index, Snapshot
 
 CHUNKS_A_COMMIT = 500
@@ -25,6 +26,8 @@ def publish(request: PublishRequest, index: Index, redact: tuple[str, ...]) -> S
             yield Notice(f"The index is encrypted, and its copy at {publisher.name} is not.")
         publisher.prepare()
         files = list(exported_files(snapshot, redact))
+        if redact:
+            files = [_without_secret_vectors(snapshot, file) for file in files]
         with_text = [file for file in files if file.size]
         result = _compared(publisher, with_text)
         if not request.allow_mass_delete:
@@ -43,9 +46,31 @@ def publish(request: PublishRequest, index: Index, redact: tuple[str, ...]) -> S
         status = replace(
             index_status(snapshot, index.location), index="", format=FORMAT, bytes=0, encrypted=False
         )
+        status = replace(status, pending=sum(file.pending for file in files))
         publisher.show(files, documents, status, embedder)
         publisher.remove_hidden()
     return replace(result, chunks=status.chunks, sent=sent, pending=status.pending)
+
+
+def _without_secret_vectors(snapshot: Snapshot, file: ExportedFile) -> ExportedFile:
+    """Counts as pending the vectors that were made from text that `redact` now hides."""
+    pending = file.pending
+    if _altered(snapshot, file):
+        pending = sum(content.vector is None for _, content in _contents(snapshot, file, 0))
+    # The version differs even where none is withheld, since ragctl 0.2 published such vectors under the plain one.
+    return file._replace(pending=pending, version=hashlib.sha256(b"%s %d" % (file.version, pending)).digest())
+
+
+def _altered(snapshot: Snapshot, file: ExportedFile) -> set[int]:
+    """By their places in the file."""
+    first = file.first_chunk or 0
+    return {id_ - first for id_ in snapshot.altered(range(first, first + file.size))}
+
+
+def _contents(snapshot: Snapshot, file: ExportedFile, skip: int) -> Iterator[tuple[int, ExportedChunk]]:
+    altered = _altered(snapshot, file)
+    for place, content in enumerate(exported_chunks(snapshot, file, skip), skip):
+        yield place, content._replace(vector=None) if place in altered else content
 
 
 def _compared(publisher: Publisher, files: Sequence[ExportedFile]) -> PublishResult:
@@ -65,10 +90,8 @@ def _missing_pieces(
 ) -> Iterator[Piece]:
     for file in files:
         document = documents[file.version]
-        for id_, content in enumerate(
-            exported_chunks(snapshot, file, document.loaded), document.id + document.loaded
-        ):
-            yield Piece(id_, document.id, content.chunk.date or file.record.dated, content)
+        for place, content in _contents(snapshot, file, document.loaded):
+            yield Piece(document.id + place, document.id, content.chunk.date or file.record.dated, content)
 
 
 def _require_private_link(publisher: Publisher) -> None:

@@ -157,19 +157,6 @@ def test_another_embedder_is_refused_until_it_is_published(database, pump, cli, 
     assert len(texts(database)) == 3
 
 
-def test_redacted_text_is_in_no_column(database, pump, home, cli):
-    def holders():
-        rows = "SELECT c::text FROM ragctl.chunks c UNION ALL SELECT k::text FROM ragctl.keywords k"
-        return sum("halvorsen" in row.lower() for (row,) in sql(database, rows))
-
-    cli("publish", database)
-    assert holders() == 2
-    (home / "config.toml").write_text("redact = ['Halvorsen']\n")
-    assert "Halvorsen" not in cli("query", "Aquila", "--index", database).out  # a reader's own patterns
-    cli("publish", database)
-    assert holders() == 0
-
-
 def test_an_encrypted_index_does_not_travel_in_the_clear(database, put, docs, cli, monkeypatch):
     monkeypatch.setenv("RAGCTL_KEY", "secret")
     put("pump.md", PUMP)

@@ -34,6 +34,13 @@ class Selection(NamedTuple):
     last_date: str
 
 
+class Altered(NamedTuple):
+    """A chunk's text in context, where the reader's `redact` hides what the publisher's did not."""
+
+    stored: str
+    shown: str
+
+
 class Documents:
     """It is `Remote`, which says what each method gives."""
 
@@ -134,6 +141,20 @@ class Documents:
 
     def _passages(self, query: str, *parameters: object) -> list[Passage]:
         return list(self.fetch(self._ids(query, *parameters)).values())
+
+    def _altered(self, ids: Iterable[int]) -> dict[int, Altered]:
+        if not self._redactions.guard.redacts:
+            return {}
+        rows = self._db.rows(
+            f"SELECT id, document, {CHUNK_COLUMNS} FROM ragctl.chunks WHERE id = ANY($1)", list(ids)
+        )
+        altered = {}
+        for id_, document, *flat in rows:
+            stored = unflattened(flat)
+            shown = self._redaction(document).apply(id_, stored)
+            if shown.in_context != stored.in_context:
+                altered[id_] = Altered(stored.in_context, shown.in_context)
+        return altered
 
     def _redaction(self, document: int) -> Redaction:
         return self._redactions.of((self._state.id, document), partial(self._as_stored, document))

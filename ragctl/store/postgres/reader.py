@@ -1,10 +1,14 @@
-"""Searches one published state of an index. It needs no right but SELECT."""
+"""Searches one published state of an index. It needs no right but SELECT.
+
+What the reader's own `redact` hides counts as absent, or a hit would confirm it.
+"""
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +42,7 @@ _BM25 = f"""WITH hits AS MATERIALIZED (
         SELECT id, tokens, lexeme, cardinality(positions) AS times, {SELECTED} AS is_selected
         FROM ragctl.keywords, unnest(ts_filter(setweight(terms, 'A', $4::text[]), '{{a}}'))
         WHERE terms @@ $5::text::tsquery AND {SHOWN}
+        AND (id, lexeme) NOT IN (SELECT * FROM unnest($9::bigint[], $10::text[]))
     ), rarity AS (
         SELECT lexeme, cardinality(array_positions($4, lexeme))
                * greatest(ln(($6::float8 - count(*) + 0.5) / (count(*) + 0.5)), 1e-6) AS idf
@@ -119,7 +124,12 @@ class Snapshot(Documents):
                     ORDER BY tokens, id OFFSET $6 LIMIT $7"""
         for offset, limit in ((0, _FIRST_MATCHES), (_FIRST_MATCHES, _MOST_MATCHES)):
             rows = self._db.rows(query, *self._selection, phrase or None, storable(literal), offset, limit)
-            yield from map(tuple, rows)
+            altered = self._altered(id_ for id_, _ in rows)
+            for id_, text in rows:
+                if id_ not in altered:
+                    yield id_, text
+                elif literal.lower() in altered[id_].shown.lower():
+                    yield id_, altered[id_].shown
             if len(rows) < limit:
                 return
 
@@ -128,6 +138,8 @@ class Snapshot(Documents):
         return [passage.chunk.in_context for passage in self.fetch(ids).values()] if ids else []
 
     def frequency(self, word: str | None, most: int) -> int:
+        if word is not None and self._redactions.guard.redacts:
+            return len(self._having([word], most))
         wanted = None if word is None else terms.any_of(terms.lexemes([word]))
         count: int = self._db.value(
             f"""SELECT count(*) FROM (SELECT FROM ragctl.keywords WHERE {SELECTED}
@@ -145,6 +157,32 @@ class Snapshot(Documents):
         )
 
     def nearest(self, query: NDArray[np.float32], count: int, expansion: int | None) -> dict[int, float]:
+        found = _without(self._altered, lambda more: self._nearest_as_stored(query, more, expansion), count)
+        return dict(islice(found.items(), count))
+
+    def distinct_vectors(self) -> tuple[Ids, Vectors]:
+        rows = self._db.rows(
+            f"""SELECT id, halfvec_send(vector) FROM ragctl.vectors
+                WHERE id IN (SELECT min(id) FROM ragctl.chunks WHERE {SHOWN} GROUP BY input_hash) ORDER BY id"""
+        )
+        altered = self._altered(id_ for id_, _ in rows)
+        rows = [row for row in rows if row[0] not in altered]
+        if not rows:
+            return NONE
+        halves = np.frombuffer(b"".join(sent[4:] for _, sent in rows), ">f2")  # after the header
+        return np.array([id_ for id_, _ in rows], np.int64), halves.astype(np.int8).reshape(len(rows), -1)
+
+    @property
+    def _has_period(self) -> bool:
+        return self._selection[1:] != Scope().period
+
+    def _scope_is_small(self) -> bool:
+        is_everything = self._selection.documents is None and not self._has_period
+        return not is_everything and self.frequency(None, MAX_SCANNED_SCOPE + 1) <= MAX_SCANNED_SCOPE
+
+    def _nearest_as_stored(
+        self, query: NDArray[np.float32], count: int, expansion: int | None
+    ) -> dict[int, float]:
         distance = f"vector::halfvec({len(query)}) <=> $4::text::halfvec"
 
         def by(order: str) -> dict[int, float]:
@@ -164,39 +202,59 @@ class Snapshot(Documents):
                 return found
         return by("2 DESC, id")
 
-    def distinct_vectors(self) -> tuple[Ids, Vectors]:
-        rows = self._db.rows(
-            f"""SELECT id, halfvec_send(vector) FROM ragctl.vectors
-                WHERE id IN (SELECT min(id) FROM ragctl.chunks WHERE {SHOWN} GROUP BY input_hash) ORDER BY id"""
-        )
-        if not rows:
-            return NONE
-        halves = np.frombuffer(b"".join(sent[4:] for _, sent in rows), ">f2")  # after the header
-        return np.array([id_ for id_, _ in rows], np.int64), halves.astype(np.int8).reshape(len(rows), -1)
-
-    @property
-    def _has_period(self) -> bool:
-        return self._selection[1:] != Scope().period
-
-    def _scope_is_small(self) -> bool:
-        is_everything = self._selection.documents is None and not self._has_period
-        return not is_everything and self.frequency(None, MAX_SCANNED_SCOPE + 1) <= MAX_SCANNED_SCOPE
-
     def _having(self, words: Sequence[str], count: int) -> list[int]:
         query = f"SELECT id FROM ragctl.keywords WHERE {SELECTED} AND terms @@ $4::text::tsquery LIMIT $5"
-        return self._ids(query, terms.any_of(terms.lexemes(words)), count)
+        wanted = terms.lexemes(words)
+
+        def only_by_secrets(ids: Iterable[int]) -> set[int]:
+            return {
+                id_
+                for id_, texts in self._altered(ids).items()
+                if terms.lexemes_in(texts.shown).isdisjoint(wanted)
+            }
+
+        def search(more: int) -> dict[int, float]:
+            return dict.fromkeys(self._ids(query, terms.any_of(wanted), more), 1.0)
+
+        return list(_without(only_by_secrets, search, count))[:count]
 
     def _ranked(self, words: Sequence[str], count: int, among: str) -> dict[int, float]:
         wanted, chunks = terms.lexemes(words), self._state.status.chunks
         if not (wanted and self._state.tokens):
             return {}
-        rows = self._db.rows(
-            _BM25.replace("{among}", among),
-            *self._selection,
-            wanted,
-            terms.any_of(wanted),
-            chunks,
-            self._state.tokens / chunks,
-            count,
-        )
-        return dict(map(tuple, rows))
+        query, mean_tokens = _BM25.replace("{among}", among), self._state.tokens / chunks
+        hidden: set[tuple[int, str]] = set()
+        more = count
+        while True:  # until the best are scored without their secrets
+            parameters = wanted, terms.any_of(wanted), chunks, mean_tokens, more
+            ids, lexemes = [id_ for id_, _ in hidden], [lexeme for _, lexeme in hidden]
+            scores: dict[int, float] = dict(
+                map(tuple, self._db.rows(query, *self._selection, *parameters, ids, lexemes))
+            )
+            found = self._hidden_among(wanted, scores) - hidden
+            if not found:
+                return dict(islice(scores.items(), count))
+            hidden |= found
+            more *= 2
+
+    def _hidden_among(self, lexemes: Sequence[str], ids: Iterable[int]) -> set[tuple[int, str]]:
+        return {
+            (id_, lexeme)
+            for id_, (stored, shown) in self._altered(ids).items()
+            for lexeme in terms.lexemes_in(stored).intersection(lexemes) - terms.lexemes_in(shown)
+        }
+
+
+def _without(
+    unwanted: Callable[[Iterable[int]], Collection[int]],
+    search: Callable[[int], dict[int, float]],
+    count: int,
+) -> dict[int, float]:
+    """Asks `search` for more until `count` are left, or it has no more."""
+    more = count
+    while True:
+        found = search(more)
+        dropped = unwanted(found)
+        if len(found) - len(dropped) >= count or len(found) < more:
+            return {id_: score for id_, score in found.items() if id_ not in dropped}
+        more *= 4
