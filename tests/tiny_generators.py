@@ -40,8 +40,16 @@ FAMILIES = {
     | {"model_type": "gemma2", "attn_logit_softcapping": 5.0, "final_logit_softcapping": 3.0},
     "gemma3": _GEMMA_3
     | {"model_type": "gemma3_text", "rope_scaling": {"rope_type": "linear", "factor": 8.0}},
+    "granite": {
+        "model_type": "granite",
+        "attention_multiplier": 0.4,
+        "embedding_multiplier": 3.0,
+        "logits_scaling": 2.0,
+        "residual_multiplier": 0.5,
+    },
+    "smollm3": {"model_type": "smollm3", "no_rope_layer_interval": 2},
 }
-_HEADS = {"gemma3_text": "Gemma3", "phi3": "Phi3"}
+_HEADS = {"smollm3": "SmolLM3", "gemma3_text": "Gemma3", "phi3": "Phi3"}
 
 
 def write_generator(family, folder, tokenizer=None):

@@ -3,10 +3,12 @@
 from ragctl.build.architectures.gemma import Gemma
 from ragctl.build.architectures.gemma2 import Gemma2
 from ragctl.build.architectures.gemma3 import Gemma3
+from ragctl.build.architectures.granite import Granite
 from ragctl.build.architectures.llama import Llama
 from ragctl.build.architectures.phi3 import Phi3
 from ragctl.build.architectures.qwen2 import Qwen2
 from ragctl.build.architectures.qwen3 import Qwen3
+from ragctl.build.architectures.smollm3 import SmolLM3
 from ragctl.build.checkpoint import Checkpoint
 from ragctl.build.decoder.architecture import Architecture
 
@@ -15,11 +17,13 @@ GENERATORS: dict[str, type[Architecture]] = {
     "gemma2": Gemma2,
     "gemma3": Gemma3,
     "gemma3_text": Gemma3,
+    "granite": Granite,
     "llama": Llama,
     "mistral": Llama,
     "phi3": Phi3,
     "qwen2": Qwen2,
     "qwen3": Qwen3,
+    "smollm3": SmolLM3,
 }
 
 
