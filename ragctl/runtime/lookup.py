@@ -14,3 +14,9 @@ def copying_from(source: list[int], answer: Sequence[int]) -> tuple[int, list[in
             if matched > best:
                 best, follows = matched, end
     return best, source[follows:]
+
+
+def shared_length(*sequences: Sequence[object]) -> int:
+    """Of the opening that they all have."""
+    differing = (at for at, items in enumerate(zip(*sequences, strict=False)) if len(set(items)) > 1)
+    return next(differing, min(map(len, sequences)))

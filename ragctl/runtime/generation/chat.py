@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -13,10 +14,14 @@ from ragctl.models import Model, damaged
 from ragctl.runtime.generation.genai_config import read_genai_config
 from ragctl.runtime.tokenizer import TextTokenizer
 
+if TYPE_CHECKING:
+    from ragctl.runtime.generation.grammar import Vocabulary
+
 CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
 
 # The template is rendered around these private-use characters, and then cut where they landed.
 _SYSTEM, _USER, _ANSWER = "\ue000", "\ue001", "\ue002"
+_NEXT = "\ue004"
 _BEFORE = "\ue003"  # stands for earlier text, and merges with nothing
 # Some templates print the date. A moving one would change the prefix, and so the answers, every day.
 _TEMPLATE_DATE = date(2025, 1, 1)
@@ -25,6 +30,7 @@ _TEMPLATE_DATE = date(2025, 1, 1)
 class ChatTokenizer:
     def __init__(self, model: Model) -> None:
         self.context_length = model.manifest.max_tokens
+        self._model = model
         self._tokenizer = tokenizer = TextTokenizer(model)
         # SentencePiece opens every text with a space, which has no place in the midst of a prompt.
         self._adds_space = tokenizer.decode(2 * tokenizer.encode("a")) == "a a"
@@ -34,6 +40,8 @@ class ChatTokenizer:
             self._without_system = self._render(("user", _USER))
             self._without_system.index(_USER)
             turn_end = self._turn_end()
+            two_turns = self._render(("user", _USER), ("assistant", _ANSWER), ("user", _NEXT))
+            _, self._to_answer, self._to_user, _ = re.split(f"[{_USER}{_ANSWER}{_NEXT}]", two_turns)
         except (OSError, ValueError, LookupError, TypeError, TemplateError) as error:
             raise damaged(model.path, f"its chat template fails ({error})") from error
         named_end = self._tokenizer.token_id(self._named_tokens.get("eos_token", ""))
@@ -49,14 +57,32 @@ class ChatTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode(ids)
 
-    def frame(self, system: str) -> tuple[list[int], list[int]]:
-        """The tokens before the user's message, and those after it up to where the answer starts."""
+    def frame(self, system: str, earlier: Sequence[tuple[str, str]] = ()) -> tuple[list[int], list[int]]:
+        """The tokens before the user's message, and those after it up to where the answer starts.
+
+        `earlier` has the messages before it, each with its answer.
+        """
         before, after = (self._with_system if system else self._without_system).split(_USER, 1)
         opening, _, closing = before.partition(_SYSTEM)
         markup = self._tokenizer.encode_markup
         tokens = markup(opening)
         tokens += self.encode(system, after=tokens) + self._continuing(markup, closing)
+        for message, answer in earlier:
+            tokens += self.encode(message, after=tokens) + self._continuing(markup, self._to_answer)
+            tokens += self.encode(answer, after=tokens) + self.next_turn
         return tokens, self._continuing(markup, after)
+
+    @property
+    def next_turn(self) -> list[int]:
+        """The tokens between an answer and the user's next message."""
+        return self._continuing(self._tokenizer.encode_markup, self._to_user)
+
+    @cached_property
+    def vocabulary(self) -> "Vocabulary":
+        """For writing under a grammar."""
+        from ragctl.runtime.generation.grammar import Vocabulary
+
+        return Vocabulary(self._model, self.stop_tokens)
 
     def _continuing(self, encode: Callable[[str], list[int]], text: str) -> list[int]:
         return encode(_BEFORE + text)[len(encode(_BEFORE)) :] if self._adds_space else encode(text)

@@ -1,0 +1,138 @@
+"""The one decode loop: a prompt and what is written after it, with drafts and under a grammar.
+
+Tokens are added freely, and are run only when the next one has to be chosen. So a label that the caller puts in, the
+tokens that a grammar forces and a draft all share one pass over the weights.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Executor, wait
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ragctl.contract.timeline import Timeline
+from ragctl.host.interruptible import result_of
+from ragctl.runtime.generation.engine import Decoder, Logits
+from ragctl.runtime.lookup import copying_from, shared_length
+
+if TYPE_CHECKING:
+    from ragctl.runtime.generation.grammar import Constraint
+
+_PREFILL_TOKENS = 128  # between two of these a cancelled request stops
+_LOOKUP_TOKENS = 8
+
+
+class Token(NamedTuple):
+    id: int
+    log_prob: float  # among those that were allowed
+
+
+class Transcript:
+    def __init__(
+        self, decoder: Decoder, max_draft: int, room: int, pool: Executor, timeline: Timeline
+    ) -> None:
+        """`decoder` holds the fixed prefix, and has `room` for that many tokens in all."""
+        self.tokens = list(decoder.tokens)
+        self.written = 0
+        self.was_cut_short = False  # the last writing ran out of tokens
+        self._decoder = decoder
+        self._max_draft = max_draft
+        self._room = room
+        self._pool = pool
+        self._timeline = timeline
+        self._prefix_length = len(decoder.tokens)
+        self._logits: dict[int, Logits] = {}  # by how many of the decoder's tokens they follow
+
+    @property
+    def spare(self) -> int:
+        return self._room - len(self.tokens)
+
+    def add(self, tokens: Sequence[int]) -> None:
+        self.tokens += tokens
+
+    def insert(self, at: int, tokens: Sequence[int]) -> None:
+        self.tokens[at:at] = tokens
+
+    def rewind(self, length: int) -> None:
+        del self.tokens[length:]
+
+    def catch_up(self) -> None:
+        """Run now what has been added."""
+        self._next_logits()
+
+    def log_probs(self) -> Logits:
+        """Of the token that comes next."""
+        return _normalised(self._next_logits())
+
+    def write(
+        self,
+        most: int,
+        stop: Collection[int],
+        constraint: "Constraint | None" = None,
+        *,
+        brevity: float = 0.0,
+    ) -> Iterator[Token]:
+        """The likeliest token, again and again. One of `stop` ends it, and `brevity` is added to their logits."""
+        forced: list[int] = []
+        self.was_cut_short = False
+        for _ in range(min(most, self.spare)):
+            if constraint and constraint.is_over:
+                return
+            if forced := forced or (constraint.forced() if constraint else []):
+                token = Token(forced.pop(0), 0.0)
+            else:
+                logits = self._next_logits()
+                scores = _normalised(
+                    np.where(constraint.allowed(), logits, -np.inf) if constraint else logits
+                )
+                scores[list(stop)] += brevity
+                token = Token(int(scores.argmax()), float(scores.max()))
+            if token.id in stop:
+                return
+            if constraint:
+                constraint.accept(token.id)
+            self.tokens.append(token.id)
+            self.written += 1
+            yield token
+        self.was_cut_short = True
+
+    def _next_logits(self) -> Logits:
+        length, held = len(self.tokens), shared_length(self.tokens, self._decoder.tokens)
+        if held < length or length not in self._logits:
+            self._decoder.rewind(min(held, length - 1))
+            self._logits = self._run(self.tokens[len(self._decoder.tokens) :])
+        return self._logits[length]
+
+    def _run(self, unread: list[int]) -> dict[int, Logits]:
+        length = len(self.tokens)
+        if len(unread) > self._max_draft + 1:
+            for part in np.array_split(unread, -(-len(unread) // _PREFILL_TOKENS)):
+                with self._timeline.stage("prefill", size=len(part)):
+                    logits = self._prefill(part.tolist())
+            return {length: logits}
+        draft = self._draft(min(self._max_draft + 1 - len(unread), self.spare))
+        with self._timeline.stage("decode", size=length):
+            return dict(enumerate(self._decoder.verify([*unread, *draft])[len(unread) - 1 :], length))
+
+    def _prefill(self, tokens: Sequence[int]) -> Logits:
+        """On another thread, since Python runs no signal handler until a native call returns."""
+        running = self._pool.submit(self._decoder.prefill, tokens)
+        try:
+            return result_of(running)
+        except KeyboardInterrupt:
+            self._decoder.cancel()
+            wait([running])
+            raise
+
+    def _draft(self, most: int) -> list[int]:
+        """Guess that the text goes on copying from earlier. A longer match earns a longer guess."""
+        matched, following = copying_from(
+            self.tokens[self._prefix_length : -1], self.tokens[-_LOOKUP_TOKENS:]
+        )
+        # Where only one token is worth drafting, it doubles the step, and one matching token is too weak a sign.
+        return following[: min(most, 2 * matched)] if matched > 1 or self._max_draft > 1 else []
+
+
+def _normalised(logits: Logits) -> Logits:
+    shifted = logits - logits.max()
+    return np.asarray(shifted - np.log(np.exp(shifted).sum()), np.float32)
