@@ -1,10 +1,11 @@
-"""Corrects a mistyped word to one that the index has. Identifiers, names and quoted words are left alone."""
+"""Corrects a mistyped word to one that the index has. Valid words, identifiers, names and quotes are left alone."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from string import ascii_lowercase
 
+from ragctl.text.dictionary import is_english, is_of_another_language
 from ragctl.text.words import STOP_WORDS, all_words
 
 # A shorter word is one slip away from too many others.
@@ -29,9 +30,17 @@ def correct(text: str, sample: Sample, is_word: Callable[[str], bool]) -> tuple[
             found = Counter(w for w in seen if w in near)
             if not found and not is_word(lower[:-1]):  # rows say "Monitor", and a question "moniters"
                 found = Counter(f"{w}s" for w in seen if f"{w}s" in near)
-            if found:
+            if found and not _is_in_a_dictionary(lower, text):
                 corrections[word] = max(sorted(found), key=found.__getitem__)
     return _CORRECTABLE.sub(lambda match: corrections.get(match[0], match[0]), text), corrections
+
+
+def _is_in_a_dictionary(word: str, text: str) -> bool:
+    """Other languages count only if the rest of the text is not plainly English."""
+    if is_english(word):
+        return True
+    others = [other for other in all_words(text) if other != word]
+    return sum(map(is_english, others)) <= len(others) * 3 / 4 and is_of_another_language(word)
 
 
 def _one_slip_from(word: str) -> set[str]:

@@ -3,6 +3,7 @@
 import pytest
 
 from ragctl import IndexRequest, drain
+from ragctl.search.spelling import correct
 
 
 def first(rag, query):
@@ -91,3 +92,18 @@ def test_identical_copies_take_one_place_however_many(mode, put, docs, rag):
     found = {hit.text: sorted([hit.path, *hit.copies]) for hit in rag.query("valve", mode=mode).hits}
     assert found == {"valve valve": copies, "one valve among other things": [str(other)]}
     assert rag.query("valve", mode=mode, path="007").hits[0].copies == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "indexed", "meant"),
+    [
+        ("Summarise the report", "summaries", None),
+        ("wie aktualisiere ich das", "aktualisieren", None),
+        ("the sumaries of the report", "summaries", "the summaries of the report"),
+    ],
+)
+def test_a_valid_word_is_no_slip(text, indexed, meant):
+    def sample(words, count):
+        return [indexed] * (indexed in words)
+
+    assert correct(text, sample, lambda word: False)[0] == (meant or text)
