@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import Any, Self, overload
+from typing import Any, Self, cast, overload
 
 from ragctl.config import StrPath, load_settings
 from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult
@@ -14,6 +14,7 @@ from ragctl.contract.requests import (
     AskRequest,
     BuildRequest,
     CollectionsRequest,
+    Effort,
     FilesRequest,
     IndexRequest,
     Mode,
@@ -138,6 +139,7 @@ class Ragctl:
         collections: Sequence[str] = AskRequest.collections,
         since: date | str | None = AskRequest.since,
         until: date | str | None = AskRequest.until,
+        effort: Effort | str | None = AskRequest.effort,
     ) -> AskResult:
         """Answer from the documents, or abstain. `on_event` gets each `Statement` once it has been checked.
 
@@ -148,6 +150,7 @@ class Ragctl:
             model=model,
             max_tokens=max_tokens,
             extractive=extractive,
+            effort=cast(Effort, effort),
             min_confidence=min_confidence,
             history=tuple(turn for earlier in history for turn in _turns(earlier)),
             **_selection(path, collections, since, until),
@@ -155,10 +158,17 @@ class Ragctl:
         return drain(self.stream(request), on_event)
 
     def summarize(
-        self, *paths: StrPath, words: int = SummarizeRequest.words, on_event: OnEvent = None
+        self,
+        *paths: StrPath,
+        words: int = SummarizeRequest.words,
+        on_event: OnEvent = None,
+        effort: Effort | str | None = SummarizeRequest.effort,
     ) -> AskResult:
         """Bring files or folders up to date, and summarise them with citations."""
-        return drain(self.stream(SummarizeRequest(tuple(os.fspath(path) for path in paths), words)), on_event)
+        request = SummarizeRequest(
+            tuple(os.fspath(path) for path in paths), words, effort=cast(Effort, effort)
+        )
+        return drain(self.stream(request), on_event)
 
     def publish(self, url: str, *, on_event: OnEvent = None) -> PublishResult:
         """Bring the copy of the index in PostgreSQL up to date. `stream` takes the other options."""

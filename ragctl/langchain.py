@@ -7,12 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ragctl.answer.conversation import NO_ANSWER
 from ragctl.config import load_settings
 from ragctl.contract.errors import missing_extra
 from ragctl.contract.events import drain
-from ragctl.contract.requests import AskRequest, ChatRequest, EmbedRequest, Mode, QueryRequest, Turn
-from ragctl.contract.results import Statement, Usage
+from ragctl.contract.requests import AskRequest, ChatRequest, Effort, EmbedRequest, Mode, QueryRequest, Turn
+from ragctl.contract.results import Statement, Usage, in_words
 from ragctl.service import Service
 
 try:
@@ -37,7 +36,17 @@ except ImportError as error:
 __all__ = ["ChatRagctl", "RagctlEmbeddings", "RagctlRetriever"]
 
 _ROLES = {"system": "system", "ai": "assistant", "AIMessageChunk": "assistant"}  # any other is the user
-_GROUNDS = ("question", "abstained", "reason", "confidence", "citations", "conflicts", "nearest")
+_GROUNDS = (
+    "question",
+    "abstained",
+    "reason",
+    "confidence",
+    "citations",
+    "conflicts",
+    "nearest",
+    "route",
+    "reason_code",
+)
 
 
 @cache
@@ -118,6 +127,7 @@ class ChatRagctl(_Component, BaseChatModel):
     max_tokens: PositiveInt = AskRequest.max_tokens
     stop: list[str] | None = None
     grounded: bool = False
+    effort: Effort | None = AskRequest.effort
 
     @property
     def _llm_type(self) -> str:
@@ -127,7 +137,8 @@ class ChatRagctl(_Component, BaseChatModel):
     def _identifying_params(self) -> dict[str, Any]:
         """LangChain's cache tells models apart by these."""
         return {
-            name: getattr(self, name) for name in ("model", "max_tokens", "stop", "grounded", "index", "home")
+            name: getattr(self, name)
+            for name in ("model", "max_tokens", "stop", "grounded", "effort", "index", "home")
         }
 
     def _get_ls_params(self, stop: list[str] | None = None, **overrides: Any) -> LangSmithParams:
@@ -163,10 +174,11 @@ class ChatRagctl(_Component, BaseChatModel):
         # A system message may follow the question.
         last = max((at for at, turn in enumerate(turns) if turn.role == "user"), default=0)
         result = yield from _pieces(
-            service, AskRequest(turns[last].text, max_tokens=max_tokens, history=turns[:last])
+            service,
+            AskRequest(turns[last].text, max_tokens=max_tokens, history=turns[:last], effort=self.effort),
         )
         if result.abstained:
-            yield _chunk(NO_ANSWER)
+            yield _chunk(in_words(result))
         fields = asdict(result)
         grounds = {name: fields[name] for name in _GROUNDS}
         yield _last_chunk(service, result.usage, **grounds)

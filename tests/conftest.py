@@ -15,9 +15,9 @@ from ragctl import Ragctl, drain
 from ragctl.build.download import download
 from ragctl.build.sources import resolve
 from ragctl.cli.app import run
-from ragctl.models import DEFAULTS, Role, default_name
+from ragctl.models import DEFAULTS, MANIFEST_FILE, Role
 from tests import scripted
-from tests.tiny_models import build, write_checkpoint
+from tests.tiny_models import build, edit_json, write_checkpoint
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -29,6 +29,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 REAL_MODELS = Path(os.environ.get("RAGCTL_TEST_MODELS") or platformdirs.user_cache_dir("ragctl-tests"))
 REAL_GENERATOR = "SmolLM2-135M"
+OLD_READER = "distilbert-squad"
 RAGCTL = [sys.executable, "-m", "ragctl"]
 
 PUMP = """# Pump manual
@@ -66,8 +67,13 @@ def tiny_models(tmp_path_factory):
     """Random models under the default names: real graphs, whose results mean nothing."""
     root = tmp_path_factory.mktemp("tiny-defaults")
     for role, name in DEFAULTS.items():
-        build(write_checkpoint(role, root / role), root / "models", name=name)
-    build(write_checkpoint(Role.READER, root / "reader"), root / "models", name=default_name(Role.READER))
+        checkpoint = write_checkpoint(role, root / role)
+        if role is Role.GENERATOR:  # it spells prompts out a byte at a time
+            edit_json(checkpoint / "config.json", max_position_embeddings=8192)
+        build(checkpoint, root / "models", name=name)
+    # 0.1.0 built a span reader, which models folders still hold.
+    reader = build(root / Role.RERANKER, root / "models", name=OLD_READER)
+    edit_json(reader.path / MANIFEST_FILE, role=Role.READER)
     build(write_checkpoint(Role.EMBEDDER, root / "other", seed=1), root / "models", name="other-embedder")
     return root / "models"
 
@@ -84,8 +90,8 @@ def real_checkpoint():
 
 @pytest.fixture(scope="session")
 def real_models(real_checkpoint):
-    for role in (Role.EMBEDDER, Role.RERANKER, Role.JUDGE, Role.READER):
-        build(default_name(role), REAL_MODELS)
+    for role in (Role.EMBEDDER, Role.RERANKER, Role.JUDGE):
+        build(DEFAULTS[role], REAL_MODELS)
     build(real_checkpoint, REAL_MODELS, name=REAL_GENERATOR)
     return REAL_MODELS
 

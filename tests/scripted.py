@@ -1,40 +1,63 @@
 """Stand-ins for the models that judge and write, so that tests can say what happens."""
 
+import json
 import math
 import re
 from contextlib import nullcontext
 
 import numpy as np
 
-from ragctl.answer.calibration import Calibration
+from ragctl.answer.confidence import Calibration
+from ragctl.answer.documents.choosing import CHOOSING
+from ragctl.answer.documents.summary import SUMMARISING
 from ragctl.answer.judging import Assessment, WithJudge
-from ragctl.answer.steering import Steering
-from ragctl.runtime.encoders.span_reader import AnswerSpan
+from ragctl.answer.plan import FOLLOWING_UP, PLANNING
+from ragctl.answer.read.reading import READING
 from ragctl.runtime.generation.engine import BaseDecoder
+from ragctl.runtime.generation.genai_config import read_genai_config
 from ragctl.service import asking
 from ragctl.service.loaded_models import LoadedModels
+from ragctl.text import spans
 from ragctl.text.words import stems
 
 _WANTS_EXPLAINING = re.compile(r"how (?:do|to|should|can)\b|why\b", re.IGNORECASE)
+# Long enough for its opening to be shown before its end is written.
+STREAMED = "Store the pump in a dry room. Drain it before the first frost. Close the outlet valve."
+_SURE = 20.0  # the logit of the token that the script wants
 
 
 class Script:
+    """The reranker, the judge and the generator's engine. The generator writes a byte at a time."""
+
     name = "scripted"
     remembers_prefix = True
     max_draft = 0
 
     def __init__(self):
-        self.says = "The Aquila pump runs at 40 bar."
         self.finds = r"\d+(?: bar)?"
         self.odds = lambda text: 3.0  # that it answers the question
         self.yes = lambda text: -3.0 if re.search(r"\bnot\b", text) else 3.0
-        self.agrees = True
-        self.confidence = 0.95  # in an entry that has half of the question's words
-        self.claims = []  # those put to the judge
-        self.on_step = lambda tokens_written: None
+        self.confidence = 0.95  # of a quick answer from an entry that has half of the question's words
         self.on_score = lambda query: None
+
+        self.says = "The Aquila pump runs at 40 bar."  # its answer, or its summary
+        self.quotes = None  # by default the sentence that is most like what it says
+        self.found = True
+        self.confirms = lambda question: True
+        self.calculates = []
+        self.says_after_calculating = None
+        self.plan = {}  # what differs from an English question that is its own search
+        self.rewrites = None  # a follow-up, as a text or a function; by default it stands alone
+        self.picks = []  # the names of documents
+        self.translates = ""
+        self.read_confidence = 0.9
+        self.on_step = lambda tokens_written: None  # of the answer
         self.decoders = []
         self.model = self.chat = None
+
+    def doubt_quick_answers(self):
+        """So that the generator reads."""
+        self.confidence = 0.7
 
     def score(self, query, passages):
         self.on_score(query)
@@ -43,10 +66,6 @@ class Script:
 
     def knows(self, word):
         return False
-
-    def read(self, question, context):
-        match = re.search(self.finds, context)
-        return match and AnswerSpan(match.start(), match.end(), 15.0, 0.9)
 
     def assess(self, question, text):
         """An explanation is what has no short answer."""
@@ -59,26 +78,77 @@ class Script:
     def yes_odds(self, question, texts):
         return list(map(self.yes, texts))
 
-    def entails(self, premise, claim):
-        self.claims.append(claim)
-        return self.agrees
-
-    def restating(self, said, questions):
-        return [0.0] * len(questions)
-
     def start(self, max_length, prefix=(), batched=False, faithful=False):
-        decoder = _Decoder(self.model, max_length, 1024)
-        decoder.tokens += prefix
-        self.decoders.append(decoder)
-        return decoder
+        self.decoders.append(_Decoder(self, max_length, prefix))
+        return self.decoders[-1]
 
     def lend_core(self):
         return nullcontext()
 
-    def choose(self, generation):
-        self.on_step(len(generation.answer))
-        tokens = self.chat.encode(self.says)
-        return tokens[len(generation.answer)] if len(generation.answer) < len(tokens) else None
+    @property
+    def prompts(self):
+        """What each decoder holds after its fixed prefix."""
+        return [self.chat.decode(decoder.tokens[decoder.fixed :]) for decoder in self.decoders]
+
+    def next_token(self, instructions, tokens):
+        (end,) = self.chat.stop_tokens
+        message, *_, reply = self.chat.decode([*tokens]).split("\nassistant\n") if end in tokens else ("", "")
+        if not message:
+            return end
+        if aside := re.search(r"\nuser\n(.*) Reply yes or no\.\nassistant\n$", self.chat.decode(tokens)):
+            return self.chat.encode("yes" if self.confirms(aside[1]) else "no")[0]
+        reply = tokens[len(tokens) - tokens[::-1].index(end) :][len(self.chat.frame("")[1]) - 1 :]
+        wanted, written = self._continuation(instructions, message, reply)
+        return [*self.chat.encode(wanted), end][min(written, len(wanted.encode()))]
+
+    def _continuation(self, instructions, message, reply):
+        """What it wants to write, and how many bytes of that are written."""
+        if READING.instructions in instructions:
+            return self._reading(message, reply)
+        if PLANNING.instructions in instructions:
+            text = json.dumps(
+                {"language": "English", "task": "answer", "searches": [message]} | self.plan,
+                ensure_ascii=False,
+            )
+        elif FOLLOWING_UP.instructions in instructions:
+            text = json.dumps(
+                {"question": self._rewritten(message.rpartition("User: ")[2])}, ensure_ascii=False
+            )
+        elif CHOOSING.instructions in instructions:
+            listed = re.findall(r"^(\d+)\. (.*?): ", message, re.MULTILINE)
+            text = json.dumps({"documents": [int(n) for n, name in listed if name in self.picks]})
+        elif SUMMARISING.instructions in instructions:
+            text = self.says
+        else:
+            text = json.dumps({"translation": self.translates}, ensure_ascii=False)
+        return text, len(reply)
+
+    def _rewritten(self, follow_up):
+        return self.rewrites(follow_up) if callable(self.rewrites) else self.rewrites or follow_up
+
+    def _reading(self, message, reply):
+        said = self.chat.decode(reply)
+        if "\nAnswer:" in said:
+            written = len(reply) - len(said.partition("\nAnswer:")[0].encode() + b"\nAnswer:")
+            self.on_step(written)
+            return " " + (("Calculate:" in said and self.says_after_calculating) or self.says), written
+        *done, line = said.split("\n")
+        lines = [f"Quote: {quote}" for quote in self.quotes or [self._likeliest(message)]]
+        lines += [f"Found: {'yes' if self.found else 'no'}"]
+        if line.startswith("Calculate:") or not self.says_after_calculating:
+            lines += [f"Calculate: {expression} =" for expression in self.calculates]
+        wanted = [*lines, "Answer:"][min(len(done), len(lines))]
+        return f"{wanted}\n", len(reply) - sum(len(each.encode()) + 1 for each in done)
+
+    def _likeliest(self, message):
+        lines = message.partition("\nQuestion:")[0].split("\n")
+        bodies = [
+            re.sub(r"^(?:-|\d+\.) ", "", line)
+            for line in lines
+            if not line.startswith(("Document:", "Section:"))
+        ]
+        sentences = [line[start:end] for line in bodies for start, end in spans.sentences(line)]
+        return max(sentences, key=lambda sentence: len(stems(sentence) & stems(self.says)))
 
 
 class ScriptedCalibration(Calibration):
@@ -87,6 +157,8 @@ class ScriptedCalibration(Calibration):
     script: Script
 
     def probability(self, decision, features):
+        if decision == "read":
+            return self.script.read_confidence
         if decision == "brevity":
             return 0.99 if features["span"] > -1 else 0.01
         if decision == "answerable":
@@ -99,11 +171,22 @@ class ScriptedCalibration(Calibration):
 
 
 class _Decoder(BaseDecoder):
+    def __init__(self, script, max_length, prefix):
+        super().__init__(script.model, max_length, 1024)
+        self.tokens += prefix
+        self.fixed = len(prefix)
+        self.closed = False
+        self._script = script
+        self._instructions = script.chat.decode(prefix)
+        self._vocabulary = read_genai_config(script.model).vocabulary
+
     def close(self):
         self.closed = True
 
     def _forward(self, tokens, logit_count):
-        return np.zeros((logit_count, 1), np.float32)
+        logits = np.zeros((logit_count, self._vocabulary), np.float32)
+        logits[-1, self._script.next_token(self._instructions, self.tokens[self.fixed :] + tokens)] = _SURE
+        return logits
 
 
 def install(monkeypatch):
@@ -114,12 +197,11 @@ def install(monkeypatch):
         return script
 
     monkeypatch.setattr(LoadedModels, "reranker", lambda loaded, model: script)
-    monkeypatch.setattr(LoadedModels, "reader", lambda loaded, model: script)
     monkeypatch.setattr(LoadedModels, "judge", lambda loaded, model: script)
-    for name in ("assess", "holds_odds", "yes_odds", "entails", "restating"):
+    for name in ("assess", "holds_odds", "yes_odds"):
         monkeypatch.setattr(WithJudge, name, getattr(script, name))
     monkeypatch.setattr(ScriptedCalibration, "script", script, raising=False)
-    monkeypatch.setattr(asking, "load_calibration", lambda *models: ScriptedCalibration())
+    monkeypatch.setattr(asking, "load_calibration", lambda *key: ScriptedCalibration())
     monkeypatch.setattr(LoadedModels, "engine", engine)
-    monkeypatch.setattr(Steering, "choose", lambda steering, generation: script.choose(generation))
+    monkeypatch.setattr(LoadedModels, "has_engine", lambda loaded, model: script.model is not None)
     return script

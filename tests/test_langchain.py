@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from langchain_tests import integration_tests, unit_tests
 
-from ragctl.answer.conversation import NO_ANSWER
 from ragctl.langchain import ChatRagctl, RagctlEmbeddings, RagctlRetriever
 
 QUESTION = "At what pressure does the Aquila pump run?"
@@ -60,7 +59,7 @@ def test_another_embedder_gives_other_vectors(home):
 
 
 def test_a_grounded_chat_cites_follows_up_and_abstains(pump, script):
-    chat = ChatRagctl(grounded=True)
+    chat, script.rewrites = ChatRagctl(grounded=True), QUESTION
     reply = chat.invoke(
         [("user", "Who made the Aquila pump?"), ("ai", "Ingrid."), "At what pressure does it run?"]
     )
@@ -68,7 +67,10 @@ def test_a_grounded_chat_cites_follows_up_and_abstains(pump, script):
     assert reply.response_metadata["citations"][0]["path"] == str(pump)
     assert [reply.response_metadata[name] for name in ("confidence", "conflicts")] == [script.confidence, []]
     declined = chat.invoke("Where is France?")
-    assert (declined.text, "confidence" in declined.response_metadata["reason"]) == (NO_ANSWER, True)
+    assert (declined.text, declined.response_metadata["reason_code"]) == (
+        "The documents do not answer this question.",
+        "not_found",
+    )
 
 
 @pytest.mark.real_models

@@ -21,7 +21,6 @@ CHATML = (
 _ARCHITECTURES = {
     Role.EMBEDDER: "BertModel",
     Role.RERANKER: "BertForSequenceClassification",
-    Role.READER: "BertForQuestionAnswering",
 }
 
 
@@ -118,9 +117,7 @@ def _bert_shapes(role, vocabulary):
         modules |= {f"encoder.layer.{i}.{name}": shape for name, shape in layer.items()}
     nest = "" if role is Role.EMBEDDER else "bert."
     modules = {nest + name: shape for name, shape in modules.items()}
-    modules |= {Role.RERANKER: {"classifier": (1, WIDTH)}, Role.READER: {"qa_outputs": (2, WIDTH)}}.get(
-        role, {}
-    )
+    modules |= {"classifier": (1, WIDTH)} if role is Role.RERANKER else {}
     shapes = {f"{name}.weight": shape for name, shape in modules.items()}
     shapes |= {f"{name}.bias": shape[:1] for name, shape in modules.items()}
     tables = {"word": vocabulary, "position": 512, "token_type": 2}

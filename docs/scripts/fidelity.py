@@ -18,7 +18,6 @@ from ragctl import models
 from ragctl.models import Model, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
-from ragctl.runtime.encoders.encoder import Encoder
 from ragctl.runtime.encoders.judge import Judge
 from ragctl.runtime.encoders.reranker import Reranker
 from ragctl.runtime.generation.chat import ChatTokenizer
@@ -55,19 +54,6 @@ def reranker(checkpoint: Path, first: Model, sample: Sample) -> Comparison:
     def compare(model: Model) -> str:
         scorer = Reranker(model, COMPUTE)
         return largest_gap(np.array([scorer.score(q, [paragraph])[0] for q, paragraph in sample]), expected)
-
-    return compare
-
-
-def reader(checkpoint: Path, first: Model, sample: Sample) -> Comparison:
-    outputs = run_encoder("AutoModelForQuestionAnswering", checkpoint, first.manifest.max_tokens, sample)
-    expected = [torch.stack([o.start_logits[0], o.end_logits[0]], dim=1).numpy() for o in outputs]
-
-    def compare(model: Model) -> str:
-        encoder = Encoder(model, COMPUTE)
-        actual = [encoder.run(encoder.pair(*encoder.tokenizer.encode_many(pair))) for pair in sample]
-        same = sum(np.array_equal(a.argmax(0), e.argmax(0)) for a, e in zip(actual, expected, strict=True))
-        return f"{largest_gap(np.vstack(actual), np.vstack(expected))}, same span {same} of {len(sample)}"
 
     return compare
 
@@ -146,7 +132,6 @@ def main() -> None:
     prepare = {
         Role.EMBEDDER: embedder,
         Role.RERANKER: reranker,
-        Role.READER: reader,
         Role.JUDGE: judge,
         Role.GENERATOR: generator,
     }

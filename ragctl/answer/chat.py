@@ -14,7 +14,7 @@ def reply(request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine) -> Str
     turns, stop = request.turns, request.stop
     *before, last = (turn for turn in turns if turn.role != "system")
     opening, ending = tokenizer.frame("\n".join(turn.text for turn in turns if turn.role == "system"))
-    # The frame holds one message, so earlier turns go into it as a transcript.
+    # Turns need not alternate as a chat template wants them to, so earlier ones go into the message.
     earlier = "".join(f"{turn.role.capitalize()}: {turn.text}\n" for turn in before)
     prompt = opening + tokenizer.encode(f"{earlier}\n{last.text}".strip(), after=opening) + ending
     written: list[int] = []

@@ -14,7 +14,6 @@ class Composer:
         self.statements: list[Statement] = []
         self._guard = guard
         self._cited: list[Excerpt] = []
-        self._gap = self._label = ""
 
     @property
     def text(self) -> str:
@@ -24,32 +23,34 @@ class Composer:
     def citations(self) -> list[Citation]:
         return [excerpt.citation(n) for n, excerpt in enumerate(self._cited, 1)]
 
-    def break_off(self, gap: str, label: str = "") -> None:
-        """The next statement comes after `gap`, and opens with `label`."""
-        self._gap, self._label = gap, label
-
     def claim(self, claim: Claim) -> Statement:
-        self._gap = self._gap or claim.gap
-        return self.say(claim.text, claim.sources, quoted=claim.quoted)
+        return self.say(claim.text, claim.sources, quoted=claim.quoted, gap=claim.gap)
 
-    def say(self, text: str, sources: Sequence[Excerpt], *, quoted: bool = False) -> Statement:
-        self._cited += [excerpt for excerpt in dict.fromkeys(sources) if excerpt not in self._cited]
-        numbers = tuple(sorted({self._cited.index(excerpt) + 1 for excerpt in sources}))
-        text = self._guard.redact(self._label + (text.strip("\n") if quoted else text.strip()))
+    def say(self, text: str, sources: Sequence[Excerpt], *, quoted: bool = False, gap: str = "") -> Statement:
+        numbers = tuple(sorted({self._number(excerpt) for excerpt in sources}))
+        text = self._guard.redact(text.strip("\n") if quoted else text.strip())
         if self.statements:
             previous = self.statements[-1]
             runs_on = (
                 previous.citations == numbers or not quoted
             ) and "\n" not in previous.text.strip() + text
-            text = (self._gap or (" " if runs_on else "\n\n")) + text
-        self._gap = self._label = ""
+            text = (gap or (" " if runs_on else "\n\n")) + text
         self.statements.append(Statement(text, numbers, quoted))
         return self.statements[-1]
+
+    def _number(self, excerpt: Excerpt) -> int:
+        """Steps that follow one another are one source."""
+        for number, cited in enumerate(self._cited, 1):
+            if joined := cited.joined(excerpt):
+                self._cited[number - 1] = joined
+                return number
+        self._cited.append(excerpt)
+        return len(self._cited)
 
     def result(self, question: str, evidence: Sequence[Excerpt], timeline: Timeline) -> AskResult:
         """What has been said so far. If that is nothing, it is an abstention."""
         timings = timeline.totals()
-        first_token = next((stage.end_s for stage in timeline.stages if stage.name == "prefill"), None)
+        first_token = max((stage.end_s for stage in timeline.stages if stage.name == "read"), default=None)
         return AskResult(
             question=question,
             answer=self.text or None,

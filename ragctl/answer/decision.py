@@ -1,19 +1,21 @@
-"""What a strategy makes of a question: a draft of the answer and its confidence, or the reason for none."""
+"""What a route makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ragctl.answer.calibration import Calibration, Features
+from ragctl.answer.confidence import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Candidate
+from ragctl.contract.results import Decline, Route
 
 MIN_CONFIDENCE = 0.5
+MIN_READ_CONFIDENCE = 0.6  # a written answer sounds surer than a quote, so a wrong one does more harm
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
 
 
 class Claim(NamedTuple):
-    """Words that a strategy put together itself, such as a count, and what they rest on."""
+    """Words that a route put together itself, such as a count, and what they rest on."""
 
     text: str
     sources: tuple[Excerpt, ...]
@@ -34,27 +36,6 @@ class Draft:
     def confidence(self, calibration: Calibration) -> float:
         return self.premise * calibration.probability(self.kind, self.features)
 
-    def unsaid_in(self, answer: str) -> "Draft | None":
-        """Less the sentences that `answer` already has."""
-        if self.claims or self.verdict or self.has_steps:
-            return None if self.text in answer else self
-        said = " ".join(answer.split())
-        excerpts = tuple(
-            replace(excerpt, pieces=pieces)
-            for excerpt in self.excerpts
-            if (pieces := tuple(p for p in excerpt.pieces if " ".join(p.text.split()) not in said))
-        )
-        return replace(self, excerpts=excerpts) if excerpts else None
-
-    @property
-    def is_long(self) -> bool:
-        """The time budget is for short answers."""
-        return self.kind in ("explanation", "summary", "comparison")
-
-    @property
-    def has_steps(self) -> bool:
-        return any(excerpt.has_steps for excerpt in self.excerpts)
-
     @property
     def text(self) -> str:
         said = self.claims or self.excerpts
@@ -69,6 +50,8 @@ class Decision:
     bridge: Excerpt | None = None
     conflicts: tuple[Excerpt, ...] = ()
     reason: str = ""  # why there is no draft
+    decline: Decline = Decline.UNSURE  # of what kind that reason is, or a want of confidence
+    route: Route = Route.QUICK
 
     @classmethod
     def claiming(
@@ -77,9 +60,18 @@ class Decision:
         sources = dict.fromkeys(source for claim in claims for source in claim.sources)
         return cls(candidates, confidence, Draft(kind, tuple(sources), claims=tuple(claims)))
 
+    @classmethod
+    def not_found(
+        cls, candidates: Sequence[Candidate], reason: str, route: Route = Route.QUICK
+    ) -> "Decision":
+        return cls(candidates, reason=reason, decline=Decline.NOT_FOUND, route=route)
+
     @property
     def evidence(self) -> list[Excerpt]:
         return [*self.draft.excerpts, *filter(None, [self.bridge])] if self.draft else []
+
+    def doubt(self, threshold: float) -> str:
+        return f"The best answer has a confidence of {self.confidence:.2f}, under {threshold:g}."
 
     def accepted(self, threshold: float) -> Draft | None:
         return self.draft if self.confidence >= threshold else None

@@ -1,4 +1,4 @@
-"""What is asked of the judge, and in which words. Without one, the span reader does what part of that it can."""
+"""What is asked of the judge, and in which words."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,18 +9,14 @@ import numpy as np
 
 if TYPE_CHECKING:
     from ragctl.runtime.encoders.judge import Judge, Reading
-    from ragctl.runtime.encoders.span_reader import SpanReader
 
-# Flan's own templates, for SQuAD 2.0, BoolQ and RTE.
+# Flan's own templates, for SQuAD 2.0 and BoolQ.
 _ANSWER = (
     'Read this and answer the question. If the question is unanswerable, say "unanswerable".\n\n{}\n\n{}'
 )
 _YES_OR_NO = "{}\n\nCan we conclude that {}\n\nOPTIONS:\n- no\n- yes"
-_ENTAILS = '{}\n\nBased on the paragraph above can we conclude that "{}"?\n\nOPTIONS:\n- yes\n- no'
-_RESTATE = "Convert a disfluent question to a proper question.\n\n{}"  # Flan's, for Disfl-QA
 _HOLDS = "{}\n\nQuestion: {}\n\nDoes the text answer the question?\n\nOPTIONS:\n- yes\n- no"
-PROMPTS = (_ANSWER, _YES_OR_NO, _ENTAILS, _RESTATE, _HOLDS)
-_SURE = 0.9  # of an entailment; at even odds the judge passes a third of what is unsupported
+PROMPTS = (_ANSWER, _YES_OR_NO, _HOLDS)
 _SPAN_TOKENS = 14
 _WORTH_DECODING = -2.0  # log-odds; it saves time, and decides nothing
 # T5's vocabulary lacks these.
@@ -45,11 +41,6 @@ class Judging(Protocol):
     def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
         """For each text, the log-odds of yes against no."""
 
-    def entails(self, premise: str, claim: str) -> bool: ...
-
-    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
-        """The log-probability of each question as the tidy form of what was said."""
-
 
 @dataclass(frozen=True)
 class WithJudge:
@@ -73,43 +64,21 @@ class WithJudge:
     def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
         return self._yes_against_no([_YES_OR_NO.format(text, question) for text in texts])
 
-    def entails(self, premise: str, claim: str) -> bool:
-        return self._yes_against_no([_ENTAILS.format(premise, claim)])[0] > math.log(_SURE / (1 - _SURE))
-
-    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
-        judge = self.load()
-        (reading,) = judge.read([_readable(_RESTATE.format(said))])
-        return [judge.likelihood(reading, _readable(question)) for question in questions]
-
     def _yes_against_no(self, prompts: Sequence[str]) -> list[float]:
         judge = self.load()
         return [_odds_of_yes(judge, reading) for reading in judge.read(list(map(_readable, prompts)))]
 
 
-@dataclass(frozen=True)
-class WithReader:
-    """It always finds a span, cannot tell yes from no, and vouches for nothing."""
-
-    load: Callable[[], "SpanReader"]
+class WithoutJudge:
+    """It has no opinion, so only the search speaks for an entry."""
 
     def holds_odds(self, question: str, texts: Sequence[str]) -> list[float]:
-        return [self.assess(question, text).holds for text in texts]
-
-    def assess(self, question: str, text: str) -> Assessment:
-        span = self.load().read(question, text)
-        if span is None:
-            return Assessment(-math.inf, -math.inf)
-        odds = span.logit / 4
-        return Assessment(odds, odds, text[span.start : span.end], math.log(max(span.probability, 1e-9)))
-
-    def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
         return [0.0] * len(texts)
 
-    def entails(self, premise: str, claim: str) -> bool:
-        return False
+    yes_odds = holds_odds
 
-    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
-        return [0.0] * len(questions)
+    def assess(self, question: str, text: str) -> Assessment:
+        return Assessment(0.0, 0.0)
 
 
 def _odds_of_yes(judge: "Judge", reading: "Reading") -> float:

@@ -4,17 +4,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from ragctl.answer.calibration import Calibration
+from ragctl.answer.confidence import Calibration
 from ragctl.answer.judging import Judging
 from ragctl.contract.library import Library
 from ragctl.contract.passages import Effort, Passage
 from ragctl.contract.tables import Tables
 from ragctl.contract.timeline import Timeline
-from ragctl.runtime.generation.chat import ChatTokenizer
-from ragctl.runtime.generation.engine import Engine
 from ragctl.text.guard import Guard
+
+if TYPE_CHECKING:
+    from ragctl.answer.generator import Generator
 
 
 class Search(Protocol):
@@ -38,19 +39,14 @@ class Documents(Search, Protocol):
     def neighbour(self, passage: Passage, step: int) -> Passage | None: ...
 
 
-class Generator(NamedTuple):
-    load_chat: Callable[[], ChatTokenizer]
-    load_engine: Callable[[], Engine]
-    context_length: int
-
-
 @dataclass(frozen=True)
 class Tools:
     documents: Documents
     background_search: Search  # leaves all cores but one to the generator
     judging: Judging
     calibration: Calibration
-    generator: Generator | None  # None for an extractive answer
+    reading_calibration: Calibration
+    generator: "Generator | None"  # None leaves only the quick route
     pool: Executor
     guard: Guard
     fit_file: Path

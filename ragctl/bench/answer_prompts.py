@@ -10,8 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
-from ragctl.answer.generation import Generation
-from ragctl.answer.prompt import Prompt
+from ragctl.answer.read.reading import READING
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream
@@ -19,10 +18,10 @@ from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.engine import Engine, greedy
+from ragctl.runtime.generation.transcript import Transcript
 from ragctl.service import Service
 
 _PEER_DRAFTS = (0, 2, 5, 10)  # it is credited with the best
-_FACT_TOKENS = 48
 
 
 class Written(NamedTuple):
@@ -68,20 +67,22 @@ def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Str
 
 
 def _task(chat: ChatTokenizer, engine: Engine, written: Written) -> _Task:
-    prompt = Prompt(chat, written.question, explaining=written.tokens > _FACT_TOKENS)
-    evidence = prompt.evidence(written.evidence, after=prompt.prefix)
-    with closing(engine.start(prompt.room(len(evidence), written.tokens), prompt.prefix)) as decoder:
-        answer = list(greedy(decoder, evidence + prompt.question, written.tokens, chat.stop_tokens))
-    return _Task(prompt.prefix, evidence, prompt.question, answer)
+    prefix, closing_tokens = chat.frame(*READING)
+    evidence = chat.encode("".join(f"{text}\n" for text in written.evidence), after=prefix)
+    question = chat.encode(f"\nQuestion: {written.question}") + closing_tokens
+    with closing(engine.start(len(prefix + evidence + question) + written.tokens, prefix)) as decoder:
+        answer = list(greedy(decoder, evidence + question, written.tokens, chat.stop_tokens))
+    return _Task(prefix, evidence, question, answer)
 
 
 def _seconds(service: Service, engine: Engine, task: _Task) -> float:
     room, started = sum(map(len, task)) + engine.max_draft, time.perf_counter()
     with closing(engine.start(room, task.prefix, faithful=True)) as decoder:
-        generation = Generation(decoder, task.question, engine.max_draft, room, service.pool, Timeline())
-        generation.read(task.evidence)
+        transcript = Transcript(decoder, engine.max_draft, room, service.pool, Timeline())
+        transcript.add(task.evidence + task.question)
         for token in task.answer:
-            generation.write(token)
+            transcript.catch_up()
+            transcript.add([token])
         return time.perf_counter() - started
 
 

@@ -1,26 +1,25 @@
-"""Fits the coefficients that decide what is answered, and scores them on documents that they were not fitted on."""
+"""Fits the coefficients of the quick route and of tables, and scores them on documents that they were not fitted on."""
 
-import json
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from ragctl.answer import calibration as stored
-from ragctl.answer.calibration import BIAS, Calibration, Features
+from ragctl.answer import confidence as stored
+from ragctl.answer import tables
+from ragctl.answer.confidence import Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
-from ragctl.answer.judging import PROMPTS
-from ragctl.answer.strategies import decide, table, yes_no
-from ragctl.answer.strategies.entry import choose, draft_from
-from ragctl.answer.strategies.fact import brevity_features
+from ragctl.answer.judging import PROMPTS, WithJudge
+from ragctl.answer.quick import entry, yes_no
+from ragctl.answer.quick.entry import choose, draft_from
+from ragctl.answer.quick.fact import brevity_features
 from ragctl.bench import corpus, verdicts
 from ragctl.bench.datasets import Dataset, Question
+from ragctl.bench.regression import Example, regress
 from ragctl.bench.remembered import Memo, RememberedJudging, RememberedReranker
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
@@ -30,21 +29,11 @@ from ragctl.contract.requests import AskRequest
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
 from ragctl.service import Service
-from ragctl.service.asking import find_judge
 from ragctl.store.scope import Scope
 
-_PENALTY = 4.0  # on the squares of the weights, with each feature scaled to a deviation of 1
 _JUDGED_FOR_FITTING = 4
-_LEAST_DEVIATION = 0.5  # or a rare sign, such as a missing identifier, would escape the penalty
 _FOLDS = 5
-_NEWTON_STEPS = 12
-_LEAST_EXAMPLES = 20
 _OF_TABLES = frozenset({"table", "aggregate"})  # kinds of question
-
-
-class Example(NamedTuple):
-    features: Features
-    outcome: bool
 
 
 @dataclass
@@ -79,7 +68,7 @@ class Case:
         """What each table makes of it. They are taken in the order of the search, so every fold has the same."""
         return [
             Example(attempt.draft.features, verdicts.says_it(self.labels, attempt.draft.text))
-            for attempt in table.attempts(self.gatherer, self.candidates)
+            for attempt in tables.attempts(self.gatherer, self.candidates)
             if attempt.draft
         ]
 
@@ -105,11 +94,7 @@ def run(
         {"set": d.name, **score([case for case in cases if case.dataset == d.name], folds)} for d in datasets
     ]
     if save:
-        folder = service.settings.models
-        fits = stored.stored_in(folder) | {
-            key: fit([case for case in cases if case.dataset != leave_out]).fits
-        }
-        (folder / stored.FILE_NAME).write_text(json.dumps(fits, indent=1) + "\n")
+        stored.store(service.settings.models, key, fit([case for case in cases if case.dataset != leave_out]))
     return Report(
         "calibrate",
         rows,
@@ -120,7 +105,8 @@ def run(
 
 def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[str, list[Case]]]:
     reranker = yield from service.model(Role.RERANKER)
-    judge, judging = yield from find_judge(service)
+    judge = yield from service.model(Role.JUDGE)
+    judging = WithJudge(partial(service.loaded.judge, judge))
     wording = zlib.crc32("".join(PROMPTS).encode())
     scores, assessments = (
         Memo(service.settings.home / "bench" / f"said-{model.manifest.fingerprint}-{wording:x}.sqlite")
@@ -195,7 +181,11 @@ def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Valu
     judged, errors = [], []
     for case in cases:
         gatherer, candidates = case.under(folds[case.fold])
-        decision = decide(replace(gatherer, hops=AskRequest.hops), candidates)
+        computed, candidates = tables.decide(gatherer, candidates)
+        gatherer = replace(gatherer, hops=AskRequest.hops)
+        decision = (
+            computed or entry.naming_the_unknown(gatherer, candidates) or entry.decide(gatherer, candidates)
+        )
         text = decision.draft.text if decision.draft else ""
         judged.append(
             (case.labels, verdicts.verdict(case.labels, text * (decision.confidence >= MIN_CONFIDENCE)))
@@ -203,22 +193,3 @@ def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Valu
         errors.append((decision.confidence - verdicts.says_it(case.labels, text)) ** 2)
     shares = {name: fmean(values) if values else None for name, values in verdicts.shares(judged).items()}
     return {"questions": len(cases), **shares, "brier": fmean(errors)}
-
-
-def regress(examples: Iterable[Example]) -> dict[str, float]:
-    """A logistic regression with a penalty on its weights, by Newton's method."""
-    rows = list(examples)
-    if len(rows) < _LEAST_EXAMPLES:
-        return {}
-    names = list(rows[0].features)
-    raw = np.array([[row.features[name] for name in names] for row in rows])
-    mean, deviation = raw.mean(axis=0), np.maximum(raw.std(axis=0), _LEAST_DEVIATION)
-    x = np.column_stack([np.ones(len(rows)), (raw - mean) / deviation])
-    y = np.array([row.outcome for row in rows], float)
-    weights, penalty = np.zeros(x.shape[1]), np.diag([0.01] + [_PENALTY] * len(names))
-    for _ in range(_NEWTON_STEPS):
-        p = 0.5 + 0.5 * np.tanh(x @ weights / 2)
-        weights += np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, x.T @ (y - p) - penalty @ weights)
-    slopes = weights[1:] / deviation
-    fitted = {BIAS: weights[0] - slopes @ mean, **dict(zip(names, slopes, strict=True))}
-    return {name: round(float(weight), 4) for name, weight in fitted.items()}

@@ -4,18 +4,16 @@ Every configuration is fed the same tokens, so their wall times compare too.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
 from ragctl.answer.evidence.late import LateSearch
-from ragctl.answer.generation import Generation
+from ragctl.answer.generator import Reply
 from ragctl.answer.prefetch.pipeline import Pipeline
-from ragctl.answer.prefetch.planning import Plan
-from ragctl.answer.prompt import Prompt
+from ragctl.answer.prefetch.planning import Retrieving
 from ragctl.answer.question import Question
 from ragctl.answer.tools import Search
 from ragctl.bench.datasets import Dataset
@@ -23,7 +21,7 @@ from ragctl.contract.passages import Effort
 from ragctl.contract.results import RetrievalRecord, Stage
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
-from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.transcript import Token, Transcript
 from ragctl.service import Service
 from ragctl.text import spans
 from ragctl.text.words import stems
@@ -31,7 +29,7 @@ from ragctl.text.words import stems
 TOKENS = 256
 _MIN_CHARS = 1500
 _FIRST_EXCERPTS = 2
-_ROOM = 1024
+_ROOM = 1536
 
 
 class Text(NamedTuple):
@@ -44,16 +42,6 @@ class Run(NamedTuple):
     seconds: float  # from the first token to the last
     retrievals: list[RetrievalRecord]
     stages: list[Stage]
-
-
-class _RunningText(Prompt):
-    """No chat template: told to answer from a text, a model expects to copy it, and evidence only misleads."""
-
-    def __init__(self, chat: ChatTokenizer, opening: str) -> None:
-        self.chat, self.prefix, self.question = chat, [], chat.encode(opening)
-
-    def evidence(self, texts: Iterable[str], after: Sequence[int] = ()) -> list[int]:
-        return [token for text in texts for token in self.chat.encode(f"{text}\n\n")]
 
 
 def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
@@ -74,36 +62,33 @@ def hold_out(dataset: Dataset) -> tuple[Dataset, list[Text]]:
 
 
 def continue_text(
-    service: Service, model: Model, text: Text, chosen: Plan, first: Search | None, background: Search
+    service: Service, model: Model, text: Text, how: Retrieving, first: Search | None, background: Search
 ) -> Run:
-    """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence."""
+    """Feed `text` through the pipeline that answers use. With no `first` search, it starts without evidence.
+
+    There is no chat template: told to answer from a text, a model expects to copy it, and evidence only misleads.
+    """
     chat, engine, timeline = service.loaded.chat(model), service.loaded.engine(model), Timeline()
-    prompt = _RunningText(chat, text.opening)
-    tokens, losses = chat.encode(f" {text.continuation}")[:TOKENS], dict[int, float]()
-
-    def choose(generation: Generation) -> int | None:
-        position = len(generation.answer)
-        if position == len(tokens):
-            return None
-        logits = generation.logits - generation.logits.max()
-        losses[position] = float(np.log(np.exp(logits).sum()) - logits[tokens[position]])
-        return tokens[position]
-
     topic = Question(text.opening, dict.fromkeys(stems(text.opening), 1.0))
-    evidence = (
-        LateSearch(topic, first, -math.inf).find("", frozenset(), Effort(), timeline)[:_FIRST_EXCERPTS]
-        if first
-        else []
-    )
-    with closing(engine.start(_ROOM, prompt.prefix, faithful=True)) as decoder:
+    found = LateSearch(topic, first, -math.inf).find("", frozenset(), Effort(), timeline) if first else []
+    with closing(engine.start(_ROOM, faithful=True)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
-        generation = Generation(decoder, prompt.question, 0, _ROOM, service.pool, timeline)
-        pipeline = Pipeline(
-            generation, prompt, chosen, LateSearch(topic, background, 0.0), service.pool, timeline
-        )
-        sentences = pipeline.sentences(evidence, choose, len(tokens))
+        transcript = Transcript(decoder, 0, _ROOM, service.pool, timeline)
+        reply = Reply(chat, transcript, [])
+        reply.add("".join(f"{excerpt.text}\n\n" for excerpt in found[:_FIRST_EXCERPTS]))
+        late = LateSearch(topic, background, 0.0, frozenset(e.passage.id for e in found[:_FIRST_EXCERPTS]))
+        pipeline = Pipeline(reply, len(transcript.tokens), how, late, service.pool, timeline)
+        reply.add(text.opening)
+        transcript.catch_up()
         started = timeline.now()
-        list(sentences)
-    return Run(
-        sum(losses.values()) / len(losses), timeline.now() - started, pipeline.retrievals, timeline.stages
-    )
+        fed = _fed(transcript, chat.encode(f" {text.continuation}")[:TOKENS])
+        tokens = [token for sentence in pipeline.sentences(fed) for token in sentence.tokens]
+    loss = -fmean(token.log_prob for token in tokens)
+    return Run(loss, timeline.now() - started, pipeline.retrievals, timeline.stages)
+
+
+def _fed(transcript: Transcript, ids: Iterable[int]) -> Iterator[Token]:
+    for id_ in ids:
+        token = Token(id_, float(transcript.log_probs()[id_]))
+        transcript.add([id_])
+        yield token

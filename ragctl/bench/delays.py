@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 from urllib.parse import urlsplit
 
 from ragctl.answer.prefetch.performance import PerformanceModel
-from ragctl.answer.prefetch.planning import Plan, plan
+from ragctl.answer.prefetch.planning import Retrieving, retrieving
 from ragctl.answer.prefetch.schedule import Schedule
 from ragctl.answer.tools import Documents
 from ragctl.bench.continuation import TOKENS, Run, Text, continue_text
@@ -63,7 +63,7 @@ class _Trials:
         self._model = model
         self._search = search
 
-    def once(self, text: Text, chosen: Plan) -> Run:
+    def once(self, text: Text, chosen: Retrieving) -> Run:
         return continue_text(self._service, self._model, text, chosen, self._search, self._search)
 
     def stage_seconds(self, text: Text) -> tuple[float, float]:
@@ -71,19 +71,19 @@ class _Trials:
         trial = self.once(text, _synchronous(self._plan(PerformanceModel(), _INTERVAL)))
         return _writing(trial) * _INTERVAL / TOKENS, fmean(record.seconds for record in trial.retrievals)
 
-    def planned(self, text: Text, staleness: int) -> Plan:
+    def planned(self, text: Text, staleness: int) -> Retrieving:
         """As `ask` would, after one answer over this link."""
         costs = PerformanceModel()
         first = self._plan(costs, staleness)
         costs.learn(self.once(text, first).stages, TOKENS, first.effort, self._search.vectors)
         return self._plan(costs, staleness)
 
-    def _plan(self, costs: PerformanceModel, staleness: int) -> Plan:
+    def _plan(self, costs: PerformanceModel, staleness: int) -> Retrieving:
         request = AskRequest("?", interval=_INTERVAL, staleness=staleness)
-        return plan(request, costs, self._search.vectors, explaining=True, remote=True)
+        return retrieving(request, costs, self._search.vectors, remote=True)
 
 
-def _synchronous(chosen: Plan) -> Plan:
+def _synchronous(chosen: Retrieving) -> Retrieving:
     return chosen._replace(schedule=Schedule(_INTERVAL, 0))
 
 
@@ -95,7 +95,7 @@ def _writing(trial: Run) -> float:
     return trial.seconds - _waited(trial)
 
 
-def _compared(chosen: Plan, pairs: Sequence[tuple[Run, Run]]) -> dict[str, Value]:
+def _compared(chosen: Retrieving, pairs: Sequence[tuple[Run, Run]]) -> dict[str, Value]:
     assert chosen.schedule
     sync, pipelined = zip(*pairs, strict=True)
     gains = [fresh.seconds / stale.seconds for fresh, stale in pairs]

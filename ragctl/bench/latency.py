@@ -41,7 +41,7 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
             if any(answer is None for _, answer in answers.values()):
                 continue  # declining is quicker, and would flatter the times
             if peer:
-                result = plain.ask(service, peer.answer, AskRequest(question.text))
+                result = plain.ask(service, peer.answer, AskRequest(question.text), passages=3)
                 answers[_PEER] = result.timings["total_s"], result.answer
             if tokens := replies["ask, warm"]["usage"]["completion_tokens"]:
                 quotes = [excerpt["quote"] for excerpt in replies["ask, warm"]["evidence"]]

@@ -29,7 +29,7 @@ class LlamaCppPeer:
     """llama.cpp on all the threads. Unless told, it takes flash attention if that gives a short answer sooner."""
 
     def __init__(
-        self, gguf: Path, threads: int, context_tokens: int = 2048, flash_attention: bool | None = None
+        self, gguf: Path, threads: int, context_tokens: int = 4096, flash_attention: bool | None = None
     ) -> None:
         self._library = _import_peer("llama_cpp")
         self._options = {"n_ctx": context_tokens, "n_threads": threads, "n_threads_batch": threads}

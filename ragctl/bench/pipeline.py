@@ -7,7 +7,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from ragctl.answer.prefetch.performance import PerformanceModel
-from ragctl.answer.prefetch.planning import plan
+from ragctl.answer.prefetch.planning import retrieving
 from ragctl.bench import continuation, corpus, delays, metrics, plain, prediction
 from ragctl.bench.continuation import Run, Text
 from ragctl.bench.datasets import Dataset
@@ -90,7 +90,7 @@ def _perplexity(service: Service, texts: Sequence[Text], intervals: Sequence[int
                 search.beside_decoding(service.loaded.engine(model).lend_core) if is_beside else search
             )
             first = None if name == "none" else search
-            chosen = plan(options, PerformanceModel(), search.vectors, explaining=True)
+            chosen = retrieving(options, PerformanceModel(), search.vectors)
             runs[name].append(continuation.continue_text(service, model, text, chosen, first, background))
     return [
         {

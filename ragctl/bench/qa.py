@@ -14,8 +14,8 @@ from ragctl.bench.datasets import Dataset, Question
 from ragctl.bench.report import Report, Value
 from ragctl.contract.blocks import Block
 from ragctl.contract.events import Progress, Stream, drain
-from ragctl.contract.requests import AskRequest
-from ragctl.contract.results import AskResult, Citation
+from ragctl.contract.requests import AskRequest, Effort
+from ragctl.contract.results import AskResult, Citation, Route
 from ragctl.extract import Extractor
 from ragctl.service import Service
 
@@ -35,9 +35,10 @@ def run(
     service, questions = indexed.service, dataset.questions
     complete = (yield from plain.own_generator(service, template.model)) if plain_recipe else None
     # Loads the models, building any that are missing, so that no timed answer pays for it.
-    yield from (
-        e for e in service.run(replace(template, question=questions[0].text)) if isinstance(e, Progress)
+    warming = replace(
+        template, question=questions[0].text, effort=Effort.QUICK if complete else template.effort
     )
+    yield from (event for event in service.run(warming) if isinstance(event, Progress))
     measures: dict[str, list[float]] = defaultdict(list)
     judged = []
     with Extractor() as extractor:
@@ -74,7 +75,9 @@ def run(
             rows.append(
                 {"measure": name, "value": value, "n": len(seconds), "ci95_low": None, "ci95_high": None}
             )
-    recipe = "plain" if plain_recipe else "extractive" if template.extractive else "default"
+    recipe = (
+        "plain" if plain_recipe else "extractive" if template.extractive else template.effort or "default"
+    )
     notes = [_SHARES] if judged else []
     if dataset.passed_over:
         total = len(questions) + dataset.passed_over
@@ -100,6 +103,7 @@ def measure(question: Question, result: AskResult, indexed: Corpus) -> dict[str,
         )
     if not result.abstained:
         found["answer_words"] = float(len(answer.split()))
+        found["read"] = result.route is Route.READ
         found["seconds"] = result.timings["total_s"]
     if result.statements:
         found["replaced_by_quote"] = all(statement.quoted for statement in result.statements)

@@ -63,11 +63,3 @@ class RememberedJudging:
 
     def yes_odds(self, question: str, texts: Sequence[str]) -> list[float]:
         return self.memo.scores("yes", self.judging.yes_odds, question, texts)
-
-    def entails(self, premise: str, claim: str) -> bool:
-        return self.judging.entails(premise, claim)
-
-    def restating(self, said: str, questions: Sequence[str]) -> list[float]:
-        return list(
-            self.memo.get(["restate", said, *questions], lambda: self.judging.restating(said, questions))
-        )

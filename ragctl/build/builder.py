@@ -54,10 +54,14 @@ def build_model(
     origin = resolve(source, best.provider)
     name = origin.name if name is None else name
     _validate(name, precision)
+    listed = models.catalogue_entry(origin.name)
     if paged_attention and (best.provider not in PAGING_PROVIDERS or precision == "fp32"):
         hint = f"Use --provider {' or '.join(PAGING_PROVIDERS)}, and any precision but fp32."
         raise InputError("bad_option", "Paged attention needs a GPU and fp16 activations.", hint)
+    on_cpu = precision or (listed.cpu_precision if listed else None)
     spec = _Spec(source, origin, models_dir / name, role, precision, best.provider, paged_attention)
+    if best.provider == CPU:
+        spec = replace(spec, precision=on_cpu)
     yield from (Notice(reason) for reason in best.reasons)
     try:
         return (yield from _build(spec, offline=offline, threads=threads))
@@ -66,7 +70,7 @@ def build_model(
         if not may_fall_back or error.code not in _PROVIDER_FAILURES:
             raise
         yield Notice(f"Building {name} for the CPU, not for {best.provider}. {error}")
-    for_cpu = replace(spec, origin=resolve(source), provider=CPU)
+    for_cpu = replace(spec, origin=resolve(source), provider=CPU, precision=on_cpu)
     return (yield from _build(for_cpu, offline=offline, threads=threads))
 
 

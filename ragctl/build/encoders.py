@@ -1,4 +1,4 @@
-"""Building an embedder, reranker, reader or judge: the checkpoint's own usage settings, and its folder."""
+"""Building an embedder, reranker or judge: the checkpoint's own usage settings, and its folder."""
 
 import re
 import shutil

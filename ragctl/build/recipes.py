@@ -20,7 +20,6 @@ _ROLE_OF_HEAD = {  # the first that matches
     "ForCausalLM": Role.GENERATOR,
     "ForConditionalGeneration": Role.GENERATOR,
     "ForSequenceClassification": Role.RERANKER,
-    "ForQuestionAnswering": Role.READER,
 }
 
 

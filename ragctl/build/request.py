@@ -6,19 +6,19 @@ from ragctl.contract.errors import InputError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import BuildRequest
 from ragctl.contract.results import ModelsResult
-from ragctl.models import DEFAULTS, PRECISIONS, Model, Role, default_name
+from ragctl.models import DEFAULTS, PRECISIONS, Model, Role
 from ragctl.models.resolve import status_of
 
 
 def build_models(settings: Settings, request: BuildRequest) -> Stream[ModelsResult]:
     for flag, value, choices in (
-        ("--role", request.role, list(Role)),
+        ("--role", request.role, list(DEFAULTS)),
         ("--precision", request.precision, PRECISIONS),
     ):
         if value is not None and value not in choices:
             raise InputError("bad_option", f"{flag} is {value}.", f"Choose from: {', '.join(choices)}.")
     roles = [Role(request.role)] if request.role else DEFAULTS
-    sources = request.models or [default_name(role) for role in roles]
+    sources = request.models or [DEFAULTS[role] for role in roles]
     if request.name and len(sources) != 1:
         raise InputError("bad_option", "--as names one model.", "Give exactly one MODEL with it.")
     built = []

@@ -12,7 +12,7 @@ from ragctl.runtime.providers.catalogue import CPU
 
 # owner/name, then an optional folder inside the repository, then an optional @revision.
 _HUB_ID = re.compile(r"(\w[\w.-]*/\w[\w.-]*)((?:/\w[\w.-]*)*)(?:@([\w./-]+))?")
-_DEFINING_FILES = ("*.json", "*/config.json", "*.jinja", "model*.safetensors", "*.onnx*")
+_DEFINING_FILES = ("*.json", "*/config.json", "*.jinja", "*.safetensors", "*.onnx*")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 from zipfile import ZipFile, ZipInfo
 
 from ragctl import models
-from ragctl.answer import calibration
+from ragctl.answer import confidence
 from ragctl.bundle import archive, layout, licences, wheels
 from ragctl.bundle.manifest import Manifest, Member, Target
 from ragctl.bundle.results import Contents
@@ -28,6 +28,8 @@ from ragctl.store.sqlite.redacting import redact_stored
 from ragctl.store.sqlite.schema import FORMAT as INDEX_FORMAT
 from ragctl.store.sqlite.writer import writing
 from ragctl.text.guard import Guard
+
+_RUNNABLE_BYTES = (1 << 31) - 1  # past this a zip is ZIP64, which zipimport reads only from Python 3.13
 
 
 @dataclass(frozen=True)
@@ -61,12 +63,22 @@ def create(settings: Settings, out: Path, selection: Selection, *, replace: bool
         ) from error
     if settings.refuse or settings.redact:
         yield Notice("Your refuse and redact patterns stay behind: copy config.toml too.", warning=True)
-    if chosen and (fit := settings.models / calibration.FILE_NAME).is_file():
+    if chosen and (fit := settings.models / confidence.FILE_NAME).is_file():
         yield Notice(
             f"Your fitted confidence stays behind: copy {fit} to the far models folder.", warning=True
         )
+    if selection.target and out.stat().st_size > _RUNNABLE_BYTES:
+        yield Notice(
+            f"Python before 3.13 cannot run a zip this large by itself. Use: {_run_by_name(out.name)}"
+        )
     with archive.opened(out) as written:
         return written.contents()
+
+
+def _run_by_name(name: str) -> str:
+    """A command that runs a bundle's installer, whatever the bundle's size."""
+    code = f"import sys,zipfile;exec(zipfile.ZipFile(sys.argv[2]).read('{layout.INSTALLER}'))"
+    return f'python -c "{code}" --bundle "{name}"'
 
 
 def _gather(

@@ -115,7 +115,7 @@ def _unchosen_models(settings: Settings, offered: dict[str, Manifest]) -> Iterat
     judge = models.chosen_name(settings, Role.JUDGE)
     if Role.READER in roles and Role.JUDGE not in roles and not models.find_folder(settings.models, judge):
         yield Notice(
-            "The bundle has a span reader and no judge, and answers are better with one. Run "
+            "The bundle has no judge, and its span reader is no longer used. Run "
             f"`ragctl build-model {judge}` where there is a network, and make the bundle again.",
             warning=True,
         )

@@ -25,7 +25,7 @@ _REFUSED = 5
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--venv", default="ragctl-env", help="where ragctl goes (default: %(default)s)")
-    parser.add_argument("--bundle", default=os.path.dirname(__file__), help="if this script was unpacked")
+    parser.add_argument("--bundle", default=sys.argv[0], help="if it is not the zip that is being run")
     options, passed_on = parser.parse_known_args()
     bundle, environment = Path(options.bundle).resolve(), Path(options.venv).resolve()
     if environment.exists() and not (environment / "pyvenv.cfg").exists() and any(environment.iterdir()):

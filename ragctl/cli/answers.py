@@ -5,7 +5,7 @@ from itertools import groupby
 
 from ragctl.cli.sources import marked, place_of, say_hits
 from ragctl.cli.terminal import paint, safe, say
-from ragctl.contract.results import AskResult, Citation, Statement
+from ragctl.contract.results import AskResult, Citation, Statement, in_words
 
 
 def say_statement(statement: Statement) -> None:
@@ -18,7 +18,7 @@ def say_statement(statement: Statement) -> None:
 def say_answer(result: AskResult, *, several: bool = False) -> None:
     """What follows the statements: the sources, each with its collection if there are `several`, or why not."""
     if result.abstained:
-        say(f"The documents do not answer this. {safe(result.reason or '')}".strip())
+        say(f"{in_words(result)} {safe(result.reason or '')}".strip())
         if result.nearest:
             say("\nThe nearest passages:\n")
             say_hits(result.nearest, several=several)

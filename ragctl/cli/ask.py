@@ -36,16 +36,16 @@ def ask(
         Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
     ] = None,
     max_tokens: Annotated[
-        int, Option(metavar="N", help="The most tokens to generate.")
+        int, Option(metavar="N", help="The most tokens of an answer.")
     ] = AskRequest.max_tokens,
     context_tokens: Annotated[
-        int | None, Option(metavar="N", help="The most tokens of evidence; otherwise set by --budget.")
+        int | None, Option(metavar="N", help="The most tokens of evidence to read; 750 by default.")
     ] = None,
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
     retrieval: Annotated[
-        Retrieval, Option(help="When to search for the later parts of a question.")
+        Retrieval, Option(help="When to search for what the evidence points to.")
     ] = AskRequest.retrieval,
     interval: Annotated[
         int | None, Option(metavar="N", help="Also search every N tokens, with the answer's latest words.")
@@ -55,9 +55,12 @@ def ask(
         Option(metavar="N", help="Tokens decoded while a retrieval runs; the interval by default."),
     ] = None,
     budget: Annotated[
-        float, Option(metavar="SECONDS", help="The time to aim for, for a short answer.")
+        float | None, Option(metavar="SECONDS", help="Read less, or not at all, to answer within this time.")
     ] = AskRequest.budget,
-    extractive: Annotated[bool, Option("--extractive", help="Quote the answer; load no generator.")] = False,
+    effort: options.Effort = None,
+    extractive: Annotated[
+        bool, Option("--extractive", help="As --effort quick, but a fact is given bare.")
+    ] = False,
     hops: Annotated[
         int, Option(metavar="1|2", help="With 2, search again from the first evidence.")
     ] = AskRequest.hops,
@@ -72,7 +75,7 @@ def ask(
         bool, Option("--jsonl", help="Each line of --batch is JSON: a question, and the history before it.")
     ] = False,
 ) -> ExitCode:
-    """Answer QUESTION, with citations. If the documents do not answer it, say so and exit 1."""
+    """Answer QUESTION, with citations. If there is no sure answer, say so and exit 1."""
     template = AskRequest(
         "?",
         model=model,
@@ -83,6 +86,7 @@ def ask(
         interval=interval,
         staleness=staleness,
         budget=budget,
+        effort=effort,
         extractive=extractive,
         hops=hops,
         min_confidence=min_confidence,

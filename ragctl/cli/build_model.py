@@ -25,11 +25,11 @@ def build_model(
     ] = None,
     role: Annotated[
         str | None,
-        Option(metavar="R", help="embedder, reranker, reader, judge or generator; inferred by default."),
+        Option(metavar="R", help="embedder, reranker, judge or generator; inferred by default."),
     ] = None,
     precision: Annotated[
         str | None,
-        Option(metavar="int4|int8|fp16|fp32", help="By default int4 for a generator, otherwise int8."),
+        Option(metavar="int4|int8|fp16|fp32", help="By default int8, or int4 for most generators."),
     ] = None,
     name: Annotated[str | None, Option("--as", metavar="NAME", help="The name to install it under.")] = None,
     paged_attention: Annotated[

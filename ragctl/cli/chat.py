@@ -40,12 +40,15 @@ def chat(
         Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
     ] = None,
     max_tokens: Annotated[
-        int, Option(metavar="N", help="The most tokens to generate.")
+        int, Option(metavar="N", help="The most tokens of an answer.")
     ] = AskRequest.max_tokens,
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
-    extractive: Annotated[bool, Option("--extractive", help="Quote answers; load no generator.")] = False,
+    effort: options.Effort = None,
+    extractive: Annotated[
+        bool, Option("--extractive", help="As --effort quick, but a fact is given bare.")
+    ] = False,
     min_confidence: Annotated[
         float | None,
         Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
@@ -61,6 +64,7 @@ def chat(
         model=model,
         max_tokens=max_tokens,
         path=options.path_filter(path),
+        effort=effort,
         extractive=extractive,
         min_confidence=min_confidence,
         since=since,

@@ -75,7 +75,7 @@ EXAMPLES = {
     ),
     "ragctl bench qa": (
         "ragctl bench qa questions.jsonl",
-        "ragctl bench qa dev-v2.0.json --limit 200 --extractive",
+        "ragctl bench qa dev-v2.0.json --limit 200 --effort quick",
     ),
     "ragctl bench calibrate": (
         "ragctl bench calibrate manuals/ policies/",

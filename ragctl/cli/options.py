@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ragctl.cli import completion
+from ragctl.contract import requests
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object, on failure too.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Print only results, warnings and errors.")]
@@ -44,6 +45,10 @@ Since = Annotated[
 ]
 Until = Annotated[
     str | None, Option("--until", metavar="DATE", help="Only documents of this date or earlier.")
+]
+Effort = Annotated[
+    requests.Effort | None,
+    Option("--effort", help="quick only quotes; read always has the generator read; auto reads unless sure."),
 ]
 Open = Annotated[bool, Option("--open", help="Open the first source at its page or line.")]
 StdinName = Annotated[

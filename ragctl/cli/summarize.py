@@ -22,6 +22,7 @@ def summarize(
         list[str], Argument(metavar="PATH", help="Files or folders; - reads a document from stdin.")
     ],
     words: Annotated[int, Option(metavar="N", help="The most words to use.")] = SummarizeRequest.words,
+    effort: options.Effort = None,
     stdin_name: options.StdinName = None,
 ) -> ExitCode:
     """Summarise documents, with citations. They are not added to the index."""
@@ -31,7 +32,7 @@ def summarize(
     inputs.require_pipe_for(stdin_name, first)
     with inputs.document(session, first, stdin_name) as (session, path):
         result = session.run(
-            SummarizeRequest((path, *(str(absolute(p)) for p in others)), words), say_statement
+            SummarizeRequest((path, *(str(absolute(p)) for p in others)), words, effort=effort), say_statement
         )
     return session.finish(result, _render)
 

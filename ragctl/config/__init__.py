@@ -2,10 +2,9 @@
 
 from ragctl.config.file import FILE_KEYS, config_file, decode_unicode, read_config
 from ragctl.config.passphrase import passphrase_from
-from ragctl.config.settings import EFFORTS, Settings, StrPath, absolute, collection_names, load_settings
+from ragctl.config.settings import Settings, StrPath, absolute, collection_names, load_settings
 
 __all__ = [
-    "EFFORTS",
     "FILE_KEYS",
     "Settings",
     "StrPath",

@@ -8,7 +8,7 @@ from ragctl.contract.errors import InputError
 
 FILE_KEYS: dict[str, type] = {
     **dict.fromkeys(("index", "models", "provider", "engine", "effort"), str),
-    **dict.fromkeys(("embedder", "reranker", "reader", "judge", "generator"), str),
+    **dict.fromkeys(("embedder", "reranker", "judge", "generator"), str),
     **dict.fromkeys(("threads", "max_file_mb", "extract_seconds", "extract_memory_mb"), int),
     **dict.fromkeys(("refuse", "redact"), list),
     "offline": bool,
@@ -41,7 +41,8 @@ def read_config(path: Path) -> dict[str, Any]:
         values = tomllib.loads(decode_unicode(path.read_bytes()))
     except (OSError, ValueError) as error:
         raise InputError("bad_config", f"Cannot read {path}: {error}.", "Correct it or remove it.") from error
-    return {key: _checked(path, key, value) for key, value in values.items()}
+    # No model has the role of reader now, and a file that names one must still open.
+    return {key: _checked(path, key, value) for key, value in values.items() if key != "reader"}
 
 
 def _checked(path: Path, key: str, value: Any) -> Any:

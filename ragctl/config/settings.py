@@ -10,12 +10,11 @@ from typing import Any
 from ragctl.config.file import config_file, read_config
 from ragctl.config.passphrase import passphrase_from
 from ragctl.contract.errors import InputError
+from ragctl.contract.requests import Effort
 from ragctl.contract.urls import checked_url, is_url, without_passwords
 from ragctl.host.capacity import usable_cores
 
 StrPath = str | os.PathLike[str]
-
-EFFORTS = ("auto", "quick", "read")
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,10 @@ class Settings:
     offline: bool = False
     provider: str = "auto"
     engine: str = "auto"
-    effort: str = "auto"  # one of EFFORTS
+    effort: Effort = Effort.AUTO
     # Model names; None means the catalogue's default, or for the embedder the index's own.
     embedder: str | None = None
     reranker: str | None = None
-    reader: str | None = None
     generator: str | None = None
     refuse: tuple[str, ...] = ()
     redact: tuple[str, ...] = ()
@@ -139,14 +137,15 @@ def absolute(path: StrPath) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def _effort(in_file: str | None, home: Path) -> str | None:
+def _effort(in_file: str | None, home: Path) -> Effort | None:
     in_environment = os.environ.get("RAGCTL_EFFORT") or None
-    hint = f"It must be one of: {', '.join(EFFORTS)}."
-    if in_file not in (None, *EFFORTS):
+    hint = f"It must be one of: {', '.join(Effort)}."
+    if in_file not in (None, *Effort):
         raise InputError("bad_config", f"In {config_file(home)}, effort is {in_file!r}.", hint)
-    if in_environment not in (None, *EFFORTS):
+    if in_environment not in (None, *Effort):
         raise InputError("bad_config", f"RAGCTL_EFFORT is {in_environment!r}.", hint)
-    return in_environment or in_file
+    chosen = in_environment or in_file
+    return Effort(chosen) if chosen else None
 
 
 def _platform_home() -> str:

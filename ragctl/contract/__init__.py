@@ -1,3 +1,3 @@
 """What every layer agrees on: requests, events, results and errors. Standard library only."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"

@@ -24,6 +24,10 @@ class Notice:
     warning: bool = False
 
 
+class Interim(Notice):
+    """For someone who is waiting. It has no place beside the result."""
+
+
 Event = Progress | Notice | Statement
 
 _Result = TypeVar("_Result")

@@ -19,6 +19,12 @@ class Mode(StrEnum):
     VECTOR = "vector"
 
 
+class Effort(StrEnum):
+    AUTO = "auto"  # the generator reads unless the quick answer is sure
+    QUICK = "quick"
+    READ = "read"
+
+
 class Retrieval(StrEnum):
     ONCE = "once"
     SYNC = "sync"
@@ -109,18 +115,21 @@ def exchange(question: str, answer: str | None) -> tuple[Turn, ...]:
 
 @dataclass(frozen=True)
 class AskRequest:
-    """Answer from the documents. `context_tokens` and `interval` left None are the performance model's choice."""
+    """Answer from the documents. `context_tokens` and `interval` left None are the performance model's choice.
+
+    `effort` left None is the settings'. `extractive` is the quick effort, with a sure span given bare.
+    """
 
     question: str
     source: str | None = None
     model: str | None = None
-    max_tokens: int = 160
+    max_tokens: int = 200
     context_tokens: int | None = None
     path: tuple[str, ...] = ()
     retrieval: Retrieval = Retrieval.PIPELINED
     interval: int | None = None
     staleness: int | None = None
-    budget: float = 5.0
+    budget: float | None = None  # in seconds
     extractive: bool = False
     hops: int = 2
     history: tuple[Turn, ...] = ()  # the conversation so far, which the question may lean on
@@ -128,9 +137,15 @@ class AskRequest:
     collections: tuple[str, ...] = ()
     since: str | None = None
     until: str | None = None
+    effort: Effort | None = None
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
+        _require_effort(self.effort)
+        if self.extractive and self.effort == Effort.READ:
+            raise InputError(
+                "bad_option", "--extractive never reads, and --effort is read.", "Leave out one."
+            )
         for turn in self.history:
             _require_unicode("history", turn.text)
         _require_period(self.since, self.until)
@@ -158,8 +173,12 @@ class SummarizeRequest:
     words: int = 100
     file_ids: tuple[str, ...] = ()
     collection: str | None = None
+    effort: Effort | None = (
+        None  # quick quotes the weightiest sentences, and the others have the generator write
+    )
 
     def __post_init__(self) -> None:
+        _require_effort(self.effort)
         if self.paths and self.file_ids:
             raise InputError("usage", "There are both paths and ids to summarise.", "Give one kind.")
         if not (self.paths or self.file_ids) or "" in self.paths:
@@ -280,6 +299,13 @@ def _require_text(what: str, text: str) -> None:
             f"Shorten it: the limit is {MAX_QUERY_CHARS:,}.",
         )
     _require_unicode(what, text)
+
+
+def _require_effort(effort: str | None) -> None:
+    if effort not in (None, *Effort):
+        raise InputError(
+            "bad_option", f"The effort is {effort!r}.", f"It must be one of: {', '.join(Effort)}."
+        )
 
 
 def _require_unicode(what: str, text: str) -> None:

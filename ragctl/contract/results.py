@@ -1,6 +1,7 @@
 """How requests end. Field names are the JSON that scripts read: add freely, rename or remove none."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 
 # Of a text: each block's kind (heading, prose, list, term, row or code), and its offsets.
 Blocks = tuple[tuple[str, int, int], ...]
@@ -124,6 +125,17 @@ class Stage:
     size: float = 0  # what its cost grows with: tokens, passages
 
 
+class Route(StrEnum):
+    QUICK = "quick"  # quoted, with no generator
+    READ = "read"
+    TABLE = "table"
+
+
+class Decline(StrEnum):
+    NOT_FOUND = "not_found"
+    UNSURE = "unsure"  # the documents may well have the answer
+
+
 @dataclass(frozen=True)
 class AskResult:
     question: str
@@ -142,6 +154,16 @@ class AskResult:
     reason: str | None = None  # on abstention, why
     corrections: dict[str, str] = field(default_factory=dict)  # as typed -> as understood
     unanswered: list[str] = field(default_factory=list)  # the parts of the question that no document answers
+    route: Route = Route.QUICK
+    reason_code: Decline | None = None
+    cut_short: bool = False  # by the limit on tokens
+    features: dict[str, float] = field(default_factory=dict)  # what `confidence` was computed from
+
+
+def in_words(declined: AskResult) -> str:
+    if declined.reason_code is Decline.NOT_FOUND:
+        return "The documents do not answer this question."
+    return "No answer is sure enough to give."
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,13 @@ from ragctl.runtime.providers.catalogue import AUTO, CPU, PROVIDERS
 from ragctl.runtime.providers.hardware import OLDEST_SUPPORTED, is_outdated, runtime_wheels, vector_features
 from ragctl.runtime.providers.placement import best_provider
 
-_ASK_BYTES = 1_200_000_000  # what an answer with the default models needs
+_ASK_BYTES = 4_000_000_000  # what a read answer with the default models needs
 
 
 def check_machine(settings: Settings) -> Iterator[Check]:
     features = vector_features()
     cpu = f"{platform.machine()}, using {settings.threads} of {os.cpu_count()} threads; {' '.join(features)}"
-    remedy = "Without AVX2 answers are slow: use `ask --extractive`. In a VM, pass the host's CPU through."
+    remedy = "Without AVX2 answers are slow: use `ask --effort quick`. In a VM, pass the host's CPU through."
     yield _machine_check("cpu", cpu, remedy, warn="SSE42" in features and "AVX2" not in features)
     if quota := cpu_quota():
         detail, enough = f"a control group allows {quota:g} of the cores", math.ceil(quota)
@@ -28,7 +28,7 @@ def check_machine(settings: Settings) -> Iterator[Check]:
         yield _machine_check("cpu quota", detail, remedy, warn=settings.threads > enough)
     memory = usable_memory()
     detail = f"{memory.available / 1e9:.1f} GB free of {memory.total / 1e9:.1f} GB"
-    remedy = "An answer needs about 1.2 GB; `ask --extractive` less."
+    remedy = "A read answer needs about 4 GB. With less there are only quick ones, which need 1.2 GB."
     yield _machine_check("memory", detail, remedy, warn=memory.available < _ASK_BYTES)
 
 

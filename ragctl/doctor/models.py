@@ -16,9 +16,6 @@ from ragctl.runtime.providers.placement import best_provider, load_placed, rebui
 
 def report_missing(settings: Settings, role: Role, name: str) -> Check:
     remedy = f"Run `ragctl build-model {name}`{' where there is a network' * settings.offline}."
-    if role is Role.JUDGE and (reader := _stand_in(settings)):
-        detail = f"the default judge is not built yet; until it is, {reader} stands in, and answers are only quoted"
-        return Check("models", name, WARNING, detail, remedy)
     if name == DEFAULTS[role]:
         return Check("models", name, ABSENT, f"the default {role} is not built yet", remedy)
     return Check("models", name, BROKEN, f"the chosen {role} is not in {settings.models}", remedy)
@@ -30,20 +27,12 @@ def advise_generator(settings: Settings) -> Check:
     found = forecasts(settings.threads)
     name = next((name for name, it in reversed(found.items()) if it.verdict == "fits"), None)
     detail = (
-        f"the largest that this CPU and memory carry within the budget is {name}: "
-        f"about {found[name].answer_s:g} s an answer, in {found[name].memory_mb / 1000:.1f} GB"
+        f"the largest that this CPU and memory carry within a minute is {name}: "
+        f"about {found[name].answer_s:g} s a read answer, in {found[name].memory_mb / 1000:.1f} GB"
         if name
-        else "none fits this CPU and memory within the budget; `ask --extractive` needs none"
+        else "none fits this CPU and memory within a minute; `ask --effort quick` needs none"
     )
     return Check("models", "generators", OK, detail)
-
-
-def _stand_in(settings: Settings) -> str | None:
-    try:
-        reader = models.stand_in(settings)
-    except RagctlError:  # its own check says what is wrong with it
-        return None
-    return reader.manifest.name if reader else None
 
 
 def check_model(settings: Settings, folder: Path, used_as: Role | None, can_run: bool) -> Check:
@@ -58,6 +47,8 @@ def check_model(settings: Settings, folder: Path, used_as: Role | None, can_run:
                 BROKEN, f"it is chosen as the {used_as}, but built as the {manifest.role}", "Choose another."
             )
         facts = f"{manifest.role}, {manifest.precision}, intact"
+        if manifest.role is Role.READER:
+            return check(OK, f"{facts}; not used", "It may be deleted.")
         if not can_run:
             return check(WARNING, f"{facts}; not run", "Mend the packages or the provider above.")
         if sum((folder / name).stat().st_size for name in manifest.files) > usable_memory().available:

@@ -24,12 +24,16 @@ class CatalogueEntry:
     subfolder: str = ""  # of a ready-made model, for the CPU
     other_subfolders: Mapping[str, str] = field(default_factory=dict)  # by provider
     size: Size | None = None
+    cpu_precision: str | None = None  # where that is not its role's
 
 
-def _generator(name: str, source: str, revision: str, note: str, layers: int, head: int) -> CatalogueEntry:
+def _generator(
+    name: str, source: str, revision: str, note: str, layers: int, head: int, cpu_precision: str | None = None
+) -> CatalogueEntry:
     """The sizes are in millions."""
+    size = Size(layers * 10**6, head * 10**6)
     return CatalogueEntry(
-        name, Role.GENERATOR, source, revision, note, size=Size(layers * 10**6, head * 10**6)
+        name, Role.GENERATOR, source, revision, note, size=size, cpu_precision=cpu_precision
     )
 
 
@@ -65,13 +69,6 @@ _ENTRIES = (
         "English cross-encoder",
     ),
     CatalogueEntry(
-        "distilbert-squad",
-        Role.READER,
-        "distilbert/distilbert-base-cased-distilled-squad",
-        "564e9b582944a57a3e586bbb98fd6f0a4118db7f",
-        "English, marks the words that answer a question",
-    ),
-    CatalogueEntry(
         "flan-t5-base",
         Role.JUDGE,
         "google/flan-t5-base",
@@ -97,7 +94,7 @@ _ENTRIES = (
         "SmolLM2-360M",
         "HuggingFaceTB/SmolLM2-360M-Instruct",
         "a10cc1512eabd3dde888204e902eca88bddb4951",
-        "fast on two cores",
+        "too weak to read",
         315,
         47,
     ),
@@ -105,9 +102,28 @@ _ENTRIES = (
         "SmolLM2-1.7B",
         "HuggingFaceTB/SmolLM2-1.7B-Instruct",
         "31b70e2e869a7173562077fd711b654946d38674",
-        "for stronger machines",
+        "English",
         1611,
         101,
+    ),
+    # Reading is mostly prefill, which is quicker in int8, and these are too large to hold int4 beside it.
+    _generator(
+        "granite-3.3-2b",
+        "ibm-granite/granite-3.3-2b-instruct",
+        "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
+        "twelve languages",
+        2433,
+        101,
+        "int8",
+    ),
+    _generator(
+        "SmolLM3-3B",
+        "HuggingFaceTB/SmolLM3-3B",
+        "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
+        "six languages",
+        2812,
+        263,
+        "int8",
     ),
     _generator(
         "Qwen2.5-0.5B",
@@ -191,16 +207,8 @@ DEFAULTS = {
     Role.EMBEDDER: "all-MiniLM-L6-v2",
     Role.RERANKER: "ms-marco-MiniLM-L6-v2",
     Role.JUDGE: "flan-t5-base",
-    Role.GENERATOR: "SmolLM2-360M",
+    Role.GENERATOR: "granite-3.3-2b",
 }
-
-
-# It stands in for a judge that cannot be had, and is never fetched unasked.
-STAND_IN_READER = "distilbert-squad"
-
-
-def default_name(role: Role) -> str:
-    return DEFAULTS.get(role, STAND_IN_READER)
 
 
 def catalogue_entry(name: str) -> CatalogueEntry | None:

@@ -19,7 +19,7 @@ PRECISIONS = ("int4", "int8", "fp16", "fp32")
 class Role(StrEnum):
     EMBEDDER = "embedder"
     RERANKER = "reranker"
-    READER = "reader"
+    READER = "reader"  # nothing runs one, but folders and bundles that hold one still open
     JUDGE = "judge"
     GENERATOR = "generator"
 

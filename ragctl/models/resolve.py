@@ -5,7 +5,7 @@ from pathlib import Path
 from ragctl.config import Settings
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.results import ModelsResult, ModelStatus
-from ragctl.models.catalogue import CATALOGUE, DEFAULTS, catalogue_entry, default_name
+from ragctl.models.catalogue import CATALOGUE, DEFAULTS, catalogue_entry
 from ragctl.models.manifest import MANIFEST_FILE, Model, Role, load
 
 
@@ -13,19 +13,13 @@ def chosen_name(
     settings: Settings, role: Role, requested: str | None = None, of_index: str | None = None
 ) -> str:
     """The request's choice beats the settings', then the model that the index was made with, then the default."""
-    return requested or getattr(settings, role) or of_index or default_name(role)
+    return requested or getattr(settings, role) or of_index or DEFAULTS[role]
 
 
 def find(models_dir: Path, name: str) -> Model | None:
     """The model installed under this name, or else built from this hub id or folder."""
     folder = find_folder(models_dir, name)
     return load(folder) if folder else None
-
-
-def stand_in(settings: Settings) -> Model | None:
-    """The installed span reader that answers while the default judge is missing. A chosen judge has none."""
-    found = None if settings.judge else find(settings.models, chosen_name(settings, Role.READER))
-    return found if found and found.manifest.role is Role.READER else None
 
 
 def find_folder(models_dir: Path, name: str) -> Path | None:

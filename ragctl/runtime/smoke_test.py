@@ -9,7 +9,6 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.judge import Judge
 from ragctl.runtime.encoders.reranker import Reranker
-from ragctl.runtime.encoders.span_reader import SpanReader
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
 from ragctl.runtime.providers.catalogue import CPU
@@ -43,15 +42,11 @@ def _run(model: Model, compute: Compute, engine_name: str) -> tuple[str, ArrayLi
         case Role.RERANKER:
             reranker = Reranker(model, compute)
             return reranker.runs_on, reranker.score(_QUESTION, [_PASSAGE])
-        case Role.READER:
-            reader = SpanReader(model, compute)
-            span = reader.read(_QUESTION, _PASSAGE)
-            return reader.runs_on, span.logit if span else np.nan
         case Role.JUDGE:
             judge = Judge(model, compute)
             (reading,) = judge.read([f"{_PASSAGE} {_QUESTION}"])
             return judge.runs_on, judge.likelihood(reading, "noon")
-        case Role.GENERATOR:
+        case _:
             chat = ChatTokenizer(model)
             before, after = chat.frame(_PASSAGE)
             prompt = before + chat.encode(_QUESTION, after=before) + after

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import AskRequest, EmbedRequest, Mode, QueryRequest, Turn
+from ragctl.contract.requests import AskRequest, Effort, EmbedRequest, Mode, QueryRequest, Turn
 from ragctl.server.cited_text import without_sources
 
 # Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
@@ -65,6 +65,7 @@ class ChatBody(_Scoped):
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
     n: Literal[1] | None = None
     extractive: bool = AskRequest.extractive
+    effort: Effort | None = AskRequest.effort
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = AskRequest.min_confidence
 
     @property
@@ -86,6 +87,7 @@ class ChatBody(_Scoped):
             last.text,
             max_tokens=self.token_limit,
             extractive=self.extractive,
+            effort=self.effort,
             min_confidence=self.min_confidence,
             history=tuple(history),
             **self.scope(),

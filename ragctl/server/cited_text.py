@@ -4,8 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlencode
 
-from ragctl.answer.conversation import NO_ANSWER
-from ragctl.contract.results import AskResult, Citation, Statement
+from ragctl.contract.results import AskResult, Citation, Statement, in_words
 from ragctl.text.places import position
 
 _SOURCES = "\n\nSources:\n"
@@ -21,7 +20,7 @@ def marked(statement: Statement) -> str:
 def ending(result: AskResult) -> str:
     """What follows the statements."""
     if result.abstained:
-        return NO_ANSWER
+        return in_words(result)
     text = _SOURCES + _listed(result.citations, dated=bool(result.conflicts))
     if result.conflicts:
         text += "\n\nOther versions say otherwise:\n" + _listed(result.conflicts, dated=True)

@@ -19,12 +19,13 @@ from ragctl.contract.requests import (
     MAX_AROUND,
     MAX_HITS,
     AskRequest,
+    Effort,
     FilesRequest,
     Mode,
     PassageRequest,
     QueryRequest,
 )
-from ragctl.contract.results import AskResult, Citation, Hit, QueryResult
+from ragctl.contract.results import AskResult, Citation, Decline, Hit, QueryResult, Route
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.offer import require_offered
 from ragctl.server.relay import Relay
@@ -58,6 +59,8 @@ class Answered:
     conflicts: list[Citation]
     reason: str | None
     unanswered: list[str]
+    route: Route
+    reason_code: Decline | None
 
 
 @dataclass(frozen=True)
@@ -104,14 +107,21 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
 
     @server.tool(annotations=_READS_ONLY)
     async def ask(
-        question: str, path: _Paths = AskRequest.path, since: _Date = None, until: _Date = None
+        question: str,
+        path: _Paths = AskRequest.path,
+        since: _Date = None,
+        until: _Date = None,
+        effort: Annotated[
+            Effort | None, Field(description="quick only quotes; read takes some twenty seconds.")
+        ] = None,
     ) -> Answered:
         """Answer a question from the user's documents, with citations. If they hold no answer, `abstained`
         is true, `reason` says why and `nearest` has what came closest. `confidence` is the probability that
         the answer is right, and `conflicts` quotes other versions of its source that say otherwise. The question
         must stand alone."""
         with _failures_told():
-            relay = Relay(partial(dispatcher.run, AskRequest(question, path=path, since=since, until=until)))
+            request = AskRequest(question, path=path, since=since, until=until, effort=effort)
+            relay = Relay(partial(dispatcher.run, request))
             result = cast(AskResult, await relay.result())
             return Answered(
                 result.answer,
@@ -123,6 +133,8 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
                 result.conflicts,
                 result.reason,
                 result.unanswered,
+                result.route,
+                result.reason_code,
             )
 
     @server.tool(annotations=_READS_ONLY)

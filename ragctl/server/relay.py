@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Generic, TypeVar
 
 from ragctl.contract.errors import RagctlError
-from ragctl.contract.events import Event, Notice, Stream, drain
+from ragctl.contract.events import Event, Interim, Notice, Stream, drain
 from ragctl.contract.results import Statement
 from ragctl.contract.timeline import CancelledError
 
@@ -67,7 +67,7 @@ class Relay(Generic[_Result]):
     def _forward(self, event: Event) -> None:
         if self._cancelled.is_set():
             raise CancelledError
-        if isinstance(event, Notice):
+        if isinstance(event, Notice) and not isinstance(event, Interim):
             self.notices.append(event.message)
         elif isinstance(event, Statement):
             self._loop.call_soon_threadsafe(self._statements.put_nowait, event)

@@ -35,7 +35,7 @@ _STATUS_BY_CODE = {
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
 _GROUNDS = (
     "question", "abstained", "reason", "confidence", "citations", "conflicts", "statements", "nearest", "timings",
-    "corrections", "unanswered", "answer",
+    "corrections", "unanswered", "answer", "route", "reason_code",
 )  # fmt: skip
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 
@@ -105,8 +105,9 @@ class Completion:
             else []
         )
 
-    def _finish_reason(self, result: AskResult) -> str:
-        return "length" if result.usage.completion_tokens >= self._asked.token_limit else "stop"
+    @staticmethod
+    def _finish_reason(result: AskResult) -> str:
+        return "length" if result.cut_short else "stop"
 
 
 def embeddings(result: EmbedResult, *, as_base64: bool) -> Json:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ragctl.runtime.encoders.embedder import Embedder
     from ragctl.runtime.encoders.judge import Judge
     from ragctl.runtime.encoders.reranker import Reranker
-    from ragctl.runtime.encoders.span_reader import SpanReader
     from ragctl.runtime.generation.chat import ChatTokenizer
     from ragctl.runtime.generation.load import Engine
     from ragctl.runtime.tokenizer import EmbedderTokens
@@ -57,11 +56,6 @@ class LoadedModels:
 
         return self._get("reranker", model, partial(Reranker, model))
 
-    def reader(self, model: Model) -> "SpanReader":
-        from ragctl.runtime.encoders.span_reader import SpanReader
-
-        return self._get("reader", model, partial(SpanReader, model))
-
     def judge(self, model: Model) -> "Judge":
         from ragctl.runtime.encoders.judge import Judge
 
@@ -86,7 +80,11 @@ class LoadedModels:
         return active.joined(partial(self.lend_core, generator) if generator else nullcontext)
 
     def lend_core(self, generator: Model) -> AbstractContextManager[object]:
-        return self.engine(generator).lend_core()
+        """A quick answer must not load the generator for this."""
+        return self.engine(generator).lend_core() if self.has_engine(generator) else nullcontext()
+
+    def has_engine(self, model: Model) -> bool:
+        return self._cache.has((f"engine {self._settings.engine}", model.path, self.compute))
 
     def _get(self, kind: str, model: Model, load: Callable[[Compute], _Loaded]) -> _Loaded:
         placed = partial(load_placed, model, self.compute, load, self._reasons.setdefault)

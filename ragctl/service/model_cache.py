@@ -32,6 +32,10 @@ class ModelCache:
         loaded: _Loaded = slot[1].result()
         return loaded
 
+    def has(self, key: Hashable) -> bool:
+        """Whether it is loaded, or being loaded."""
+        return key in self._slots
+
     def clear(self) -> None:
         with self._lock:
             self._slots.clear()

@@ -4,8 +4,9 @@ import re
 from contextlib import suppress
 from datetime import date
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-MONTH_NAMES = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + "|sept"
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()  # noqa: SIM905
+MONTH_NAMES = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS).lower() + "|sept"
 _YEAR, _DAY = r"(?P<year>199\d|20\d\d)", r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?"
 _GAP = r"[-_., ]{1,2}"
 # The most exact first. 01/02/2024 is ambiguous, so only its year is taken.
@@ -36,4 +37,4 @@ def date_in(text: str) -> str | None:
 
 
 def month_named(word: str) -> int | None:
-    return next((n for n, month in enumerate(_MONTHS, 1) if month.startswith(word[:4].lower())), None)
+    return next((n for n, month in enumerate(MONTHS, 1) if month.startswith(word[:4].title())), None)

@@ -8,19 +8,22 @@ PRESSURE = "At what pressure does the Aquila pump run?"
 
 
 @pytest.mark.parametrize(
-    ("question", "reason"),
+    ("question", "reason", "code"),
     [
-        ("At what pressure does the Aquila KP-400 pump run?", "KP-400 is in no document"),
-        ("Bei welchem Druck läuft die Aquila?", "English"),
-        ("What is the capital of France?", "confidence of 0.05"),
+        ("At what pressure does the Aquila KP-400 pump run?", "KP-400 is in no document", "not_found"),
+        ("Bei welchem Druck läuft die Aquila?", "English", "unsure"),
+        ("What is the capital of France?", "confidence of 0.05", "unsure"),
     ],
 )
-def test_a_decline_says_why_and_shows_the_nearest_entries(question, reason, pump, script, cli):
+def test_a_quick_decline_says_why_and_shows_the_nearest_entries(
+    question, reason, code, pump, script, cli, monkeypatch
+):
+    monkeypatch.setenv("RAGCTL_EFFORT", "quick")
     outcome = cli("ask", question, "--json")
     result = outcome.json
     assert (outcome.code, result["answer"], result["abstained"], result["citations"]) == (1, None, True, [])
     assert (reason in result["reason"], result["nearest"][0]["path"]) == (True, str(pump))
-    assert result["usage"]["completion_tokens"] == 0
+    assert (result["usage"]["completion_tokens"], result["reason_code"]) == (0, code)
     shown = cli("ask", question).out
     assert shown.index(reason) < shown.index(str(pump))
 
@@ -37,9 +40,10 @@ def test_nothing_found_is_a_reason(ask_of):
 
 def test_min_confidence_moves_the_threshold_both_ways(pump, script, cli, rag):
     assert cli("ask", PRESSURE, "--json").json["confidence"] == script.confidence
+    script.read_confidence = script.confidence
     strict = cli("ask", PRESSURE, "--min-confidence", "0.99")
     assert (strict.code, "0.95, under 0.99" in strict.out) == (1, True)
-    script.confidence = 0.1
+    script.confidence = script.read_confidence = 0.1
     assert rag.ask(PRESSURE).abstained
     assert rag.ask(PRESSURE, min_confidence=0).answer == script.says
     assert rag.ask(f"{PRESSURE} (the KP-400)", min_confidence=0).abstained
@@ -54,3 +58,19 @@ def test_a_confidence_outside_0_to_1_is_refused(value, cli, rag):
 
 def test_an_amount_is_no_identifier(pump, script, rag):
     assert "is in no document" not in (rag.ask("At what pressure does the $20 Aquila pump run?").reason or "")
+
+
+def test_what_the_passages_do_not_say_is_told_from_what_is_not_sure(pump, script, cli):
+    script.read_confidence = 0.3
+    unsure = cli("ask", PRESSURE, "--effort", "read")
+    script.found = False
+    absent = cli("ask", PRESSURE, "--effort", "read")
+    assert (unsure.code, unsure.out.startswith("No answer is sure enough to give.")) == (1, True)
+    assert (absent.code, absent.out.startswith("The documents do not answer this question.")) == (1, True)
+    assert cli("ask", PRESSURE, "--effort", "read", "--json").json["reason_code"] == "not_found"
+
+
+def test_a_question_that_nothing_relates_to_is_declined_without_reading(pump, script, rag):
+    result = rag.ask("What is the capital of France?")
+    assert (result.reason_code, result.evidence) == ("not_found", [])
+    assert not any("Document:" in prompt for prompt in script.prompts)

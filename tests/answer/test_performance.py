@@ -2,7 +2,7 @@ import pytest
 
 from ragctl import AskRequest, Retrieval
 from ragctl.answer.prefetch.performance import REFERENCE, PerformanceModel
-from ragctl.answer.prefetch.planning import plan
+from ragctl.answer.prefetch.planning import evidence_tokens, retrieving
 
 
 def machine(**slowdowns):
@@ -39,13 +39,13 @@ def test_the_fit_is_stored_and_a_damaged_one_forgotten(damage, tmp_path):
 
 
 def planned(costs, **options):
-    return plan(AskRequest("Why?", **options), costs, 10_000, explaining=True)
+    return retrieving(AskRequest("Why?", **options), costs, 10_000)
 
 
 def test_slower_decoding_hides_more_search_and_slower_search_widens_the_interval():
     usual, slow_decoding, slow, slowest = (
         planned(machine(select=select, decode=decode), staleness=96)
-        for select, decode in ((4, 1), (4, 4), (24, 1), (80, 1))
+        for select, decode in ((36, 1), (36, 4), (216, 1), (720, 1))
     )
     assert slow_decoding.effort > usual.effort > slow.effort
     assert slowest.schedule.interval > usual.schedule.interval
@@ -55,9 +55,12 @@ def test_the_latest_words_are_searched_for_only_on_request():
     assert planned(machine()).schedule is None
 
 
-def test_the_budget_buys_evidence_but_never_cuts_below_the_floor():
-    tokens = [planned(machine(prefill=factor)).evidence_tokens for factor in (0.5, 4, 400)]
-    assert tokens[0] > tokens[1] == tokens[2] >= 128
+def test_the_budget_buys_evidence_and_with_none_no_timing_has_a_say():
+    def tokens(**options):
+        return [evidence_tokens(AskRequest("Why?", **options), machine(prefill=n), 1) for n in (0.25, 1, 40)]
+
+    assert tokens(budget=30) == [750, 250, 0]
+    assert (tokens(), tokens(budget=1, context_tokens=99)) == ([750] * 3, [99] * 3)
 
 
 def test_explicit_flags_make_the_plan_independent_of_the_fit():

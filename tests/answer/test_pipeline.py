@@ -6,17 +6,19 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ragctl import AskRequest, Notice, Retrieval, Statement, drain
-from ragctl.answer.generation import Generation
+from ragctl.answer.evidence import hop
 from ragctl.contract.timeline import CancelledError, Timeline
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
 from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.generation.transcript import Transcript
 from ragctl.search.searcher import Searcher
 from tests.logits import Reference
 
 QUESTION = "How do I clean the intake filter?"
 FIRST = "Brush the intake filter clean with some warm water."
-LATER = "The brush dries in the shade."  # it has no word of the question, so only the answer's words find it
+# It has no word of the question, so only the answer's words find it.
+LATER = "The brush dries in deep shade near trees."
 PATIENCE = 30
 
 
@@ -34,8 +36,11 @@ def ask(put, docs, script, rag, monkeypatch):
 
     monkeypatch.setattr(Searcher, "search", watched)
 
+    monkeypatch.setenv("RAGCTL_EFFORT", "read")
+
     def ask(on_event=None, **options):
-        return drain(rag.stream(AskRequest(QUESTION, **{"interval": 16, "staleness": 8} | options)), on_event)
+        defaults = {"interval": 16, "staleness": 8, "hops": 1, "effort": "read"}
+        return drain(rag.stream(AskRequest(QUESTION, **defaults | options)), on_event)
 
     return ask
 
@@ -49,16 +54,16 @@ def test_new_evidence_enters_at_a_sentence_end_and_is_cited(ask, script):
     assert result.answer == script.says
     assert [citation.quote for citation in result.citations] == [FIRST, LATER]
     assert [(r.at_token, r.new_evidence) for r in result.retrievals[:3]] == [(0, 1), (24, 1), (40, 0)]
-    prompt = script.chat.decode(script.decoders[-1].tokens)
+    prompt = script.prompts[-1]
     assert prompt.index(LATER) < prompt.index(QUESTION) < prompt.index(script.says)
 
 
 def test_an_entry_that_the_first_search_passed_over_is_not_let_in(ask, script, put, docs, rag):
-    later = "The filter dries in the shade."
+    later = "The filter dries in deep shade near trees."
     put("b.txt", later)
     rag.index(docs, keyword_only=True)
     script.says = f"{FIRST} {later}"
-    result = ask()
+    result = ask(context_tokens=1)
     assert (result.answer, len(result.evidence)) == (FIRST, 1)
 
 
@@ -98,7 +103,7 @@ def test_decoding_stands_at_the_due_token_until_a_slow_retrieval_ends(retrieval,
 
     script.on_step, script.on_search = step, search
     slow = ask(retrieval=retrieval)
-    assert seen == [(True, f"{QUESTION} {FIRST[:16]}", due)]
+    assert seen == [(True, f"{QUESTION} {FIRST[:15]}", due)]
     assert (slow.answer, slow.usage) == (quick.answer, quick.usage)
 
 
@@ -120,14 +125,14 @@ def test_a_failed_retrieval_warns_and_the_answer_goes_on(ask, script):
 
 
 def test_closing_the_stream_or_cancelling_stops_the_work(ask, script, rag):
-    stream = rag.stream(AskRequest(QUESTION))
+    stream = rag.stream(AskRequest(QUESTION, effort="read"))
     next(event for event in stream if isinstance(event, Statement))
     stream.close()
     assert script.decoders[-1].closed
     cancelled, steps = threading.Event(), []
     script.on_step = lambda written: (steps.append(written), written == 5 and cancelled.set())
     with pytest.raises(CancelledError):
-        drain(rag.stream(AskRequest(QUESTION), cancelled))
+        drain(rag.stream(AskRequest(QUESTION, effort="read"), cancelled))
     assert max(steps) == 5
 
 
@@ -145,14 +150,38 @@ def test_on_the_real_model_adding_evidence_equals_a_fresh_prompt(engine, real_ge
     first, later, written = map(chat.encode, (FIRST, f" {LATER}", "The filter dries in the"))
     with ThreadPoolExecutor(1) as pool:
         decoder = engine.start(256, prefix)
-        generation = Generation(decoder, question, engine.max_draft, 256, pool, Timeline())
-        generation.read(first)
+        transcript = Transcript(decoder, 0, 256, pool, Timeline())
+        transcript.add(first + question)
         for token in written:
-            generation.write(token)
-        stale = generation.logits  # from a cache that lacks the later evidence
-        generation.read(later)
+            transcript.catch_up()
+            transcript.add([token])
+        stale = transcript.log_probs()  # from a cache that lacks the later evidence
+        transcript.insert(len(prefix + first), later)
+        fresh = transcript.log_probs()
     prompt = [*prefix, *first, *later, *question, *written]
     assert decoder.tokens == prompt
     reference = Reference(real_generator, monkeypatch)
-    assert reference.error(generation.logits, prompt) < 1
+    assert reference.error(fresh, prompt) < 1
     assert reference.error(stale, prompt) > 5
+
+
+LINKED = {
+    "pump.md": "# Aquila\n\nThe Aquila pump was designed by Brightwater.",
+    "firm.md": "# Brightwater\n\nIts founder came from Tromsø.",
+}
+
+
+@pytest.mark.parametrize(("retrieval", "is_read"), [("pipelined", True), ("sync", True), ("once", False)])
+def test_what_the_best_passage_names_is_looked_up_and_read(retrieval, is_read, read_of, script):
+    script.says = "Its founder came from Tromsø."
+    question = "Which town did the founder of the Aquila pump's designer come from?"
+    result = read_of(LINKED, question, retrieval=Retrieval(retrieval), context_tokens=1)
+    assert (result.answer == script.says, len(result.evidence)) == (is_read, 1 + is_read)
+
+
+def test_that_look_up_runs_while_the_first_evidence_is_read(read_of, script, monkeypatch):
+    meeting, follow, catch_up = threading.Barrier(2, timeout=PATIENCE), hop.follow, Transcript.catch_up
+    monkeypatch.setattr(hop, "follow", lambda *arguments: (meeting.wait(), follow(*arguments))[1])
+    monkeypatch.setattr(Transcript, "catch_up", lambda transcript: (meeting.wait(), catch_up(transcript))[1])
+    script.says = "The Aquila pump was designed by Brightwater."
+    assert read_of(LINKED, "Who designed the Aquila pump?").answer == script.says

@@ -1,11 +1,10 @@
-"""What a summary keeps and leaves out, and which document a loose name means."""
+"""What a summary keeps and leaves out, quoted or written."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ragctl import Notice, Progress
-from ragctl.answer.strategies.summary.request import wanted_by
 from ragctl.service import summarizing
 
 CHATTER = "Members talked at some length about the weather, the biscuits and the state of the corridor. "
@@ -52,6 +51,11 @@ THREAD = [
     mail("Cy", 4, "Car park", "The car park is shut for 2 days."),
     mail("Ben", 5, "Re: Late valves", "They have offered a discount of 8%."),
 ]
+
+
+@pytest.fixture(autouse=True)
+def quoted_unless_told(home, monkeypatch):
+    monkeypatch.setenv("RAGCTL_EFFORT", "quick")
 
 
 def flat(text):
@@ -149,69 +153,59 @@ def test_a_file_that_cannot_be_read_is_named_once(put, cli):
     assert cli("summarize", put("junk.docx", b"\x00\x01 x")).err.count("junk.docx") == 1
 
 
-@pytest.mark.parametrize(
-    ("question", "has", "lacks"),
-    [
-        ("Summarise the October ops meeting", "$18,000", "$900"),
-        ("What happened at the operations meeting on 6 November?", "$900", "$18,000"),
-        ("recap the latest ops minutes", "$900", "$18,000"),
-        ("What was decided at the October meeting?", "$18,000", "Action"),
-        ("What were the action items from the October meeting?", "Ben to order", "$18,000"),
-        ("Summarise the stock count in the October minutes", "14 pallets", "forklift"),
-        ("Summarise the October meeting in 12 words", "$18,000", "pallets"),
-        ("Give me an overview of the travel policy", "$120", "$90 "),
-        ("Summarise v1 of the travel policy", "$90", "$120"),
-        ("Summarise the old travel policy", "$90", "$120"),
-        ("Summarise the minutes about the missing pallets", "14 pallets", "$900"),
-    ],
-)
-def test_a_loose_name_finds_its_document(question, has, lacks, ask_of):
-    answer = ask_of(MINUTES | POLICIES, question).answer
-    assert (has in answer, lacks in answer) == (True, False)
+def test_past_the_limit_entries_are_sampled_and_that_is_said(put, rag, monkeypatch):
+    monkeypatch.setattr(summarizing, "MAX_ENTRIES", 10)
+    text = "".join(f"## Room {n}\n\nRoom {n} was painted for ${n + 100}.\n\n" for n in range(40))
+    events = []
+    result = rag.summarize(put("rooms.md", text), words=1000, on_event=events.append)
+    assert len(result.statements) == 10
+    assert any("one in 4" in event.message for event in events if isinstance(event, Notice))
 
 
-@pytest.mark.parametrize(
-    ("question", "reason"),
-    [
-        ("Summarise the March ops meeting", "No document is the March ops meeting."),
-        ("Summarise the October finance meeting", "No document is"),
-        ("Summarise v3 of the travel policy", "No document is"),
-        ("Summarise the ops meeting", "any of 2 documents, such as ops-2025-11-06.md, ops-2025-10-09.md"),
-    ],
-)
-def test_a_name_that_fits_no_document_or_several_is_declined(question, reason, ask_of):
-    result = ask_of(MINUTES | POLICIES, question)
-    assert (result.abstained, result.confidence, reason in result.reason) == (True, 0, True)
+def test_a_written_summary_keeps_only_what_the_document_bears_out(put, script, rag):
+    true = "A forklift will be bought for $18,000."
+    script.says = (
+        f"{true}\nThe count found 41 pallets missing.\nZeus chaired it.\nBen will order the forklift."
+    )
+    result = rag.summarize(put("ops.md", OCTOBER), effort="auto")
+    assert (result.route, result.answer) == (
+        "read",
+        script.says.replace("41", "14").replace("Zeus chaired it.\n", ""),
+    )
+    assert "agreed to buy a forklift" in result.citations[0].quote
+    assert rag.summarize(put("ops.md", OCTOBER), words=21, effort="read").answer == true
 
 
-@pytest.mark.parametrize(
-    "question", ["Summarise the late valves thread", "Summarise the emails about Corvex"]
-)
-@pytest.mark.parametrize("in_one_file", [False, True])
-def test_a_thread_is_its_own_messages_in_order(question, in_one_file, ask_of):
-    mailbox = {"inbox.mbox": "".join(f"From a@example.com Mon Mar  3 10:00:00 2025\n{m}\n" for m in THREAD)}
-    files = mailbox if in_one_file else {f"{9 - n}.eml": message for n, message in enumerate(THREAD)}
-    assert ask_of(files, question).answer.splitlines() == [
-        "Ada, 2025-03-03: The valves from Corvex are 12 days late.",
-        "Ben, 2025-03-05: They have offered a discount of 8%.",
-    ]
+def test_a_statement_that_the_generator_will_not_confirm_is_left_out(put, script, rag):
+    script.says = "Ben will order the forklift.\nThe committee talked about pallets and a forklift."
+    script.confirms = lambda question: "talked" not in question
+    assert rag.summarize(put("ops.md", OCTOBER), effort="read").answer == "Ben will order the forklift."
 
 
-def test_a_topic_is_followed_through_successive_minutes(ask_of):
-    later = NOVEMBER.replace("Roof", "Forklift").replace("patch the roof", "insure the forklift")
-    answer = ask_of(MINUTES | {"ops-2025-11-06.md": later}, "Summarise the forklift").answer
-    assert answer.index("$18,000") < answer.index("$900")
-    assert "pallets" not in answer
+def test_where_nothing_written_holds_the_summary_is_quoted(put, script, rag):
+    script.says = "Zeus chaired it."
+    result = rag.summarize(put("ops.md", OCTOBER), effort="read")
+    assert (result.route, "$18,000" in result.answer) == ("quick", True)
 
 
-@pytest.mark.parametrize(
-    "question",
-    ["How do I write a summary of a meeting?", "Who took the minutes?", "Is there an overview of costs?"],
-)
-def test_an_ordinary_question_asks_for_no_summary(question):
-    assert wanted_by(question) is None
+def test_a_question_has_the_generator_pick_the_document_and_read_that_alone(read_of, script):
+    script.plan, script.picks = {"task": "summary"}, ["ops-2025-11-06.md"]
+    script.says = "The roof will be patched for $900."
+    result = read_of(MINUTES | POLICIES, "recap the latest ops meeting")
+    assert (result.answer, result.citations[0].path.endswith("11-06.md")) == (script.says, True)
+    _, listing, reading = script.prompts
+    assert listing.index("11-06.md") < listing.index("10-09.md")
+    assert "forklift" not in reading
 
 
-def test_what_happened_somewhere_that_is_no_document_is_an_ordinary_question(ask_of):
-    text = "# Hastings\n\nHastings has 9 piers.\n\n## Battle\n\nWhat happened at Hastings was a battle of 8 hours."
-    assert "piers" not in ask_of({"hastings.md": text}, "What happened at Hastings?").answer
+def test_a_thread_is_read_in_its_order(read_of, script):
+    script.plan, script.picks = {"task": "summary"}, ["9.eml", "7.eml"]
+    script.says = "The valves from Corvex are 12 days late."
+    read_of({f"{9 - n}.eml": message for n, message in enumerate(THREAD)}, "Summarise the late valves thread")
+    assert script.prompts[-1].index("12 days") < script.prompts[-1].index("8%")
+
+
+def test_with_no_document_picked_it_is_read_as_any_question(read_of, script):
+    script.plan, script.says = {"task": "summary"}, "The count found 14 pallets missing."
+    assert read_of(MINUTES, "Summarise the stock count").answer == script.says
+    assert "Question: Summarise the stock count" in script.prompts[-1]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ragctl import AskRequest, Ragctl, drain
-from ragctl.answer.strategies import table
+from ragctl.answer import tables
 from tests.documents import xlsx
 
 ASSETS = """Tag,Type,Site,Owner,Purchased,Cost,Status
@@ -247,7 +247,7 @@ def test_a_reason_names_no_column_that_is_redacted(ask_table, home):
 
 
 def test_a_table_past_the_limit_is_refused_with_the_limit(ask_table, monkeypatch):
-    monkeypatch.setattr(table, "MOST_ROWS", 5)
+    monkeypatch.setattr(tables, "MOST_ROWS", 5)
     result = ask_table({"assets.csv": ASSETS}, "How many laptops do we have?")
     assert result.reason == "assets.csv has 7 rows, and 5 is the most to compute over."
 

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from ragctl.answer.calibration import BIAS, FILE_NAME, Calibration, load_calibration
-from ragctl.bench.calibrate import Example, regress
+from ragctl import models
+from ragctl.answer.confidence import BIAS, FILE_NAME, Calibration, key_for_reading, load_calibration
+from ragctl.bench.regression import Example, regress
 from ragctl.service import asking
 
 TOWNS = ("Arden", "Brill", "Corve", "Denby", "Elvet", "Frome", "Goole", "Hythe", "Ince", "Jarrow")
@@ -64,3 +65,25 @@ def test_calibrate_scores_each_set_and_stores_a_fit_that_ask_uses(sets, own_mode
 
 def test_one_set_is_refused(sets, cli):
     assert cli("bench", "calibrate", sets[0], "--json").json["error"]["code"] == "bad_option"
+
+
+def test_the_read_route_is_fitted_from_logged_answers(own_models, cli, tmp_path):
+    lines = [
+        {
+            "route": "read",
+            "answer": "So.",
+            "features": {"found": odds},
+            "verdict": "right" if odds > 0 else "wrong",
+        }
+        for odds in [4, -4, 5, -3] * 10
+    ]
+    lines.append({"route": "quick", "answer": "So.", "features": {"relevance": 1}, "verdict": "right"})
+    (log := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    rows = cli("bench", "calibrate", log, "--reading", "--save", "--json").json["rows"]
+    assert [(row["right"], row["wrong"]) for row in rows[:2]] == [(20, 20), (20, 0)]
+    generator = models.find(own_models, models.DEFAULTS[models.Role.GENERATOR])
+    fit = load_calibration(own_models, key_for_reading(generator), "read")
+    assert (fit.is_borrowed, fit.fits["read"]["found"] > 0) == (False, True)
+    for bad in ("[]", json.dumps(lines[0])):
+        log.write_text(bad)
+        assert cli("bench", "calibrate", log, "--reading", "--json").json["error"]["code"] == "bad_dataset"

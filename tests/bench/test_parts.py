@@ -24,11 +24,13 @@ def test_parts_are_counted_for_each_kind_of_retrieval(tmp_path, put, script, cli
         "must": ["90", "12", "1840"],
     }
     (tmp_path / "questions.jsonl").write_text(json.dumps(question | {"kind": "parts"}))
+    script.doubt_quick_answers()
+    script.says = "The mill's output is 90 sacks. The mill's staff are 12."
     rows = cli("bench", "pipeline", tmp_path, "--part", "parts", "--json").json["rows"]
     assert [(row["retrieval"], row["parts"], row["covered"], row["searches"]) for row in rows] == [
         ("once", 3, 2, 1),
-        ("sync", 3, 2, 3),
-        ("pipelined", 3, 2, 3),
+        ("sync", 3, 2, 2),
+        ("pipelined", 3, 2, 2),
     ]
     (tmp_path / "questions.jsonl").write_text(json.dumps(question | {"kind": "fact"}))
     assert "makes no question with several parts" in cli("bench", "pipeline", tmp_path, "--part", "parts").err

@@ -98,9 +98,10 @@ def test_qa_on_squad_holds_articles_out(squad, script, cli):
         1,
         1,
     ]
-    assert (found["replaced_by_quote"], found["answer_words"]) == (0, 7)
-    script.says = "It runs at 99 bar."
-    assert values(cli("bench", "qa", squad, "--hold-out", 2, "--json"))["replaced_by_quote"] == 1
+    assert (found["replaced_by_quote"], found["read"], found["answer_words"]) == (1, 0, 7)
+    script.says = "It is run at 40 bar."
+    found = values(cli("bench", "qa", squad, "--hold-out", 2, "--effort", "read", "--json"))
+    assert (found["replaced_by_quote"], found["read"]) == (0, 1)
 
 
 def test_qa_on_a_users_own_questions(pump, script, cli, tmp_path):

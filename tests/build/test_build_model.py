@@ -31,7 +31,7 @@ def run_until_building(events):
     return events
 
 
-@pytest.mark.parametrize("role", Role)
+@pytest.mark.parametrize("role", models.DEFAULTS)
 def test_the_role_is_inferred_and_the_manifest_is_complete(tmp_path, home, role):
     model = build(write_checkpoint(role, tmp_path / "tiny"), home)
     assert models.installed(home) == [model] == [models.find(home, "tiny")]
@@ -99,7 +99,7 @@ def test_a_model_that_does_not_run_is_not_installed(source, home):
     [
         ({"name": "../outside"}, "bad_model_name"),
         ({"precision": "int3"}, "bad_precision"),
-        ({"role": Role.READER}, "bad_checkpoint"),
+        ({"role": Role.JUDGE}, "bad_checkpoint"),
     ],
 )
 def test_bad_options(source, home, options, code):
@@ -121,8 +121,8 @@ def test_a_missing_or_broken_file_is_named(source, home, name, content):
 
 
 def test_a_local_copy_of_a_catalogue_checkpoint_takes_its_name(tmp_path, home):
-    model = build(write_checkpoint(Role.GENERATOR, tmp_path / "SmolLM2-360M-Instruct"), home, offline=True)
-    assert models.find(home, models.DEFAULTS[Role.GENERATOR]) == model
+    model = build(write_checkpoint(Role.GENERATOR, tmp_path / "granite-3.3-2b-instruct"), home, offline=True)
+    assert (models.find(home, models.DEFAULTS[Role.GENERATOR]), model.manifest.precision) == (model, "int8")
 
 
 def test_a_users_own_folder_is_never_replaced(source):

@@ -13,7 +13,7 @@ def machine(monkeypatch):
     def become(times_faster, gigabytes):
         speed = forecast.Speed(*(seconds / times_faster for seconds in TWO_CORES))
         monkeypatch.setattr(forecast, "measure", lambda threads: speed)
-        monkeypatch.setattr(forecast, "usable_memory", lambda: Memory(*[gigabytes * 10**9] * 2))
+        monkeypatch.setattr(forecast, "usable_memory", lambda: Memory(*[int(gigabytes * 10**9)] * 2))
 
     return become
 
@@ -22,9 +22,9 @@ def machine(monkeypatch):
     ("times_faster", "gigabytes", "phi", "advice"),
     [
         (10, 16, "fits", "is Phi-3-mini:"),
-        (10, 2, "too large", "is SmolLM2-1.7B:"),
-        (0.7, 16, "too slow", "is Qwen3-0.6B:"),
-        (0.1, 16, "too slow", "none fits"),
+        (10, 2.5, "too large", "is SmolLM2-1.7B:"),
+        (0.7, 16, "too slow", "is SmolLM3-3B:"),
+        (0.01, 16, "too slow", "none fits"),
     ],
 )
 def test_the_list_and_the_doctor_go_by_speed_and_memory(cli, machine, times_faster, gigabytes, phi, advice):

@@ -149,7 +149,7 @@ def test_an_encrypted_index_travels_encrypted_and_installs_without_its_key(
 
 
 def test_a_bundle_with_a_reader_and_no_judge_installs_and_answers(cli, pump, script, go_far, tmp_path):
-    names = (RERANKER, "distilbert-squad", "SmolLM2-360M")
+    names = (RERANKER, "distilbert-squad")
     assert cli("bundle", "create", tmp_path / "old.zip", *(f"--model={name}" for name in names)).code == 0
     go_far()
     installed = cli("bundle", "install", tmp_path / "old.zip")

@@ -1,12 +1,14 @@
 import os
+import shlex
 import subprocess
 import sys
 from importlib.metadata import Distribution
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
-from ragctl.bundle import installer, own_wheel, wheels
+from ragctl.bundle import create, installer, own_wheel, wheels
 from tests.bundle.conftest import member, repack
 
 HERE = installer._this_machine().rpartition(" ")[2]
@@ -105,3 +107,13 @@ def test_an_installed_ragctl_repacks_into_a_wheel_that_installs(tmp_path):
     assert any(requirement.startswith("usearch") for requirement in installed.requires)
     assert (site / "ragctl" / "build" / "quantize" / "calibration.txt").is_file()
     assert not list(site.rglob("*.pyc"))
+
+
+def test_a_bundle_too_large_to_run_by_itself_says_how_to_run_it(bundled, tmp_path, monkeypatch):
+    monkeypatch.setattr(create, "_RUNNABLE_BYTES", 0)
+    outcome = bundled("win_amd64", "--python", "3.12")
+    _, *arguments = shlex.split(outcome.err.rpartition("Use: ")[2].splitlines()[0])
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=Path(outcome.json["path"]).parent, capture_output=True
+    )
+    assert (done.returncode, b"is for Python 3.12 on win_amd64" in done.stderr) == (5, True)

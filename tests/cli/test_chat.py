@@ -24,7 +24,9 @@ def stall(query):
     while "forever" in query:
         print("stalled", flush=True)
         time.sleep(0.1)
-scripted.install(pytest.MonkeyPatch()).on_score = stall
+script = scripted.install(pytest.MonkeyPatch())
+script.on_score = stall
+script.rewrites = lambda message: message.replace("designed it", "designed the Aquila pump")
 main()
 """
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
@@ -36,7 +38,7 @@ def piped(script, tmp_path, monkeypatch, cli):
         (tmp_path / "lines").write_text("\n".join(lines))
         with open(tmp_path / "lines") as stdin:
             monkeypatch.setattr(sys, "stdin", stdin)
-            return cli("chat", "--extractive", *flags)
+            return cli("chat", *flags)
 
     return piped
 
@@ -45,7 +47,8 @@ def objects(outcome):
     return [json.loads(line) for line in outcome.out.splitlines()]
 
 
-def test_each_line_follows_from_those_before_until_it_starts_afresh(pump, piped):
+def test_each_line_follows_from_those_before_until_it_starts_afresh(pump, script, piped):
+    script.rewrites = "Who designed the Aquila pump?"
     outcome = piped(
         [PRESSURE, "", "Who designed it?", "/new", "Who designed it?", "/quit", "unread"], "--json"
     )
@@ -59,7 +62,7 @@ def test_each_line_follows_from_those_before_until_it_starts_afresh(pump, piped)
 
 
 def test_answers_look_as_those_of_ask_do(pump, piped, cli):
-    assert piped([PRESSURE]).out == cli("ask", "--extractive", PRESSURE).out + "\n"
+    assert piped([PRESSURE]).out == cli("ask", PRESSURE).out + "\n"
 
 
 def test_sources_shows_the_quotes(pump, piped):
@@ -110,7 +113,7 @@ class Terminal:
 def chatting(*flags):
     ours, theirs = os.openpty()
     chat = subprocess.Popen(
-        [sys.executable, "-c", SCRIPTED, "chat", "--extractive", *flags],
+        [sys.executable, "-c", SCRIPTED, "chat", *flags],
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,

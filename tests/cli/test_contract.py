@@ -31,7 +31,7 @@ from tests.conftest import PUMP, RAGCTL
         (["index", ".", "--max-time", "nan"], 2, "bad_option"),
         (["index", ".", "--encoding", "klingon"], 2, "unknown_encoding"),
         (["index", ".", "--embedder", "e5-small-v2"], 5, "model_missing"),
-        (["index", ".", "--embedder", "SmolLM2-360M"], 2, "wrong_role"),
+        (["index", ".", "--embedder", "granite-3.3-2b"], 2, "wrong_role"),
         (["index", "--forget", "."], 2, "unknown_root"),
         (["build-model", "--precision", "int3"], 2, "bad_option"),
     ],

@@ -52,15 +52,13 @@ def test_a_sound_installation_is_described_and_left_alone(cli, doctor, pump, ind
     assert (index_folder / "index.sqlite").read_bytes() == before
 
 
-def test_a_missing_judge_is_named_with_its_remedy_and_the_reader_is_fine(doctor, own_models):
+def test_a_missing_judge_is_named_with_its_remedy_and_an_old_span_reader_is_fine(doctor, own_models):
     judge = DEFAULTS[Role.JUDGE]
     shutil.rmtree(own_models / judge)
     code, checks = doctor()
-    assert (code, checks[judge]["verdict"], checks["distilbert-squad"]["verdict"]) == (0, "warning", "ok")
-    assert "distilbert-squad stands in" in checks[judge]["detail"]
+    assert (code, checks[judge]["verdict"], checks["distilbert-squad"]["verdict"]) == (0, "absent", "ok")
+    assert "not used" in checks["distilbert-squad"]["detail"]
     assert f"ragctl build-model {judge}" in checks[judge]["remedy"]
-    shutil.rmtree(own_models / "distilbert-squad")
-    assert doctor()[1][judge]["verdict"] == "absent"
 
 
 def test_the_index_is_examined_while_a_writer_works(doctor, pump, index_folder):

@@ -57,7 +57,7 @@ def test_names_complete(home, complete):
     for name in ("hr", "handbooks", "legal"):
         (home / "indexes" / name).mkdir(parents=True)
     assert complete("ragctl ask --collection h") == ["handbooks", "hr"]
-    assert complete("ragctl ask --model ") == ["SmolLM2-360M"]
+    assert complete("ragctl ask --model ") == ["granite-3.3-2b"]
     assert complete("ragctl index --embedder o") == ["other-embedder"]
     assert "SmolLM2-1.7B" in complete("ragctl build-model Smol")
     (home / "config.toml").write_text("not toml")

@@ -75,6 +75,7 @@ def run_python(code):
 
 
 def test_python(desk, script, capsys):
+    script.rewrites = "What is the weight of the KP-300?"
     first, follow_up, streamed = blocks("docs/python.md", "python")
     # The follow-up goes on inside the first example's `with`.
     names = run_python(first + re.sub(r"(?m)^(?=.)", "    ", follow_up))

@@ -74,12 +74,12 @@ def test_what_would_write_is_refused_and_makes_no_folder(url, cli, docs, home):
     assert not (home / "remote").exists()
 
 
-def test_what_the_owner_redacts_never_leaves(put, docs, cli, home, share):
+def test_what_the_owner_redacts_never_leaves(put, docs, cli, home, share, monkeypatch):
     (home / "config.toml").write_text("redact = ['Halvorsen']\n")
     put("pump.md", PUMP)
     cli("index", docs)
     url = share()
-    (home / "config.toml").unlink()
+    monkeypatch.setenv("RAGCTL_HOME", str(home / "client"))
     found = cli("query", "Aquila", "--mode", "keyword", "--index", url).out
     assert ("Ingrid" in found, "Halvorsen" in found) == (True, False)
 
@@ -90,21 +90,13 @@ def test_an_answer_outlives_its_server(url, script):
         script.on_step = lambda written: cut()
         script.says = "Store the pump in a dry room. Drain it before the first frost."
         result = drain(
-            rag.stream(AskRequest("How do I store the pump?", interval=2, staleness=0)), events.append
+            rag.stream(AskRequest("How do I store the pump?", interval=2, staleness=0, effort="read")),
+            events.append,
         )
     assert result.answer == script.says
     assert result.citations
-    (notice,) = [event for event in events if isinstance(event, Notice)]
+    (notice,) = [event for event in events if isinstance(event, Notice) and event.warning]
     assert (notice.warning, "cannot be reached" in notice.message) == (True, True)
-
-
-def test_the_parts_that_were_not_reached_are_named(url, script, cli):
-    question = "At what pressure does the Aquila pump run, and where is the pump stored before the frost?"
-    with link_to(url) as (linked, cut):
-        script.on_step = lambda written: cut()
-        outcome = cli("ask", question, "--retrieval", "sync", "--json", "--index", linked)
-    assert outcome.json["answer"].startswith(f"{script.says}\n\nThe index was lost before: ")
-    assert (outcome.code, len(outcome.json["unanswered"]), "evidence in hand" in outcome.err) == (0, 1, True)
 
 
 def test_a_loss_is_never_reported_as_nothing_found(url, script, cli):

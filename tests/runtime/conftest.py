@@ -1,6 +1,6 @@
 import pytest
 
-from ragctl.models import Role
+from ragctl.models import DEFAULTS
 from tests.tiny_models import build, write_checkpoint
 
 
@@ -8,4 +8,4 @@ from tests.tiny_models import build, write_checkpoint
 def tiny(tmp_path_factory):
     """A built tiny model for each role."""
     root = tmp_path_factory.mktemp("tiny")
-    return {role: build(write_checkpoint(role, root / role), root / "models") for role in Role}
+    return {role: build(write_checkpoint(role, root / role), root / "models") for role in DEFAULTS}

@@ -12,7 +12,6 @@ from ragctl.models import Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.reranker import Reranker
-from ragctl.runtime.encoders.span_reader import SpanReader
 from ragctl.runtime.providers.devices import Device
 from tests.tiny_models import build, edit_json, write_checkpoint
 
@@ -45,18 +44,6 @@ def test_a_score_is_independent_of_the_other_passages(tiny):
     assert len(set(scores)) == len(TEXTS)
 
 
-@pytest.mark.parametrize("context", ["naïve pumps run quietly", "alpha beta gamma delta " * 100])
-def test_a_span_is_whole_words(tiny, context):
-    span = SpanReader(tiny[Role.READER], Compute(1)).read("which?", context)
-    assert f" {context[span.start : span.end]} " in f" {context} "
-    assert span.start < span.end
-    assert 0 < span.probability <= 1
-
-
-def test_a_context_without_words_has_no_span(tiny):
-    assert SpanReader(tiny[Role.READER], Compute(1)).read("which?", " \n") is None
-
-
 @pytest.mark.parametrize("name", ["model.onnx", "model.onnx.data", "tokenizer.json"])
 def test_a_truncated_file_is_refused_with_a_remedy(tiny, tmp_path, name):
     folder = shutil.copytree(tiny[Role.EMBEDDER].path, tmp_path / "copy")
@@ -76,9 +63,6 @@ def test_real_encoders_find_the_answer(real_models):
         question, passages
     )
     assert wrong < 0 < right
-    context = f"{passages[0]} " * 90 + passages[1]  # beyond the first window
-    span = SpanReader(models.find(real_models, "distilbert-squad"), Compute(1)).read(question, context)
-    assert context[span.start : span.end] == "40 bar"
 
 
 def test_ctrl_c_does_not_wait_for_a_model_to_load(tiny, monkeypatch):

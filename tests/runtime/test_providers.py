@@ -126,7 +126,7 @@ def test_auto_builds_for_the_accelerator_or_else_for_the_cpu(tmp_path, add, monk
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("fp16", 0.03), ("int8", 0.15)])
-@pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER, Role.READER])
+@pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER])
 @pytest.mark.parametrize("name", ["cuda", "dml"])
 def test_a_padded_batch_gives_what_each_text_gives_alone(tmp_path, add, name, role, precision, tolerance):
     source = write_checkpoint(role, tmp_path / "source")
@@ -147,7 +147,7 @@ def attention_nodes(graph):
             yield from attention_nodes(attribute.g)
 
 
-@pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER, Role.READER])
+@pytest.mark.parametrize("role", [Role.EMBEDDER, Role.RERANKER])
 def test_directml_gets_a_bias_for_each_head(tmp_path, add, role):
     """Its kernel broadcasts no dimension of the bias."""
     add("dml", works=True)

@@ -1,13 +1,17 @@
 """Prompts are put together from pieces. With any style of tokenizer, they are the tokens of the whole text."""
 
-from types import SimpleNamespace
+from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
-from ragctl.answer.prompt import SYSTEM, Prompt
-from ragctl.answer.steering import Steering
+from ragctl.answer.generator import Generator
+from ragctl.answer.prompts import Prompt
+from ragctl.contract.timeline import Timeline
+from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.grammar import of_choice
+from ragctl.runtime.generation.load import load_generator
+from ragctl.runtime.generation.transcript import Transcript
 from ragctl.runtime.tokenizer import TextTokenizer
 from tests.tiny_generators import sentencepiece, write_generator
 from tests.tiny_models import build
@@ -33,21 +37,43 @@ def model(style, tmp_path_factory):
 
 
 def test_the_pieces_of_a_prompt_are_the_whole(style, model):
-    prompt = Prompt(ChatTokenizer(model), "How fast?", explaining=False)
-    pieces = prompt.evidence(["It is red.", "Köln"], after=prompt.prefix) + prompt.evidence(["At 40 rpm."])
-    user = "Text: It is red.\nText: Köln\nText: At 40 rpm.\n\nQuestion: How fast?"
-    whole = TextTokenizer(model).encode_markup(WHOLE[style].format(SYSTEM, user))
-    assert prompt.prefix + pieces + prompt.question == whole
-
-
-@pytest.mark.parametrize("span", ["Ada Byrne", "40 bar"])
-def test_steering_writes_the_span_after_one_space(model, span):
     chat = ChatTokenizer(model)
-    (end,) = chat.stop_tokens
-    logits = np.zeros(400, np.float32)
-    logits[end] = 2  # it would rather stop
-    generation = SimpleNamespace(answer=chat.encode("It is"), logits=logits)
-    steering = Steering(chat, lambda: [f"The answer is {span}."], span)
-    while (token := steering.choose(generation)) is not None and len(generation.answer) < 30:
-        generation.answer.append(token)
-    assert chat.decode(generation.answer) == f"It is {span}"
+    tokens, closing = chat.frame("Be brief.")
+    for piece in ("Text: It is red.\n", "Köln\n", "\nQuestion: How fast?"):
+        tokens += chat.encode(piece, after=tokens)
+    whole = WHOLE[style].format("Be brief.", "Text: It is red.\nKöln\n\nQuestion: How fast?")
+    assert tokens + closing == TextTokenizer(model).encode_markup(whole)
+
+
+def test_examples_are_earlier_turns(model):
+    chat = ChatTokenizer(model)
+    tokens, _ = chat.frame("Be brief.", [("Who?", "Ada")])
+    turns = [("system", "Be brief."), ("user", "Who?"), ("assistant", "Ada"), ("user", "Why?")]
+    whole = TextTokenizer(model).encode_markup(chat._render(*turns))
+    assert whole[: len(tokens)] == tokens
+
+
+def test_even_a_random_model_keeps_to_a_grammar(model):
+    chat, engine = ChatTokenizer(model), load_generator(model, Compute(1))
+    texts = [' Ada Byrne said "40 bar".\n', " Ada left Köln \\ early.\n"]
+    with ThreadPoolExecutor(1) as pool:
+        generator = Generator(lambda: chat, lambda: engine, pool, Timeline())
+        filled = generator.fill(Prompt("Choose."), "Which?", {"size": {"enum": ["big", "small"]}})
+        with generator.replying(Prompt("Quote."), 200) as reply:
+            reply.begin()
+            reply.add("Quote:")
+            quoted = reply.write(100, of_choice(texts))
+    assert filled in ({"size": "big"}, {"size": "small"})
+    assert quoted.strip() in [text.strip() for text in texts]
+
+
+def test_drafts_change_nothing_that_is_written(model):
+    engine, chat = load_generator(model, Compute(1)), ChatTokenizer(model)
+
+    def written(max_draft):
+        with ThreadPoolExecutor(1) as pool:
+            transcript = Transcript(engine.start(200), max_draft, 200, pool, Timeline())
+            transcript.add(chat.encode("the pump, the pump, the pump"))
+            return [token.id for token in transcript.write(60, ())]
+
+    assert written(11) == written(0)

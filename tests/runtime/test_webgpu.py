@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ragctl.contract.errors import RefusedError
-from ragctl.models import Role
+from ragctl.models import DEFAULTS, Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.runtime.encoders.reranker import Reranker
@@ -67,7 +67,7 @@ def test_scores_match(tmp_path):
     assert scores == pytest.approx(Reranker(exact, CPU).score("pressure?", TEXTS), abs=0.02)
 
 
-@pytest.mark.parametrize("role", list(Role))
+@pytest.mark.parametrize("role", list(DEFAULTS))
 def test_a_model_built_for_the_cpu_runs_too(tiny, role):
     assert smoke_test(tiny[role], WEBGPU).startswith("webgpu")
 

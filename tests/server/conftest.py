@@ -126,6 +126,7 @@ def web(pump, script, serve):
 
 @pytest.fixture
 def brake(script, serve):
+    script.doubt_quick_answers()
     script.on_step = brake = Brake()
     yield brake
     brake.released.set()

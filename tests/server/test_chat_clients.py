@@ -28,10 +28,11 @@ def test_sources_are_in_the_text_and_annotations_lead_to_them(web, pump, script)
 
 
 def test_each_mark_has_its_annotation_in_a_stream_too(web, script):
+    script.doubt_quick_answers()
     script.says = "Store the pump in a dry room. Drain it before the first frost."
     whole = web.chat("How do I store the pump?").choices[0].message
     spans = [(one.url_citation.start_index, one.url_citation.end_index) for one in whole.annotations]
-    assert [whole.content[start:end] for start, end in set(spans)] == ["[1]", "[1]"]
+    assert [whole.content[start:end] for start, end in spans] == ["[1]", "[2]"]
     with web.openai.chat.completions.stream(model="any", messages=says("How do I store the pump?")) as stream:
         streamed = stream.get_final_completion().choices[0].message
     assert (streamed.content, streamed.annotations) == (whole.content, whole.annotations)
@@ -46,7 +47,8 @@ def test_a_files_name_stays_text_in_markdown(put, docs, rag, script, serve):
     assert "a` ![b](c) &lt;i&gt;  # d.txt:1</code>" in shown
 
 
-def test_a_reply_that_comes_back_as_history_is_read_without_its_sources(web, monkeypatch):
+def test_a_reply_that_comes_back_as_history_is_read_without_its_sources(web, script, monkeypatch):
+    script.rewrites = "Who designed the Aquila pump?"
     reply, asked, run = web.chat(QUESTION), [], web.dispatcher.run
     monkeypatch.setattr(
         web.dispatcher, "run", lambda request, *rest: asked.append(request) or run(request, *rest)

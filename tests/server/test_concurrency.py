@@ -12,9 +12,9 @@ import openai
 import pytest
 
 from ragctl import CancelledError, IndexRequest, Progress, drain
-from ragctl.answer.generation import Generation
 from ragctl.bench import load
 from ragctl.config import load_settings
+from ragctl.runtime.generation.transcript import Transcript
 from ragctl.server import local
 from ragctl.service import Service
 from ragctl.service.admission import Admission
@@ -38,9 +38,10 @@ def connect(web):
 
 
 def test_a_short_question_overtakes_an_answer_in_progress(web, script, brake, users):
+    script.says = "Store the pump in a dry room."
     long = users.submit(web.chat, "How do I store the pump?")
     assert brake.holds_one()
-    script.on_step = lambda written: None
+    script.confidence = 0.95
     assert "40 bar" in web.chat(QUESTION).choices[0].message.content
     assert not long.done()
     brake.released.set()
@@ -85,29 +86,30 @@ def test_answers_decoded_in_lockstep_equal_those_decoded_alone(real_home, pump, 
     web, questions = serve(), [QUESTION, "Who designed the Aquila pump?"]
 
     def answer(question):
-        reply = web.chat(question)
+        reply = web.chat(question, extra_body={"effort": "read", "min_confidence": 0})
         return reply.choices[0].message.content, reply.citations, reply.usage
 
     alone = [answer(question) for question in questions]
-    together, met, write = threading.Barrier(2, timeout=PATIENCE), [], Generation.write
+    together, met, write = threading.Barrier(2, timeout=PATIENCE), [], Transcript._run
 
-    def in_lockstep(generation, token):
-        if met.count(generation) < 2:
+    def in_lockstep(transcript, unread):
+        if met.count(threading.current_thread()) < 2 and len(unread) == 1:
             together.wait()
-            met.append(generation)
-        write(generation, token)
+            met.append(threading.current_thread())
+        return write(transcript, unread)
 
-    monkeypatch.setattr(Generation, "write", in_lockstep)
+    monkeypatch.setattr(Transcript, "_run", in_lockstep)
     assert list(users.map(answer, questions)) == alone
-    assert (len(met), "40 bar" in alone[0][0], "Halvorsen" in alone[1][0]) == (4, True, True)
+    assert (len(met), alone[0][2] != alone[1][2]) == (4, True)
 
 
 def test_one_user_s_words_never_enter_another_s_prompt(web, script, users):
+    script.doubt_quick_answers()
     together = threading.Barrier(3, timeout=PATIENCE)
     script.on_step = lambda written: written or together.wait()
     secrets = ["4711", "5822", "6933"]
     list(users.map(web.chat, [f"{QUESTION} {secret}" for secret in secrets]))
-    prompts = [script.chat.decode(decoder.tokens) for decoder in script.decoders]
+    prompts = [prompt for prompt in script.prompts if "Document:" in prompt]
     seen = [[secret for secret in secrets if secret in prompt] for prompt in prompts]
     assert sorted(filter(None, seen)) == [[secret] for secret in secrets]
 

@@ -8,16 +8,17 @@ import pytest
 
 import ragctl.server
 from ragctl import RefusedError
-from ragctl.answer.conversation import NO_ANSWER
 from ragctl.models import DEFAULTS, Role
 from ragctl.server import access
 from ragctl.server.routes import MAX_BODY_BYTES, MAX_CHAT_BODY_BYTES, MAX_EMBEDDINGS_BODY_BYTES
+from tests.scripted import STREAMED
 from tests.server.conftest import QUESTION, says
 
 CHAT = "/v1/chat/completions"
 
 
-def test_an_answer_has_citations_and_usage_under_the_loaded_model(web, pump):
+def test_an_answer_has_citations_and_usage_under_the_loaded_model(web, pump, script):
+    script.doubt_quick_answers()
     reply = web.chat(QUESTION, temperature=0.7, max_tokens=100_000)
     assert reply.choices[0].message.content.startswith("The Aquila pump runs at 40 bar.")
     assert (reply.model, reply.choices[0].finish_reason) == (DEFAULTS[Role.GENERATOR], "stop")
@@ -25,6 +26,7 @@ def test_an_answer_has_citations_and_usage_under_the_loaded_model(web, pump):
     assert reply.usage.total_tokens == reply.usage.prompt_tokens + reply.usage.completion_tokens
     assert reply.usage.completion_tokens > 0
     assert web.chat(QUESTION, max_completion_tokens=2).choices[0].finish_reason == "length"
+    assert (reply.route, web.chat(QUESTION, extra_body={"effort": "quick"}).route) == ("read", "quick")
 
 
 @pytest.mark.parametrize("question", [QUESTION, "How do I prime the pump?", "What is the capital of France?"])
@@ -40,7 +42,11 @@ def test_a_stream_adds_up_to_the_whole_answer(web, question):
 
 def test_an_abstention_says_so_and_gives_what_came_nearest(web, pump):
     reply = web.chat("What is the capital of France?")
-    assert (reply.choices[0].message.content, reply.abstained, reply.citations) == (NO_ANSWER, True, [])
+    assert (reply.choices[0].message.content, reply.abstained, reply.citations) == (
+        "The documents do not answer this question.",
+        True,
+        [],
+    )
     assert reply.nearest[0]["path"] == str(pump)
 
 
@@ -53,7 +59,8 @@ def test_confidence_is_given_and_its_threshold_can_be_moved(web, script):
         web.chat(QUESTION, extra_body={"min_confidence": 80})
 
 
-def test_a_follow_up_uses_the_history(web):
+def test_a_follow_up_uses_the_history(web, script):
+    script.rewrites = QUESTION
     reply = web.chat(
         "Who designed the Aquila pump?",
         "Ingrid Halvorsen.",
@@ -139,7 +146,8 @@ def test_a_bug_is_reported_without_the_text_that_caused_it(web, script, caplog):
 
 
 def test_a_failure_in_mid_stream_is_an_error_event(web, script):
-    script.says = "Store the pump in a dry room. Drain it before the first frost."
+    script.doubt_quick_answers()
+    script.says = STREAMED
 
     def fail_late(written):
         if written == len(script.chat.encode(script.says)):

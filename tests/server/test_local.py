@@ -24,7 +24,7 @@ COMMANDS = [
     ["ask", QUESTION, "--quiet"],
     ["ask", "How do I prime the pump?", "--interval", "8", "--quiet"],
     ["ask", "What is the capital of France?", "--quiet"],
-    ["ask", QUESTION, "--max-tokens", "9999"],
+    ["ask", QUESTION, "--max-tokens", "9999", "--effort", "read"],
 ]
 
 
@@ -114,6 +114,7 @@ def test_the_answer_is_cancelled_when_the_client_goes(pump, script, serving, hom
         begun.set()
         events[0].wait(30)
 
+    script.doubt_quick_answers()
     script.on_step = step
     with serving(), client.connect(home) as channel:
         channel.send_bytes(wire.dumps([vars(load_settings()), AskRequest(QUESTION)]))

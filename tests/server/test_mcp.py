@@ -49,7 +49,7 @@ def test_ask_cites_or_abstains(pump, script):
     cited, declined = (result.structured_content for result in results)
     assert (cited["answer"], cited["citations"][0]["path"]) == (script.says, str(pump))
     assert (cited["confidence"], cited["conflicts"], cited["reason"]) == (script.confidence, [], None)
-    assert "confidence" in declined["reason"]
+    assert (cited["route"], declined["reason_code"]) == ("quick", "not_found")
     assert (declined["answer"], declined["abstained"], declined["nearest"][0]["path"]) == (
         None,
         True,

@@ -11,11 +11,12 @@ from ragctl.runtime.providers import hardware
 from tests.server.conftest import QUESTION
 
 
-def test_requests_are_counted_and_their_text_is_not(web, docs, monkeypatch):
+def test_requests_are_counted_and_their_text_is_not(web, script, docs, monkeypatch):
+    script.doubt_quick_answers()
     ticks = itertools.count()
     monkeypatch.setattr(Timeline, "now", lambda _: next(ticks) / 1000)  # the scripted model takes no time
     usage = web.chat(QUESTION).usage
-    web.chat("What is the capital of France?")
+    web.chat("What is the capital of France?", extra_body={"effort": "quick"})
     web.openai.embeddings.create(model="quokka", input="quokka")
     assert web.metric("ragctl_requests_total", kind="ask", outcome="ok") == 2
     assert web.metric("ragctl_abstentions_total") == 1

@@ -87,6 +87,19 @@ class Excerpt:
     def has_steps(self) -> bool:
         return any(piece.kind is Kind.LIST and _STEP.match(piece.text) for piece in self.pieces)
 
+    def joined(self, other: "Excerpt") -> "Excerpt | None":
+        """Both as one, if they are items of a list with nothing between them."""
+        if self == other:
+            return self
+        if any(piece.kind is not Kind.LIST for piece in self.pieces + other.pieces):
+            return None
+        start, end = (
+            max(e.pieces[0].start for e in (self, other)),
+            min(e.pieces[-1].end for e in (self, other)),
+        )
+        is_apart = self.passage.key != other.passage.key or self.passage.chunk.text[end:start].strip()
+        return None if is_apart else Excerpt.of(self.passage, self.pieces + other.pieces, named=self.named)
+
     def citation(self, n: int) -> Citation:
         return to_citation(n, self.passage, (self.pieces[0].start, self.pieces[-1].end))
 

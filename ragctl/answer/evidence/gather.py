@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ragctl.answer.calibration import Calibration
+from ragctl.answer.confidence import Calibration, bounded
 from ragctl.answer.evidence.excerpt import Excerpt, names_of
 from ragctl.answer.judging import Assessment, Judging
 from ragctl.answer.question import Question
@@ -27,7 +27,6 @@ _UNTELLING = (
 )  # of whether the chosen entry's answer is right
 _ENVELOPE = re.compile(r"From: .*; (?:To|Date): ")
 _ABOUT_THE_ENVELOPE = re.compile(r"\b(?:sen[dt]|sender|wr[io]te|e?-?mail(?:ed)?|copied|cc)\b", re.IGNORECASE)
-_LOGIT_RANGE = 6.0  # past this a model is no more often right
 
 
 @dataclass(frozen=True)
@@ -71,10 +70,6 @@ class Gatherer:
     calibration: Calibration
     timeline: Timeline
     hops: int = 1
-
-    def about(self, text: str) -> "Gatherer":
-        """For another question, such as a part of this one."""
-        return replace(self, question=weighed(text, self.documents))
 
     def candidates(self) -> list[Candidate]:
         """The likeliest first."""
@@ -156,7 +151,3 @@ def _without_envelope(passage: Passage) -> Passage:
 
 def by_probability(candidates: Sequence[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.probability)
-
-
-def bounded(logit: float) -> float:
-    return max(-_LOGIT_RANGE, min(logit, _LOGIT_RANGE))

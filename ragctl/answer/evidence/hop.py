@@ -1,12 +1,14 @@
-"""The second hop: where the best entry leaves the question open, look up something that it names."""
+"""The second hop: where an entry leaves the question open, look up something that it names."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import NamedTuple
 
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
-from ragctl.answer.evidence.gather import Candidate, Gatherer
+from ragctl.answer.question import Question
+from ragctl.answer.tools import Search
 from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.timeline import Timeline
 from ragctl.text.words import all_words, content_words, stems
 
 _OPEN_WORDS = 2
@@ -14,26 +16,27 @@ _CANDIDATES = 12
 _QUALIFIER = re.compile(r"\s*\(.*\)\s*$")
 
 
-def follow(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate | None:
-    """The entry that the best one calls by its heading and that adds most, with the sentence that does so."""
-    question, anchor = gatherer.question, candidates[0].passage
+class Link(NamedTuple):
+    bridge: Excerpt  # the sentence that names it
+    passage: Passage
+
+
+def follow(
+    question: Question, anchor: Passage, seen: Sequence[Passage], search: Search, timeline: Timeline
+) -> Link | None:
+    """The entry that `anchor` calls by its heading and that adds most. It may be one of those `seen` already."""
     covered = stems(anchor.labelled)
     open_words = [word for word in content_words(question.text) if not stems(word) <= covered]
     if len(open_words) < _OPEN_WORDS:
         return None
-    seen = [candidate.passage for candidate in candidates]
     names = [word for word in anchor.body.split() if word[0].isupper()]
-    with gatherer.timeline.stage("hop"):
+    with timeline.stage("hop"):
         query = " ".join(dict.fromkeys(open_words + names))
-        found = gatherer.documents.search(query, _CANDIDATES, Effort(depth=0), gatherer.timeline)
-        links = [(bridge, passage) for passage in seen + found if (bridge := _mention(anchor, passage))]
-        if not links:
-            return None
-        bridge, linked = max(links, key=lambda link: question.coverage(f"{link[0].text} {link[1].labelled}"))
-        if question.coverage(f"{anchor.labelled} {linked.labelled}") <= question.coverage(anchor.labelled):
-            return None
-        (relevance,) = gatherer.documents.score(question.text, [f"{bridge.text} {linked.labelled}"])
-    return gatherer.candidate(replace(linked, score=anchor.score, relevance=relevance), seen, bridge)
+        found = search.search(query, _CANDIDATES, Effort(depth=0), timeline)
+    links = [Link(bridge, passage) for passage in [*seen, *found] if (bridge := _mention(anchor, passage))]
+    best = max(links, key=lambda link: question.coverage(f"{link[0].text} {link[1].labelled}"), default=None)
+    together = question.coverage(f"{anchor.labelled} {best.passage.labelled}") if best else 0
+    return best if together > question.coverage(anchor.labelled) else None
 
 
 def _mention(anchor: Passage, other: Passage) -> Excerpt | None:

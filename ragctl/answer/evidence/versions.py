@@ -25,6 +25,7 @@ _MARK = re.compile(
 _VERSION = re.compile(rf"(?<![^\W_]){_NUMBERED}", re.IGNORECASE)
 _IS_SUPERSEDED = re.compile(rf"(?<![^\W_])(?:{_SUPERSEDED})(?![^\W_])", re.IGNORECASE)
 _MONTH = re.compile(rf"\b(?!may (?:i|we)\b|may be\b)(?:{MONTH_NAMES})\b", re.IGNORECASE)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 
 
 class Settled(NamedTuple):
@@ -53,6 +54,13 @@ def settle(gatherer: Gatherer, best: Candidate, candidates: Sequence[Candidate])
     answering = filter(answers_too, map(gatherer.judged, read))
     winner, *others = sorted([best, *answering], key=precedence, reverse=True)
     return Settled(winner, others)
+
+
+def of_the_version_named(question: str, hits: Sequence[Passage]) -> list[Passage]:
+    """Less the other versions of any document whose date or number the question gives, if it gives just one."""
+    marks = [set(mark.findall(question.lower())) for mark in (_MONTH, _YEAR, _VERSION)]
+    named = [hit for hit in hits if _is_named(question, hit)] if max(map(len, marks)) == 1 else []
+    return [hit for hit in hits if hit in named or not any(are_versions(hit, other) for other in named)]
 
 
 def are_versions(one: Passage, other: Passage) -> bool:
@@ -90,6 +98,10 @@ def title_of(passage: Passage) -> str:
     chunk = passage.chunk
     first = chunk.text[: chunk.titles[0].end] if chunk.titles else ""
     return chunk.context.partition(" > ")[0] or first
+
+
+def file_name(passage: Passage) -> str:
+    return pure_path(passage.path).name.encode(errors="replace").decode()
 
 
 def _stem(path: str) -> str:

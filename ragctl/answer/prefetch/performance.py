@@ -28,8 +28,8 @@ class Line(NamedTuple):
 # Rough costs of the default models on two small cores. They give a line its shape until runs have measured
 # it, and they are all that is consulted when explicit flags ask for repeatable output.
 REFERENCE = {
-    "prefill": Line(0.03, 0.006, 100),  # by tokens read
-    "decode": Line(0.015, 1e-5, 200),  # a token, by the length of its context
+    "prefill": Line(0.1, 0.028, 100),  # by tokens read
+    "decode": Line(0.12, 2e-5, 1500),  # a token, by the length of its context
     "open": Line(0.001, 0.0, 1),  # a snapshot; with a remote index, the round trips that precede a search
     "fetch": Line(0.002, 0.0002, 8),  # by passages
     "keyword": Line(0.003, 0.0, 1),
@@ -85,7 +85,7 @@ class PerformanceModel:
             seconds = stage.end_s - stage.start_s
             if stage.name == "prefetch":
                 found.append(("overlap", self.predict_retrieval(effort, vectors), seconds))
-            elif stage.name in REFERENCE and not (steps and stage.start_s >= steps[0].start_s):
+            elif stage.name in REFERENCE and stage.name != "decode" and not _is_beside(stage, stages):
                 size = search_size(stage.size, vectors) if stage.name == "vector" else stage.size
                 found.append((stage.name, size, seconds))
         return found
@@ -124,6 +124,11 @@ class PerformanceModel:
                 os.replace(unfinished, path)
             finally:
                 unfinished.unlink(missing_ok=True)
+
+
+def _is_beside(stage: Stage, stages: Sequence[Stage]) -> bool:
+    """A stage that shared the cores with a retrieval says little of what it costs alone."""
+    return any(s.name == "prefetch" and s.start_s <= stage.start_s < s.end_s for s in stages)
 
 
 def search_size(expansion: float, vectors: int) -> float:

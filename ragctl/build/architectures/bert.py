@@ -106,11 +106,8 @@ class BertWriter:
             x = self._graph.op("Cast", x, to=onnx_type(np.float32))
         if role is Role.EMBEDDER:
             self._vector(x, pooling)
-        elif role is Role.RERANKER:
-            self._relevance(x)
         else:
-            self._graph.op("Identity", self._head(x, "qa_outputs"), name="output")
-            self._graph.output("output", [self._batch, "tokens", 2])
+            self._relevance(x)
         yield Progress("build", layers, layers, "layers")
 
     def _attention_biases(self) -> tuple[str, str]:

@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from ragctl.build.autotune.kernel import choose_kernel, seconds_per_weight
-from ragctl.contract.requests import AskRequest
 from ragctl.contract.results import Forecast, ModelsResult
 from ragctl.host.capacity import usable_memory
 from ragctl.models import CATALOGUE, Kernel
 from ragctl.models.catalogue import Size
 
-# A written answer, with a warm server.
-_PROMPT_TOKENS, _STEPS = 100, 20
+# A read answer, with a warm server.
+_PROMPT_TOKENS, _STEPS = 750, 50
+_BEARABLE_SECONDS = 60
 _SEARCH_AND_JUDGE = 9e10  # weights met, token by token, in the default reranker and judge
 _OVERHEAD = 1.6  # of a whole model over its products alone
-_BYTES_BESIDE = 550e6  # the program and the other models
+_BYTES_BESIDE = 1.1e9  # the program, the other models and the KV cache
 _INT4_BYTES = 0.5625  # a weight, with its share of a scale
 _SWEPT_BYTES = 1 << 27
 
@@ -38,15 +38,16 @@ def measure(threads: int) -> Speed:
     return Speed(int8, int4, int4_step, sweep / matrix.nbytes)
 
 
-def forecast(size: Size, speed: Speed, memory: int) -> Forecast:
-    has_int8 = choose_kernel("int4", size.layers) is Kernel.INT4_WITH_INT8_PREFILL
-    swept = _INT4_BYTES * size.layers + size.head
+def forecast(size: Size, precision: str, speed: Speed, memory: int) -> Forecast:
+    kernel = choose_kernel(precision, size.layers)
+    has_int4, has_int8 = kernel is not Kernel.INT8_ROWS, kernel is not Kernel.INT4_BLOCKS
+    swept = (_INT4_BYTES if has_int4 else 1) * size.layers + size.head
     products = _SEARCH_AND_JUDGE * speed.int8 + _PROMPT_TOKENS * size.layers * (
         speed.int8 if has_int8 else speed.int4
     )
-    seconds = _OVERHEAD * products + _STEPS * (swept * speed.byte + size.layers * speed.int4_step)
-    needed = _BYTES_BESIDE + swept + has_int8 * size.layers
-    verdict = "too large" if needed > memory else "too slow" if seconds > AskRequest.budget else "fits"
+    seconds = _OVERHEAD * products + _STEPS * (swept * speed.byte + has_int4 * size.layers * speed.int4_step)
+    needed = _BYTES_BESIDE + swept + (has_int4 and has_int8) * size.layers
+    verdict = "too large" if needed > memory else "too slow" if seconds > _BEARABLE_SECONDS else "fits"
     return Forecast(verdict, round(seconds, 1), round(needed / 1e6))
 
 
@@ -54,7 +55,9 @@ def forecasts(threads: int) -> dict[str, Forecast]:
     """For the catalogue's generators, from the smallest up."""
     speed, memory = measure(threads), usable_memory().available
     sizes = sorted((entry.size, name) for name, entry in CATALOGUE.items() if entry.size)
-    return {name: forecast(size, speed, memory) for size, name in sizes}
+    return {
+        name: forecast(size, CATALOGUE[name].cpu_precision or "int4", speed, memory) for size, name in sizes
+    }
 
 
 def with_forecasts(listed: ModelsResult, threads: int) -> ModelsResult:

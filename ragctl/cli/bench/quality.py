@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ragctl.cli import options
 from ragctl.cli.bench import common
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
@@ -77,8 +78,10 @@ def qa(
     model: common.Model = None,
     retrieval: Annotated[Retrieval, Option(help="As for ask.")] = AskRequest.retrieval,
     hops: Annotated[int, Option(metavar="1|2", help="As for ask.")] = AskRequest.hops,
+    effort: options.Effort = None,
     extractive: Annotated[bool, Option("--extractive", help="As for ask.")] = False,
-    plain: Annotated[bool, Option("--plain", help="The baseline: three whole passages, no checks.")] = False,
+    min_confidence: Annotated[float | None, Option(metavar="P", help="As for ask.")] = None,
+    plain: Annotated[bool, Option("--plain", help="The baseline: five whole passages, no checks.")] = False,
     answers: Annotated[
         Path | None, Option(metavar="FILE", help="Write every answer here as JSON lines.")
     ] = None,
@@ -88,7 +91,15 @@ def qa(
 
     dataset = datasets.load(path, hold_out=hold_out)
     dataset = dataset.sample(half, limit or (None if dataset.folder else _SAMPLE))
-    template = AskRequest("?", model=model, retrieval=retrieval, hops=hops, extractive=extractive)
+    template = AskRequest(
+        "?",
+        model=model,
+        retrieval=retrieval,
+        hops=hops,
+        extractive=extractive,
+        effort=effort,
+        min_confidence=min_confidence,
+    )
     with ExitStack() as stack:
         try:
             log = stack.enter_context(answers.open("w", encoding="utf-8")) if answers else None
@@ -112,10 +123,16 @@ def calibrate(
     leave_out: Annotated[
         str | None, Option(metavar="NAME", help="A set that the stored fit must not see.")
     ] = None,
+    reading: Annotated[
+        bool,
+        Option("--reading", help="Fit the read route instead. Each SET is then a file of `qa --answers`."),
+    ] = False,
 ) -> ExitCode:
-    """Fit the confidence of answers for the reranker and judge in use."""
-    from ragctl.bench import calibrate, datasets
+    """Fit the confidence of answers for the models in use."""
+    from ragctl.bench import calibrate, calibrate_reading, datasets
 
+    if reading:
+        return common.report(session, calibrate_reading.run(session.service, paths, save=save))
     loaded = [datasets.load(path, hold_out=6) for path in paths]
     sampled = [found.sample("tune" if len(found.questions) > limit else "all", limit) for found in loaded]
     return common.report(session, calibrate.run(session.service, sampled, save=save, leave_out=leave_out))

@@ -74,5 +74,4 @@ def _run_batch(session: ort.InferenceSession, batch: list[EncoderInput]) -> list
     given = {"input_ids": ids, "segments": segments, MASK: mask.astype(np.float32)}
     with provider_lock(provider_of(session)):
         (outputs,) = session.run(None, {wanted.name: given[wanted.name] for wanted in session.get_inputs()})
-    is_per_token = outputs.ndim == 3
-    return [row[:length] if is_per_token else row for row, length in zip(outputs, lengths, strict=True)]
+    return list(outputs)

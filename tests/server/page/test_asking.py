@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from ragctl import Ragctl, RefusedError
 from tests.conftest import PUMP
+from tests.scripted import STREAMED
 from tests.server.conftest import PATIENCE, QUESTION, until
 from tests.server.page.conftest import SCREENS, ask, search
 
@@ -41,7 +42,8 @@ def test_it_works_by_keyboard_and_tells_a_screen_reader(web, visit, script):
     expect(page.get_by_role("button", name="Source 1: pump.md")).to_be_focused()
 
 
-def test_a_follow_up_shows_how_it_was_understood(web, visit):
+def test_a_follow_up_shows_how_it_was_understood(web, visit, script):
+    script.rewrites = QUESTION
     page = visit(web)
     expect(ask(page, "Who designed the Aquila pump?").locator(".source")).to_be_visible()
     turn = ask(page, "At what pressure does it run?")
@@ -60,7 +62,8 @@ def test_a_follow_up_shows_how_it_was_understood(web, visit):
 
 
 def test_the_answer_streams_and_half_of_one_is_not_left_standing(web, visit, script):
-    script.says, seen = "Store the pump in a dry room. Drain it before the first frost.", threading.Event()
+    script.doubt_quick_answers()
+    script.says, seen = STREAMED, threading.Event()
 
     def fail_late(written):
         if written == len(script.chat.encode(script.says)):
@@ -86,7 +89,10 @@ def test_steps_are_a_list_and_code_keeps_its_lines(put, docs, script, rag, serve
     assert ask(page, "How do I flush the pump?").locator(".answer pre").text_content() == code
 
 
-def test_a_summary_has_labelled_lines_and_one_card_for_its_file(web, visit):
+def test_a_summary_has_labelled_lines_and_one_card_for_its_file(web, visit, script):
+    script.doubt_quick_answers()
+    script.plan, script.picks = {"task": "summary"}, ["pump.md"]
+    script.says = "Pressure: The Aquila pump runs at 40 bar.\nStorage: Drain it before the first frost."
     page = visit(web)
     turn = ask(page, "Summarise the pump manual")
     expect(turn.locator(".source")).to_have_count(1)
@@ -97,8 +103,10 @@ def test_a_summary_has_labelled_lines_and_one_card_for_its_file(web, visit):
 
 
 def test_a_part_that_has_no_answer_is_said_once(web, visit, script):
-    turn = ask(visit(web), f"{QUESTION} Does the KP-400 fit the pump?")
-    expect(turn.locator(".notice")).to_contain_text("KP-400")
+    script.doubt_quick_answers()
+    script.plan = {"searches": ["pump pressure", "zeppelin colour"]}
+    turn = ask(visit(web), f"{QUESTION} Which colour is the zeppelin?")
+    expect(turn.locator(".notice")).to_contain_text("zeppelin colour")
     expect(turn.locator(".answer")).to_have_text(f"{script.says}1")
 
 

@@ -7,7 +7,7 @@ import { openReader } from "./reader.js";
 import { citationList, hitList } from "./sources.js";
 import { LIST_ITEM, setBlock } from "./text.js";
 
-const DECLINED = "The documents do not answer this";
+const declined = ({ reason_code: code }) => (code === "not_found" ? "The documents do not answer this" : "No answer is sure enough to give");
 const LABEL = /^([^:(\n]{1,80}:) /;
 const MOST_MARKS = 3; // a count may rest on dozens of rows
 
@@ -15,14 +15,14 @@ export const answerText = (result) => result.statements.map((statement) => state
 
 /** What a screen reader is told when the answer is complete. */
 export function spoken(result) {
-  if (result.abstained) return `${DECLINED}. ${result.reason ?? ""}`;
+  if (result.abstained) return `${declined(result)}. ${result.reason ?? ""}`;
   return [answerText(result), ...cautions(result)].join(" ");
 }
 
 export function resultView(result) {
   if (result.abstained) {
     return [
-      notice("info", DECLINED, result.reason && h("p", {}, result.reason)),
+      notice("info", declined(result), result.reason && h("p", {}, result.reason)),
       remarks(result.notices),
       result.nearest.length > 0 && [h("h3.label", {}, "Nearest passages"), hitList(result.nearest)],
     ];

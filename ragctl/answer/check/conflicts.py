@@ -1,0 +1,30 @@
+"""Finds where another version of a cited document gives other numbers."""
+
+from collections.abc import Sequence
+
+from ragctl.answer.check.exact import numbers
+from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
+from ragctl.answer.evidence.versions import are_versions
+from ragctl.contract.passages import Passage
+from ragctl.text.words import stems
+
+_SAME_SENTENCE = 0.6  # the share of their words that two sentences have in common, numbers aside
+
+
+def disagreeing(sources: Sequence[Excerpt], found: Sequence[Passage]) -> tuple[Excerpt, ...]:
+    """The sentences of `found` that are those of `sources` but for a number, unless they are cited too."""
+    cited = {source.text for source in sources}
+    others = (
+        Excerpt(passage, (piece,), named=False)
+        for source in sources
+        for passage in found
+        if are_versions(source.passage, passage)
+        for piece in pieces_of(passage)
+        if numbers(piece.text) != numbers(source.text) and _are_alike(piece.text, source.text)
+    )
+    return tuple({other.text: other for other in others if other.text not in cited}.values())
+
+
+def _are_alike(one: str, other: str) -> bool:
+    first, second = ({stem for stem in stems(text) if not stem.isdigit()} for text in (one, other))
+    return len(first & second) > _SAME_SENTENCE * max(len(first), len(second))

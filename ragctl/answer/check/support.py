@@ -1,0 +1,85 @@
+"""Finds the sentences that a written statement rests on, and says whether they bear it out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from ragctl.answer.check import exact
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.text.words import stems
+
+_MOST_SOURCES = 4
+_LEAST_GAIN = 2  # words that a further sentence must account for
+_OWN_WORDS = 0.5  # the share of a statement's words that may be neither the evidence's nor the question's
+_NEAR_COPY = 0.8
+VERDICT = re.compile(r"\W*(yes|no)[.,] ", re.IGNORECASE)
+_OPENING = re.compile(r"^\W*?(?:\d{1,2}[.)] |(?:yes|no)[.,] )", re.IGNORECASE)
+
+
+class Support(NamedTuple):
+    sources: list[Excerpt]
+    fault: str = ""  # what is wrong with the statement: number, unit, name, turned or invented
+    copied: Excerpt | None = None  # the sentence that it all but repeats
+
+
+@dataclass(frozen=True)
+class Checker:
+    sentences: Sequence[Excerpt]  # all that were read
+    quotes: Sequence[Excerpt]  # those that the generator pointed at
+    given: str  # the question, and what was calculated
+    is_translated: bool = False  # then only numbers and identifiers can be compared
+    has_english_capitals: bool = True  # German gives one to every noun
+
+    def knowing(self, more: Sequence[Excerpt]) -> "Checker":
+        return replace(self, sentences=[*self.sentences, *more])
+
+    def support(self, statement: str) -> Support:
+        text = _OPENING.sub("", statement)
+        sources = self._sources(text)
+        copied = next((source for source in sources if _is_near_copy(text, source.text)), None)
+        return Support(sources, self._fault(text, sources, copied), copied)
+
+    def _sources(self, text: str) -> list[Excerpt]:
+        """Greedily, by how much of the statement each accounts for. Of equals, one that was pointed at."""
+        sources: list[Excerpt] = []
+        wanted = _terms(text)
+        while not (self.is_translated and self.quotes) and len(sources) < _MOST_SOURCES:
+            best = max(self.sentences, key=lambda s: len(wanted & _terms(s.text)) + 0.5 * (s in self.quotes))
+            gain = wanted & _terms(best.text)
+            is_in_context = best in self.quotes or len(_terms(text) & _terms(best.text)) >= _LEAST_GAIN
+            brings_a_number = is_in_context and gain & exact.numbers(text) - exact.numbers(self.given)
+            if len(gain) < min(_LEAST_GAIN, len(_terms(text)) or 1) and not brings_a_number:
+                break
+            sources.append(best)
+            wanted -= gain
+        unplaced = exact.numbers(text) - exact.numbers(" ".join(source.text for source in sources))
+        pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
+        return list(dict.fromkeys(sources + pointed))
+
+    def _fault(self, text: str, sources: Sequence[Excerpt], copied: Excerpt | None) -> str:
+        cited = "\n".join(source.text for source in sources)
+        labels = "\n".join(f"{s.passage.label} {s.passage.date or ''}" for s in sources)
+        known = "\n".join([self.given, *{s.passage.labelled for s in self.sentences}])
+        if exact.numbers(text) - exact.numbers(f"{cited}\n{labels}\n{self.given}", loosely=True):
+            return "number"
+        if not self.is_translated and exact.unknown_months(text, known):
+            return "number"
+        if exact.unknown_names(text, known, by_capitals=self.has_english_capitals and not self.is_translated):
+            return "name"
+        if self.is_translated:
+            return ""
+        if exact.has_other_units(text, f"{cited}\n{self.given}"):
+            return "unit"
+        if copied and exact.is_turned(text, copied.text):
+            return "turned"
+        return "invented" if len(stems(text) - stems(known)) > max(_OWN_WORDS * len(stems(text)), 2) else ""
+
+
+def _terms(text: str) -> set[str]:
+    return {stem for stem in stems(text) if not stem.isdigit()} | exact.numbers(text)
+
+
+def _is_near_copy(text: str, sentence: str) -> bool:
+    said, source = (_terms(exact.unturned(each)) for each in (text, _OPENING.sub("", sentence)))
+    return bool(said) and len(said & source) >= _NEAR_COPY * max(len(said), len(source))

@@ -1,0 +1,20 @@
+"""The generator's prompts. Each is a text file beside the code that uses it: instructions, then examples."""
+
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class Prompt(NamedTuple):
+    """It is the same for every question, so its keys and values can be kept on disk."""
+
+    instructions: str
+    examples: tuple[tuple[str, str], ...] = ()  # each a message and its reply
+
+
+@cache
+def prompt(package: str, name: str) -> Prompt:
+    """In the file, `===` opens an example, and `---` parts its message from its reply."""
+    instructions, *examples = files(package).joinpath(name).read_text("utf-8").strip().split("\n===\n")
+    parted = (example.partition("\n---\n") for example in examples)
+    return Prompt(instructions, tuple((message, reply) for message, _, reply in parted))

@@ -1,0 +1,95 @@
+"""An answer from the one best entry: a fact, a yes or no, or an explanation."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from ragctl.answer.check.exact import numbers
+from ragctl.answer.decision import Decision, Draft
+from ragctl.answer.evidence import hop, versions
+from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
+from ragctl.answer.judging import WithoutJudge
+from ragctl.answer.question import is_foreign
+from ragctl.answer.quick import explanation, fact, yes_no
+from ragctl.contract.errors import UnreachableError
+from ragctl.text.identifiers import is_exact_name
+from ragctl.text.words import all_words
+
+_SURE = 0.8  # of drafts this sure, under one in twenty is wrong
+
+
+def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
+    """A decline, if the question has a flag, a path or a part number that is nowhere in the index."""
+    names = [name.text for name in gatherer.question.identifiers if is_exact_name(name.text)]
+    unknown = [name for name in names if not gatherer.documents.has(name)]
+    reason = f"{' and '.join(unknown)} {'are' if unknown[1:] else 'is'} in no document."
+    return Decision.not_found(candidates, reason) if unknown else None
+
+
+def is_sure(decision: Decision, threshold: float) -> bool:
+    """Whether reading would add nothing. A yes or a no turns on words that the judge overlooks, so it is read."""
+    draft = decision.accepted(max(_SURE, threshold))
+    return draft is not None and not draft.verdict
+
+
+def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
+    if not candidates:
+        return Decision.not_found(candidates, "Nothing in the index matches.")
+    if is_foreign(gatherer.question.text):
+        return Decision(
+            candidates, reason="A quick answer is for English only, and the question seems not to be."
+        )
+    best = choose(gatherer, candidates)
+    meant, others = versions.settle(gatherer, best, candidates)
+    draft = draft_from(gatherer, meant)
+    if draft.verdict and not draft.features["margin"]:  # as with no judge
+        return Decision(candidates, reason="The models cannot tell yes from no here.")
+    # A newer version may be worded less like the question, though it is no less an answer for that.
+    surest = draft if meant is best else draft_from(gatherer, best)
+    confidence = max(d.confidence(gatherer.calibration) for d in (draft, surest))
+    if isinstance(gatherer.judging, WithoutJudge):
+        confidence = gatherer.calibration.probability("search", meant.features)
+    rivals = ((other, draft_from(gatherer, other)) for other in others)
+    # A mail may be quoted in each reply, and is listed once.
+    disagreeing = {
+        rival.text: rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other)
+    }
+    conflicts = tuple(disagreeing.values())
+    return Decision(candidates, confidence, draft, meant.bridge, conflicts)
+
+
+def choose(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate:
+    if gatherer.question.is_yes_or_no:
+        return candidates[0]  # the judge would prefer whichever entry says yes
+    read = gatherer.judge_the_likeliest(candidates)
+    with suppress(UnreachableError):  # the entries in hand are then all there is
+        if gatherer.hops > 1 and (linked := _linked(gatherer, candidates)):
+            read = by_probability([*read, *gatherer.screened([linked])])
+    return gatherer.judged(read[0])
+
+
+def _linked(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate | None:
+    question, documents = gatherer.question, gatherer.documents
+    anchor, *_ = seen = [candidate.passage for candidate in candidates]
+    if not (link := hop.follow(question, anchor, seen, documents, gatherer.timeline)):
+        return None
+    (relevance,) = documents.score(question.text, [f"{link.bridge.text} {link.passage.labelled}"])
+    return gatherer.candidate(
+        replace(link.passage, score=anchor.score, relevance=relevance), seen, link.bridge
+    )
+
+
+def draft_from(gatherer: Gatherer, candidate: Candidate) -> Draft:
+    return (
+        yes_no.draft(gatherer, candidate)
+        or fact.draft(gatherer, candidate)
+        or explanation.draft(gatherer, candidate)
+    )
+
+
+def _disagree(draft: Draft, rival: Draft, meant: Candidate, other: Candidate) -> bool:
+    if draft.verdict:
+        return draft.verdict != rival.verdict
+    if meant.span and other.span:
+        return all_words(meant.span) != all_words(other.span)
+    return numbers(draft.text) != numbers(rival.text)

@@ -1,0 +1,36 @@
+from datetime import date
+
+import pytest
+
+from ragctl.answer.read.arithmetic import calculated, rests_on
+
+TODAY = date(2026, 12, 30)
+
+
+@pytest.mark.parametrize(
+    ("calculation", "result"),
+    [
+        ("1200 - 450 - 325", "425"),
+        ("1149 / 2", "574.5"),
+        ("0.1 + 0.2", "0.3"),
+        ("40 * (1 - 10%)", "36"),
+        ("100 / 3", "33.33"),
+        ("3 March 2025 + 90 days", "Sunday 1 June 2025"),
+        ("31 January 2024 + 1 month", "Thursday 29 February 2024"),
+        ("10 April + 30 days", "10 May"),
+        ("Friday 3 October + 2 business days", "Tuesday 7 October"),
+        ("1 June 2025 - 3 March 2025", "90 days"),
+        ("30 February 2025 + 1 day", None),
+        ("1 / 0", None),
+        ("(1 + 2", None),
+        ("2 ** 999999999", None),
+        ("__import__('os')", None),
+    ],
+)
+def test_a_calculation_has_its_exact_result_or_none(calculation, result):
+    assert calculated(calculation, TODAY) == result
+
+
+def test_an_operand_must_come_from_somewhere():
+    assert rests_on("40 * 0.9 / 2", {"40", "10"})
+    assert not rests_on("40 * 0.8", {"40", "10"})
