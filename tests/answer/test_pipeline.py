@@ -155,9 +155,9 @@ def test_on_the_real_model_adding_evidence_equals_a_fresh_prompt(engine, real_ge
         for token in written:
             transcript.catch_up()
             transcript.add([token])
-        stale = transcript.log_probs()  # from a cache that lacks the later evidence
+        stale = transcript.catch_up()  # from a cache that lacks the later evidence
         transcript.insert(len(prefix + first), later)
-        fresh = transcript.log_probs()
+        fresh = transcript.catch_up()
     prompt = [*prefix, *first, *later, *question, *written]
     assert decoder.tokens == prompt
     reference = Reference(real_generator, monkeypatch)

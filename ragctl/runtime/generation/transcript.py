@@ -56,13 +56,9 @@ class Transcript:
     def rewind(self, length: int) -> None:
         del self.tokens[length:]
 
-    def catch_up(self) -> None:
-        """Run now what has been added."""
-        self._next_logits()
-
     def log_probs(self) -> Logits:
         """Of the token that comes next."""
-        return _normalised(self._next_logits())
+        return _normalised(self.catch_up())
 
     def write(
         self,
@@ -81,7 +77,7 @@ class Transcript:
             if forced := forced or (constraint.forced() if constraint else []):
                 token = Token(forced.pop(0), 0.0)
             else:
-                logits = self._next_logits()
+                logits = self.catch_up()
                 scores = _normalised(
                     np.where(constraint.allowed(), logits, -np.inf) if constraint else logits
                 )
@@ -96,7 +92,8 @@ class Transcript:
             yield token
         self.was_cut_short = True
 
-    def _next_logits(self) -> Logits:
+    def catch_up(self) -> Logits:
+        """Runs what has been added, and gives the logits of the token that comes next."""
         length, held = len(self.tokens), shared_length(self.tokens, self._decoder.tokens)
         if held < length or length not in self._logits:
             self._decoder.rewind(min(held, length - 1))
