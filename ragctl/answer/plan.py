@@ -8,6 +8,8 @@ from ragctl.answer.check import exact
 from ragctl.answer.generator import Generator
 from ragctl.answer.prompts import Prompt, prompt
 from ragctl.contract.requests import Turn
+from ragctl.text.dictionary import is_english
+from ragctl.text.words import all_words
 
 PLANNING, FOLLOWING_UP = (prompt(__package__, name) for name in ("plan.txt", "followup.txt"))
 ENGLISH = "English"
@@ -41,7 +43,14 @@ def planned(question: str, generator: Generator) -> Plan:
         "searches": {"type": "array", "items": _TEXT, "minItems": 1, "maxItems": _MOST_SEARCHES},
     }
     found = generator.fill(PLANNING, question[-_MESSAGE_CHARS:], schema)
-    return Plan(found["language"], Task(found["task"]), found["searches"]) if found else Plan()
+    if not found:
+        return Plan()
+    language, searches = found["language"], found["searches"]
+    if language != ENGLISH:  # it sometimes stays in the question's language
+        searches = [
+            text if _is_mostly_english(text) else translated(text, ENGLISH, generator) for text in searches
+        ]
+    return Plan(language, Task(found["task"]), searches)
 
 
 def standing_alone(question: str, history: Sequence[Turn], generator: Generator) -> str:
@@ -66,6 +75,11 @@ def standing_alone(question: str, history: Sequence[Turn], generator: Generator)
 def translated(text: str, language: str, generator: Generator) -> str:
     found = generator.fill(_TRANSLATING, f"Into {language}: {text}", {"translation": _TEXT})
     return str(found["translation"]) if found else text
+
+
+def _is_mostly_english(text: str) -> bool:
+    words = [word for word in all_words(text) if word.isalpha()]
+    return sum(map(is_english, words)) >= 0.8 * len(words)
 
 
 def _brief(turn: Turn) -> str:

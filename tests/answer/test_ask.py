@@ -120,6 +120,18 @@ def test_a_sum_of_numbers_from_nowhere_counts_for_nothing(read_of, script):
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").abstained
 
 
+def test_a_calculation_that_nothing_called_for_is_taken_back(read_of, script):
+    script.calculates, script.says = ["20 / 2"], "Staff get 20 days of leave a year."
+    assert read_of(LEAVE, "I am in year 3. How much leave do staff get?").answer == script.says
+    assert "Calculate" not in script.prompts[-1]
+
+
+def test_a_search_left_in_the_question_s_language_is_translated(read_of, script):
+    script.plan, script.translates = {"language": "French", "searches": ["jours de congé"]}, "days of leave"
+    script.says, script.quotes = "Vous avez 20 jours.", ["Staff get 20 days of leave a year."]
+    assert read_of(LEAVE, "Combien de jours de congé ?").answer == script.says
+
+
 def test_each_part_is_searched_for_and_one_with_nothing_is_named(read_of, script):
     script.plan = {"searches": ["days of leave", "pump pressure", "capital of France"]}
     script.says = "Staff get 20 days of leave a year. The Aquila pump runs at 40 bar."

@@ -81,6 +81,15 @@ def test_a_label_or_the_question_may_supply_a_name_or_a_number():
     assert not fault(statement, source, given="And after 3 years?", context="Aquila > KP-400")
 
 
+def test_the_number_of_a_heading_is_no_amount():
+    assert fault("It takes 2 minutes.", "It takes a while.", context="Step 2")
+    assert not fault("Step 2 takes a while.", "It takes a while.", context="Step 2")
+
+
+def test_only_english_capitals_tell_names():
+    assert not fault("Cela dure 30 jours.", "Le délai dure 30 jours.", is_english=False)
+
+
 def test_a_translation_is_held_to_its_numbers_and_identifiers():
     source = "The KP-400 moves 1,200.5 litres."
     assert not fault("Die KP-400 fördert 1.200,5 Liter.", source, is_translated=True)

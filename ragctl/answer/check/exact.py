@@ -82,6 +82,11 @@ def unturned(text: str) -> str:
     return _DIRECTION.sub(" ", re.sub(rf"\w*n['’]t\b|{_NEGATION.pattern}", " ", text, flags=re.IGNORECASE))
 
 
+def amounts(text: str) -> set[str]:
+    """Its numbers that have a unit or a currency."""
+    return {number for number, units in _units(text).items() if units}
+
+
 def has_other_units(statement: str, source: str) -> bool:
     """Whether a number of both has a unit or a currency in the statement, and only others in the source."""
     theirs = _units(source)

@@ -22,8 +22,8 @@ def checked(written: str, checker: Checker) -> Checked:
     if not support.fault:
         is_quote = any(all_words(text) == all_words(source.text) for source in support.sources)
         return Checked(Claim(text, tuple(support.sources), quoted=is_quote, gap=gap))
-    is_step = spans.is_item(text) and not checker.is_translated
-    source = support.copied or (support.sources[0] if is_step and support.sources else None)
+    step = next((source for source in support.sources[:1] if spans.is_item(source.text)), None)
+    source = support.copied or (step if spans.is_item(text) and not checker.is_translated else None)
     verdict = VERDICT.match(text)
     if source is None or (verdict and is_negated(text[verdict.end() :]) != is_negated(source.text)):
         return Checked(None, support.fault)

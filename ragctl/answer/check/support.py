@@ -29,7 +29,7 @@ class Checker:
     quotes: Sequence[Excerpt]  # those that the generator pointed at
     given: str  # the question, and what was calculated
     is_translated: bool = False  # then only numbers and identifiers can be compared
-    has_english_capitals: bool = True  # German gives one to every noun
+    is_english: bool = True  # or capitals tell no name
 
     def knowing(self, more: Sequence[Excerpt]) -> "Checker":
         return replace(self, sentences=[*self.sentences, *more])
@@ -61,11 +61,18 @@ class Checker:
         cited = "\n".join(source.text for source in sources)
         labels = "\n".join(f"{s.passage.label} {s.passage.date or ''}" for s in sources)
         known = "\n".join([self.given, *{s.passage.labelled for s in self.sentences}])
-        if exact.numbers(text) - exact.numbers(f"{cited}\n{labels}\n{self.given}", loosely=True):
+        stated = exact.numbers(f"{cited}\n{self.given}", loosely=True)
+        # The 2 of "Step 2" is no ground for "2 minutes".
+        if (
+            exact.numbers(text)
+            - stated
+            - (exact.numbers(labels) - exact.amounts(text))
+            - exact.amounts(labels)
+        ):
             return "number"
         if not self.is_translated and exact.unknown_months(text, known):
             return "number"
-        if exact.unknown_names(text, known, by_capitals=self.has_english_capitals and not self.is_translated):
+        if exact.unknown_names(text, known, by_capitals=self.is_english and not self.is_translated):
             return "name"
         if self.is_translated:
             return ""

@@ -13,7 +13,7 @@ from ragctl.answer.evidence import showing
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import ASIDE_TOKENS, Generator
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import Plan
+from ragctl.answer.plan import ENGLISH, Plan
 from ragctl.answer.prefetch.pipeline import sentences
 from ragctl.answer.prompts import prompt
 from ragctl.contract.events import Stream
@@ -60,7 +60,7 @@ def written(
         (),
         request,
         is_translated=own not in (None, language),
-        has_english_capitals=language != "German",
+        is_english=language in (None, ENGLISH),
     )
     most = _TOKENS_A_WORD * words
     with generator.replying(

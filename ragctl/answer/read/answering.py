@@ -57,9 +57,7 @@ class Answering:
         self._read = read
         self._passages = [excerpt.passage for excerpt in inquiry.evidence]
         self._threshold = inquiry.threshold(inquiry.tools.reading_calibration, MIN_READ_CONFIDENCE)
-        self._has_figures = bool(
-            numbers(" ".join([inquiry.question, *(quote.text for quote in read.quotes)]))
-        )
+        self._quoted = "\n".join(quote.text for quote in read.quotes)
 
     def stream(self) -> Stream[Decision]:
         start = len(self._reply.transcript.tokens)
@@ -72,9 +70,7 @@ class Answering:
         """With at least that many calculations. None if it worked a number out in its head, and must show the sum."""
         inquiry, reply = self._inquiry, self._reply
         known = "\n".join([inquiry.question, *(passage.labelled for passage in self._passages)])
-        made = (
-            grounds.calculations(reply, inquiry.question, known, at_least=sums) if self._has_figures else []
-        )
+        made = grounds.calculations(reply, inquiry.question, self._quoted, known, at_least=sums)
         checker, pipeline = self._checker(made), self._pipeline()
 
         def check(sentence: Sentence) -> Checked:
@@ -87,7 +83,7 @@ class Answering:
             sentences = _finished(written, reply)
             opening = list(map(check, _opening(sentences)))
             is_unshown_sum = any(each.fault == "number" and not each.claim for each in opening)
-            if is_unshown_sum and self._has_figures and not (made or sums or pipeline.let_in):
+            if is_unshown_sum and numbers(self._quoted) and not (made or sums or pipeline.let_in):
                 return None
             decision = self._judged(opening)
             if draft := decision.accepted(self._threshold):
@@ -131,7 +127,7 @@ class Answering:
             read.quotes,
             "\n".join([self._inquiry.question, *(f"{each.expression} = {each.result}" for each in made)]),
             is_translated=read.language != theirs,
-            has_english_capitals=read.language != "German",
+            is_english=read.language == ENGLISH,
         )
 
     def _pipeline(self) -> Pipeline:

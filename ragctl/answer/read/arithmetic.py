@@ -1,4 +1,4 @@
-"""Sums and dates. The generator writes the calculation, and the result is put in for it."""
+"""Sums, comparisons and dates. The generator writes the calculation, and the result is put in for it."""
 
 import ast
 import calendar
@@ -24,13 +24,20 @@ _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
 _DATE = rf"(?:({'|'.join(WEEKDAYS)}) )?([0-9]{{1,2}}) ({'|'.join(MONTHS)})(?: ([0-9]{{4}}))?"
 _SHIFT = rf"{_DATE} ([-+]) ([0-9]{{1,4}}) ({'|'.join(_UNITS)})s?"
 _SPAN = rf"{_DATE} - {_DATE}"
-_TERM = r"\(?[0-9]{1,12}(?:\.[0-9]{1,6})?%?\)?"
+_NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,6})?"
+_TERM = rf"\(?{_NUMBER}%?\)?"
 _SUM = rf"{_TERM}(?: [-+*/] {_TERM}){{1,7}}"
-CALCULATION = f"(?:{_SHIFT}|{_SPAN}|{_SUM})"
+_COMPARISON = rf"({_NUMBER}) ([<>]) ({_NUMBER})"
+CALCULATION = f"(?:{_SHIFT}|{_SPAN}|{_SUM}|{_COMPARISON})"
 
 
 def calculated(calculation: str, today: date) -> str | None:
     """None if it has no result, as with 30 February or a division by zero."""
+    if comparison := re.fullmatch(_COMPARISON, calculation):
+        lesser, greater = sorted(comparison.group(1, 3), key=Fraction)
+        if Fraction(lesser) == Fraction(greater):
+            return "no, they are equal"
+        return f"{'yes' if (comparison[1] == lesser) == (comparison[2] == '<') else 'no'}, {lesser} is less"
     try:
         if shift := re.fullmatch(_SHIFT, calculation):
             *start, sign, amount, unit = shift.groups()
@@ -50,10 +57,20 @@ def calculated(calculation: str, today: date) -> str | None:
 
 def rests_on(calculation: str, numbers: Set[str]) -> bool:
     """Whether each operand is one of `numbers`, one of them as a percentage, or a constant of the calendar."""
-    known = {Fraction(n) for n in numbers if re.fullmatch(r"-?[0-9]+(?:\.[0-9]+)?", n)}
-    shares = {share for n in known for share in (n / 100, 1 + n / 100, 1 - n / 100)}
-    operands = re.findall(r"[0-9]+(?:\.[0-9]+)?", calculation)
-    return {*map(Fraction, operands)} <= known | shares | _CONSTANTS
+    return _operands(calculation) <= _forms(numbers) | _CONSTANTS
+
+
+def uses_any(calculation: str, numbers: Set[str]) -> bool:
+    return bool(_operands(calculation) & _forms(numbers))
+
+
+def _operands(calculation: str) -> set[Fraction]:
+    return {*map(Fraction, re.findall(_NUMBER, calculation))}
+
+
+def _forms(numbers: Set[str]) -> set[Fraction]:
+    known = {Fraction(n) for n in numbers if re.fullmatch(_NUMBER, n)}
+    return known | {share for n in known for share in (n / 100, 1 + n / 100, 1 - n / 100)}
 
 
 def _value(node: ast.expr) -> Fraction:

@@ -1,5 +1,6 @@
 """What the generator sets down before it answers: its quotes, whether they settle the question, and any sums."""
 
+import re
 from datetime import date
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from ragctl.runtime.generation.grammar import of_choice, of_pattern
 ROOM = 400  # tokens, for all of them
 _MOST_QUOTES, _QUOTE_TOKENS = 3, 100
 _MOST_CALCULATIONS, _CALCULATION_TOKENS = 2, 36
-_UNASKED_SUM = 2.0  # log-odds; it leans to calculating, and one that is left out is asked for later
+_WITHIN_A_WORD = re.compile(r"[^\W\d]+\d\w*|\d+x\d+")  # as in IPv6 and 24x7
 _CALCULATION = of_pattern(f" {arithmetic.CALCULATION} =")
 
 
@@ -45,21 +46,31 @@ def found_odds(reply: Reply) -> float:
     return odds
 
 
-def calculations(reply: Reply, question: str, known: str, *, at_least: int = 0) -> list[Calculation]:
-    """It writes each up to its equals sign. One with no result, or with a number from nowhere, is taken back."""
+def calculations(
+    reply: Reply, question: str, quoted: str, known: str, *, at_least: int = 0
+) -> list[Calculation]:
+    """It writes each up to its equals sign. One with no result, or with a number from nowhere, is taken back.
+
+    It leans to calculating, and believes whatever comes out. So unless it is made to, it may only join a number of
+    the question to one of the quotes.
+    """
     made: list[Calculation] = []
-    least_odds = 0 if exact.numbers(question) else _UNASKED_SUM
-    while len(made) < _MOST_CALCULATIONS and (
-        len(made) < at_least or reply.odds(["Calculate"], ["Answer"]) > least_odds
-    ):
-        start = len(reply.transcript.tokens)
+    joined = [exact.numbers(_WITHIN_A_WORD.sub("", text)) for text in (question, quoted)]
+    while len(made) < _MOST_CALCULATIONS:
+        is_forced, start = len(made) < at_least, len(reply.transcript.tokens)
+        if not (is_forced or (all(joined) and reply.odds(["Calculate"], ["Answer"]) > 0)):
+            break
         reply.add("Calculate:")
         expression = reply.write(_CALCULATION_TOKENS, _CALCULATION).strip(" =")
         result = arithmetic.calculated(expression, date.today())
-        if result is None or not arithmetic.rests_on(expression, exact.numbers(known, loosely=True)):
+        is_to_the_point = is_forced or all(arithmetic.uses_any(expression, side) for side in joined)
+        if not (
+            result and is_to_the_point and arithmetic.rests_on(expression, exact.numbers(known, loosely=True))
+        ):
             reply.transcript.rewind(start)
             break
         reply.add(f" {result}\n")
         made.append(Calculation(expression, result))
         known += f"\n{result}"
+        joined = [side | exact.numbers(result) for side in joined]
     return made
