@@ -10,7 +10,6 @@ from ragctl.answer.evidence.gather import Candidate
 from ragctl.contract.results import Decline, Route
 
 MIN_CONFIDENCE = 0.5
-MIN_READ_CONFIDENCE = 0.6  # a written answer sounds surer than a quote, so a wrong one does more harm
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
 
 

@@ -10,7 +10,7 @@ from ragctl.answer.check.exact import numbers
 from ragctl.answer.check.statements import Checked, checked
 from ragctl.answer.check.support import Checker
 from ragctl.answer.confidence import bounded
-from ragctl.answer.decision import MIN_READ_CONFIDENCE, Claim, Decision, Draft
+from ragctl.answer.decision import Claim, Decision, Draft
 from ragctl.answer.evidence import showing
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.late import LateSearch
@@ -56,7 +56,7 @@ class Answering:
         self._reply = reply
         self._read = read
         self._passages = [excerpt.passage for excerpt in inquiry.evidence]
-        self._threshold = inquiry.threshold(inquiry.tools.reading_calibration, MIN_READ_CONFIDENCE)
+        self._threshold = inquiry.threshold(inquiry.tools.reading_calibration)
         self._quoted = "\n".join(quote.text for quote in read.quotes)
 
     def stream(self) -> Stream[Decision]:
