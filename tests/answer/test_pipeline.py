@@ -180,8 +180,14 @@ def test_what_the_best_passage_names_is_looked_up_and_read(retrieval, is_read, r
 
 
 def test_that_look_up_runs_while_the_first_evidence_is_read(read_of, script, monkeypatch):
-    meeting, follow, catch_up = threading.Barrier(2, timeout=PATIENCE), hop.follow, Transcript.catch_up
+    meeting, follow, run = threading.Barrier(2, timeout=PATIENCE), hop.follow, Transcript._run
+
+    def reading(transcript, unread):
+        if script.chat.decode(unread).startswith("Document:"):
+            meeting.wait()
+        return run(transcript, unread)
+
     monkeypatch.setattr(hop, "follow", lambda *arguments: (meeting.wait(), follow(*arguments))[1])
-    monkeypatch.setattr(Transcript, "catch_up", lambda transcript: (meeting.wait(), catch_up(transcript))[1])
+    monkeypatch.setattr(Transcript, "_run", reading)
     script.says = "The Aquila pump was designed by Brightwater."
     assert read_of(LINKED, "Who designed the Aquila pump?").answer == script.says
