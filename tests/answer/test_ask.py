@@ -149,6 +149,7 @@ def test_a_question_in_another_language_is_searched_for_in_english(read_of, scri
     script.says, script.quotes = "Sie haben 20 Tage Urlaub.", ["Staff get 20 days of leave a year."]
     result = read_of(LEAVE, "Wie viel Urlaub habe ich?")
     assert (result.answer, result.citations[0].quote) == (script.says, script.quotes[0])
+    assert "Question: (days of leave) Wie viel" in script.prompts[-1]
 
 
 def test_documents_in_another_language_are_searched_in_theirs(read_of, script):

@@ -8,6 +8,7 @@ from ragctl.answer.evidence import hop, showing
 from ragctl.answer.evidence.widening import Evidence
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
+from ragctl.answer.plan import ENGLISH, Plan
 from ragctl.answer.prefetch.pipeline import LATE_TOKENS
 from ragctl.answer.prompts import prompt
 from ragctl.answer.question import Question
@@ -27,11 +28,13 @@ _LINKED_TOKENS = 300
 
 
 def reading(
-    inquiry: Inquiry, question: Question, language: str, hits: Sequence[Passage], evidence: Evidence
+    inquiry: Inquiry, question: Question, plan: Plan, hits: Sequence[Passage], evidence: Evidence
 ) -> Stream[Decision]:
     request, generator = inquiry.request, inquiry.generator
     inquiry.evidence = list(map(showing.whole, evidence.passages))
-    shown, asked = showing.shown(inquiry.evidence), f"\nQuestion: {' '.join(inquiry.question.split())}"
+    # Without the gist in English, it doubts that English text settles a question in another language.
+    gist = f"({'; '.join(plan.searches)}) " if plan.language != ENGLISH and plan.searches else ""
+    shown, asked = showing.shown(inquiry.evidence), f"\nQuestion: {gist}{' '.join(inquiry.question.split())}"
     may_come_late = request.interval is not None or request.staleness is not None
     room = generator.count(shown + asked) + _LINKED_TOKENS + LATE_TOKENS * may_come_late
     with generator.replying(READING, room + grounds.ROOM + answering.ROOM + request.max_tokens) as reply:
@@ -45,7 +48,7 @@ def reading(
             quotes = grounds.quotes(reply, showing.quotable(inquiry.evidence))
         if not quotes or (found := grounds.found_odds(reply)) < _HOPELESS:
             return Decision.not_found([], "The passages that were read do not say.", Route.READ)
-        read = Read(question, language, hits, evidence.cut, evidence_end, quotes, found)
+        read = Read(question, plan.language, hits, evidence.cut, evidence_end, quotes, found)
         return (yield from Answering(inquiry, reply, read).stream())
 
 

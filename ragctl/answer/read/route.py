@@ -55,7 +55,7 @@ def read(
     with timeline.stage("widen"):
         evidence = widened(searches, tools.documents, room, generator.count)
     hits = [hit for hits in searches for hit in hits]
-    decision = yield from reading(inquiry, gatherer.question, plan.language, hits, evidence)
+    decision = yield from reading(inquiry, gatherer.question, plan, hits, evidence)
     missing = [search for search in plan.searches if not related[search]]
     # The parts are searched for in English, so in other documents their hits tell nothing.
     is_telling = language_in(evidence.passages) in (None, ENGLISH)
