@@ -12,7 +12,8 @@ from ragctl.answer.documents.choosing import CHOOSING
 from ragctl.answer.documents.summary import SUMMARISING
 from ragctl.answer.judging import Assessment, WithJudge
 from ragctl.answer.plan import FOLLOWING_UP, PLANNING
-from ragctl.answer.read.reading import READING
+from ragctl.answer.read.briefing import READING
+from ragctl.answer.read.calculating import CALCULATING
 from ragctl.runtime.generation.engine import BaseDecoder
 from ragctl.runtime.generation.genai_config import read_genai_config
 from ragctl.service import asking
@@ -24,6 +25,11 @@ _WANTS_EXPLAINING = re.compile(r"how (?:do|to|should|can)\b|why\b", re.IGNORECAS
 # Long enough for its opening to be shown before its end is written.
 STREAMED = "Store the pump in a dry room. Drain it before the first frost. Close the outlet valve."
 _SURE = 20.0  # the logit of the token that the script wants
+
+
+def documents_in(prompt):
+    """Of a reading's prompt: what comes before the question and the instructions that follow it."""
+    return prompt.partition("\nassistant\n")[0].rsplit("\n\n", 2)[0]
 
 
 class Script:
@@ -41,7 +47,7 @@ class Script:
         self.on_score = lambda query: None
 
         self.says = "The Aquila pump runs at 40 bar."  # its answer, or its summary
-        self.quotes = None  # by default the sentence that is most like what it says
+        self.points_at = None  # by default the sentence that is most like what it says
         self.found = True
         self.confirms = lambda question: True
         self.calculates = []
@@ -95,19 +101,27 @@ class Script:
         message, *_, reply = self.chat.decode([*tokens]).split("\nassistant\n") if end in tokens else ("", "")
         if not message:
             return end
-        if aside := re.search(r"\nuser\n(.*) Reply yes or no\.\nassistant\n$", self.chat.decode(tokens)):
-            return self.chat.encode("yes" if self.confirms(aside[1]) else "no")[0]
         reply = tokens[len(tokens) - tokens[::-1].index(end) :][len(self.chat.frame("")[1]) - 1 :]
-        wanted, written = self._continuation(instructions, message, reply)
+        if aside := re.search(r"\nuser\n(.*)\nassistant\n.*$", self.chat.decode(tokens)):
+            wanted, written = self._aside(aside[1], message), len(reply)
+        else:
+            wanted, written = self._continuation(instructions, message, reply)
         return [*self.chat.encode(wanted), end][min(written, len(wanted.encode()))]
+
+    def _aside(self, asked, message):
+        if asked.endswith("Reply yes or no."):
+            return "yes" if self.found and self.confirms(asked) else "no"
+        return f'"{self.points_at or self._likeliest(message)}"'
 
     def _continuation(self, instructions, message, reply):
         """What it wants to write, and how many bytes of that are written."""
         if READING.instructions in instructions:
             return self._reading(message, reply)
+        if CALCULATING.instructions in instructions:
+            return self._calculating(reply)
         if PLANNING.instructions in instructions:
             text = json.dumps(
-                {"language": "English", "task": "answer", "searches": [message]} | self.plan,
+                {"language": "English", "task": "fact", "searches": [message]} | self.plan,
                 ensure_ascii=False,
             )
         elif FOLLOWING_UP.instructions in instructions:
@@ -127,21 +141,19 @@ class Script:
         return self.rewrites(follow_up) if callable(self.rewrites) else self.rewrites or follow_up
 
     def _reading(self, message, reply):
-        said = self.chat.decode(reply)
-        if "\nAnswer:" in said:
-            written = len(reply) - len(said.partition("\nAnswer:")[0].encode() + b"\nAnswer:")
-            self.on_step(written)
-            return " " + (("Calculate:" in said and self.says_after_calculating) or self.says), written
-        *done, line = said.split("\n")
-        lines = [f"Quote: {quote}" for quote in self.quotes or [self._likeliest(message)]]
-        lines += [f"Found: {'yes' if self.found else 'no'}"]
-        if line.startswith("Calculate:") or not self.says_after_calculating:
-            lines += [f"Calculate: {expression} =" for expression in self.calculates]
-        wanted = [*lines, "Answer:"][min(len(done), len(lines))]
-        return f"{wanted}\n", len(reply) - sum(len(each.encode()) + 1 for each in done)
+        self.on_step(len(reply))
+        if not self.found:
+            return "The document does not say.", len(reply)
+        return ("A calculator gives" in message and self.says_after_calculating) or self.says, len(reply)
+
+    def _calculating(self, reply):
+        *done, line = self.chat.decode(reply).split("\n")
+        is_last = len(done) + 1 >= len(self.calculates)
+        wanted = f"{self.calculates[len(done)]} =" if self.calculates else "1 + 1 ="
+        return (line + "\n" * (not is_last) if "=" in line else wanted), len(line)
 
     def _likeliest(self, message):
-        lines = message.partition("\nQuestion:")[0].split("\n")
+        lines = documents_in(message).split("\n")
         bodies = [
             re.sub(r"^(?:-|\d+\.) ", "", line)
             for line in lines

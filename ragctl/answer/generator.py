@@ -14,7 +14,7 @@ from ragctl.contract.errors import InputError
 from ragctl.contract.results import Usage
 from ragctl.contract.timeline import Timeline
 from ragctl.host.interruptible import result_of
-from ragctl.runtime.generation.chat import ChatTokenizer
+from ragctl.runtime.generation.chat import ChatTokenizer, Frame
 from ragctl.runtime.generation.engine import Engine
 from ragctl.runtime.generation.grammar import Constraint, Grammar, of_schema
 from ragctl.runtime.generation.transcript import Token, Transcript
@@ -27,27 +27,36 @@ _OBJECT_TOKENS = 160
 class Reply:
     """The generator's turn. The caller says its labels, and the generator fills them in."""
 
-    def __init__(self, chat: ChatTokenizer, transcript: Transcript, closing_tokens: list[int]) -> None:
+    def __init__(self, chat: ChatTokenizer, transcript: Transcript, frame: Frame) -> None:
         self.chat = chat
         self.transcript = transcript
-        self._closing = closing_tokens
+        self._frame = frame
 
     def add(self, text: str) -> None:
         self.transcript.add(self.chat.encode(text, after=self.transcript.tokens))
 
+    def end_documents(self) -> None:
+        self.transcript.add(self._frame.between)
+
     def begin(self) -> None:
         """Ends the message that has been added, and opens the reply."""
-        self.transcript.add(self._closing)
+        self.transcript.add(self._frame.closing)
 
-    def aside(self, question: str) -> float:
-        """Its log-odds of yes to a question about the reply so far. The reply then goes on as if unasked."""
-        length = len(self.transcript.tokens)
+    @contextmanager
+    def aside(self, message: str) -> Iterator[None]:
+        """Opens the reply to another message. Afterwards this one goes on as if that had not been sent."""
+        length, was_cut_short = len(self.transcript.tokens), self.transcript.was_cut_short
         self.transcript.add(self.chat.next_turn)
-        self.add(f"{question} Reply yes or no.")
+        self.add(message)
         self.begin()
-        odds = self.odds(["yes", "Yes"], ["no", "No"])
+        yield
         self.transcript.rewind(length)
-        return odds
+        self.transcript.was_cut_short = was_cut_short
+
+    def yes_odds(self, question: str) -> float:
+        """Its log-odds of yes to a question about the reply so far."""
+        with self.aside(f"{question} Reply yes or no."):
+            return self.odds(["yes", "Yes"], ["no", "No"])
 
     def tokens(self, most: int, grammar: Grammar | None = None, *, brevity: float = 0.0) -> Iterator[Token]:
         constraint = Constraint(self.chat.vocabulary, grammar) if grammar else None
@@ -58,16 +67,21 @@ class Reply:
 
     def odds(self, one: Sequence[str], other: Sequence[str]) -> float:
         """The log-odds that it goes on with a text of `one` and not of `other`, by the token at which they part."""
-        sides, length = (
-            [list(map(self.chat.encode, texts)) for texts in (one, other)],
-            len(self.transcript.tokens),
-        )
+        sides = [list(map(self.chat.encode, texts)) for texts in (one, other)]
+        length = len(self.transcript.tokens)
         shared = sides[0][0][: shared_length(*sides[0], *sides[1])]
         self.transcript.add(shared)
         log_probs = self.transcript.log_probs()
         self.transcript.rewind(length)
         first, second = (np.logaddexp.reduce(log_probs[[ids[len(shared)] for ids in side]]) for side in sides)
         return float(first - second)
+
+
+def framed(prompt: Prompt, chat: ChatTokenizer) -> Frame:
+    if prompt.has_documents:
+        return chat.frame_with_documents(prompt.instructions)
+    opening, closing_tokens = chat.frame(prompt.instructions, prompt.examples)
+    return Frame(opening, [], closing_tokens)
 
 
 class Generator:
@@ -112,8 +126,8 @@ class Generator:
     @contextmanager
     def replying(self, prompt: Prompt, room: int) -> Iterator[Reply]:
         """`room` is for the message and the reply together, in tokens."""
-        engine, (prefix, closing_tokens) = self.engine, self.chat.frame(*prompt)
-        room += len(prefix) + len(closing_tokens)
+        engine, frame = self.engine, framed(prompt, self.chat)
+        prefix, room = frame.opening, room + sum(map(len, frame))
         if room > self.chat.context_length:
             raise InputError(
                 "prompt_too_long",
@@ -128,7 +142,7 @@ class Generator:
         with closing(decoder):
             transcript = Transcript(decoder, engine.max_draft, room, self._pool, self._timeline)
             try:
-                yield Reply(self.chat, transcript, closing_tokens)
+                yield Reply(self.chat, transcript, frame)
             finally:
                 self.usage = Usage(
                     self.usage.prompt_tokens + len(transcript.tokens) - transcript.written,

@@ -25,14 +25,21 @@ _TRANSLATING = Prompt(
 
 
 class Task(StrEnum):
-    ANSWER = "answer"
+    """What kind of answer is wanted."""
+
+    WHETHER = "whether"
+    FACT = "fact"
+    CALCULATION = "calculation"
+    STEPS = "steps"
+    LIST = "list"
+    EXPLANATION = "explanation"
     SUMMARY = "summary"
     CHANGES = "changes"  # between two versions of a document
 
 
 class Plan(NamedTuple):
     language: str = ENGLISH  # of the question
-    task: Task = Task.ANSWER
+    task: Task = Task.EXPLANATION
     searches: Sequence[str] = ()  # in English, one for each part
 
 

@@ -10,6 +10,7 @@ class Prompt(NamedTuple):
 
     instructions: str
     examples: tuple[tuple[str, str], ...] = ()  # each a message and its reply
+    has_documents: bool = False  # they come before the message
 
 
 @cache

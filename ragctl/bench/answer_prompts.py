@@ -10,7 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
-from ragctl.answer.read.reading import READING
+from ragctl.answer.generator import framed
+from ragctl.answer.read.briefing import READING
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream
@@ -67,9 +68,9 @@ def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Str
 
 
 def _task(chat: ChatTokenizer, engine: Engine, written: Written) -> _Task:
-    prefix, closing_tokens = chat.frame(*READING)
+    prefix, between, closing_tokens = framed(READING, chat)
     evidence = chat.encode("".join(f"{text}\n" for text in written.evidence), after=prefix)
-    question = chat.encode(f"\nQuestion: {written.question}") + closing_tokens
+    question = between + chat.encode(written.question) + closing_tokens
     with closing(engine.start(len(prefix + evidence + question) + written.tokens, prefix)) as decoder:
         answer = list(greedy(decoder, evidence + question, written.tokens, chat.stop_tokens))
     return _Task(prefix, evidence, question, answer)

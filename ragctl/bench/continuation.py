@@ -21,6 +21,7 @@ from ragctl.contract.passages import Effort
 from ragctl.contract.results import RetrievalRecord, Stage
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Model
+from ragctl.runtime.generation.chat import Frame
 from ragctl.runtime.generation.transcript import Token, Transcript
 from ragctl.service import Service
 from ragctl.text import spans
@@ -74,7 +75,7 @@ def continue_text(
     with closing(engine.start(_ROOM, faithful=True)) as decoder:
         # No drafts: a text that the model did not write would only make them miss.
         transcript = Transcript(decoder, 0, _ROOM, service.pool, timeline)
-        reply = Reply(chat, transcript, [])
+        reply = Reply(chat, transcript, Frame([], [], []))
         reply.add("".join(f"{excerpt.text}\n\n" for excerpt in found[:_FIRST_EXCERPTS]))
         late = LateSearch(topic, background, 0.0, frozenset(e.passage.id for e in found[:_FIRST_EXCERPTS]))
         pipeline = Pipeline(reply, len(transcript.tokens), how, late, service.pool, timeline)

@@ -39,7 +39,7 @@ def ask(
         int, Option(metavar="N", help="The most tokens of an answer.")
     ] = AskRequest.max_tokens,
     context_tokens: Annotated[
-        int | None, Option(metavar="N", help="The most tokens of evidence to read; 750 by default.")
+        int | None, Option(metavar="N", help="The most tokens of evidence to read; 1000 by default.")
     ] = None,
     path: options.PathFilter = None,
     since: options.Since = None,

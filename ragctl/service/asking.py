@@ -11,7 +11,7 @@ from ragctl.answer.chat import reply
 from ragctl.answer.confidence import Calibration, key_for, key_for_reading, load_calibration
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import PLANNING
-from ragctl.answer.read.reading import READING
+from ragctl.answer.read.briefing import READING
 from ragctl.answer.tools import Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream

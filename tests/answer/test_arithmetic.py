@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from ragctl.answer.read.arithmetic import calculated, rests_on
+from ragctl.answer.read.arithmetic import calculated, draws_on, rests_on
 
 TODAY = date(2026, 12, 30)
 
@@ -14,9 +14,7 @@ TODAY = date(2026, 12, 30)
         ("1149 / 2", "574.5"),
         ("0.1 + 0.2", "0.3"),
         ("40 * (1 - 10%)", "36"),
-        ("35 > 50", "no, 35 is less"),
-        ("9 < 10", "yes, 9 is less"),
-        ("50 > 50.0", "no, they are equal"),
+        ("November + 3 months", "February"),
         ("100 / 3", "33.33"),
         ("3 March 2025 + 90 days", "Sunday 1 June 2025"),
         ("31 January 2024 + 1 month", "Thursday 29 February 2024"),
@@ -35,5 +33,11 @@ def test_a_calculation_has_its_exact_result_or_none(calculation, result):
 
 
 def test_an_operand_must_come_from_somewhere():
-    assert rests_on("40 * 0.9 / 2", {"40", "10"})
-    assert not rests_on("40 * 0.8", {"40", "10"})
+    assert rests_on("40 * 0.9 / 2", "10% off 40")
+    assert not rests_on("40 * 0.8", "10% off 40")
+
+
+def test_a_calculation_draws_on_the_asker_s_number_or_month():
+    assert draws_on("2000 * 3", "for three quarters")
+    assert draws_on("August + 3 months", "I did it in august")
+    assert not draws_on("10 August 2023 + 1 day", "it ends this Friday")

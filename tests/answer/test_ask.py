@@ -5,6 +5,7 @@ import pytest
 from ragctl import Notice, Statement
 from ragctl.service.loaded_models import LoadedModels
 from tests.conftest import PUMP
+from tests.scripted import documents_in
 
 PRESSURE = "At what pressure does the Aquila pump run?"
 STEPS = "1. Close the outlet valve.\n2. Fill the casing with water.\n3. Start the motor and open the valve slowly."
@@ -103,7 +104,7 @@ def test_a_procedure_is_read_whole_or_said_to_be_cut(read_of, script):
 def test_a_sum_is_done_by_code(read_of, script):
     script.calculates, script.says = ["20 - 6"], "You have 14 days of leave left."
     result = read_of(LEAVE, "I took 6 days of leave. What is left?")
-    assert (result.answer, "20 - 6 = 14\n" in script.prompts[-1]) == (script.says, True)
+    assert (result.answer, "20 - 6 = 14" in script.prompts[-1]) == (script.says, True)
     assert "20 days" in result.citations[0].quote
     script.says = "You have 15 days of leave left."
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").abstained
@@ -115,20 +116,52 @@ def test_a_number_worked_out_in_its_head_must_be_shown_as_a_sum(read_of, script)
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").answer == script.says_after_calculating
 
 
+def test_a_question_that_wants_a_calculation_gets_one_though_the_answer_shirks_it(read_of, script):
+    script.plan, script.calculates = {"task": "calculation"}, ["20 - 6"]
+    script.says, script.says_after_calculating = "Staff get 20 days of leave.", "You have 14 days of leave."
+    assert read_of(LEAVE, "I took 6 days of leave. What is left?").answer == script.says_after_calculating
+
+
+def test_a_sum_may_take_several_steps(read_of, script):
+    script.calculates, script.says = ["20 - 6", "14 / 2"], "You have 7 days of leave left."
+    assert read_of(LEAVE, "I took 6 days of leave. What is half the rest?").answer == script.says
+
+
+def test_the_generator_s_own_citation_is_not_shown(read_of, script):
+    script.says = 'Staff get 20 days of leave a year {"document_id": "1"}.'
+    assert read_of(LEAVE, "How much leave?").answer == "Staff get 20 days of leave a year."
+
+
+def test_a_bare_verdict_is_cited_to_the_sentence_that_it_points_at(read_of, script):
+    script.says, script.points_at = "Yes.", "Part-time staff get a share of that."
+    result = read_of(LEAVE, "Do I get leave if I work two days a week?")
+    assert (result.answer, [citation.quote for citation in result.citations]) == ("Yes.", [script.points_at])
+
+
+@pytest.mark.parametrize(
+    ("plan", "form"),
+    [({"task": "whether"}, "Begin with Yes or No"), ({"searches": ["leave", "part-time"]}, "each part")],
+)
+def test_the_plan_chooses_the_form_of_the_answer(plan, form, read_of, script):
+    script.plan = plan
+    read_of(LEAVE, "Do part-time staff get leave?")
+    assert form in script.prompts[1]
+
+
 def test_a_sum_of_numbers_from_nowhere_counts_for_nothing(read_of, script):
     script.calculates, script.says = ["25 - 6"], "You have 19 days of leave left."
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").abstained
 
 
-def test_a_calculation_that_nothing_called_for_is_taken_back(read_of, script):
+def test_an_answer_with_only_the_source_s_numbers_is_not_calculated(read_of, script):
     script.calculates, script.says = ["20 / 2"], "Staff get 20 days of leave a year."
     assert read_of(LEAVE, "I am in year 3. How much leave do staff get?").answer == script.says
-    assert "Calculate" not in script.prompts[-1]
+    assert not any(prompt.startswith("Rule:") for prompt in script.prompts)
 
 
 def test_a_search_left_in_the_question_s_language_is_translated(read_of, script):
     script.plan, script.translates = {"language": "French", "searches": ["jours de congé"]}, "days of leave"
-    script.says, script.quotes = "Vous avez 20 jours.", ["Staff get 20 days of leave a year."]
+    script.says, script.points_at = "Vous avez 20 jours.", "Staff get 20 days of leave a year."
     assert read_of(LEAVE, "Combien de jours de congé ?").answer == script.says
 
 
@@ -146,10 +179,10 @@ def test_each_part_is_searched_for_and_one_with_nothing_is_named(read_of, script
 
 def test_a_question_in_another_language_is_searched_for_in_english(read_of, script):
     script.plan = {"language": "German", "searches": ["days of leave"]}
-    script.says, script.quotes = "Sie haben 20 Tage Urlaub.", ["Staff get 20 days of leave a year."]
+    script.says, script.points_at = "Sie haben 20 Tage Urlaub.", "Staff get 20 days of leave a year."
     result = read_of(LEAVE, "Wie viel Urlaub habe ich?")
-    assert (result.answer, result.citations[0].quote) == (script.says, script.quotes[0])
-    assert "Question: (days of leave) Wie viel" in script.prompts[-1]
+    assert (result.answer, result.citations[0].quote) == (script.says, script.points_at)
+    assert "Answer in German." in script.prompts[-1]
 
 
 def test_documents_in_another_language_are_searched_in_theirs(read_of, script):
@@ -174,9 +207,9 @@ def test_versions_are_marked_for_the_generator_and_the_other_is_a_conflict(read_
     assert "travel-2026 > Travel (latest)" in script.prompts[-1]
     assert [conflict.quote for conflict in result.conflicts] == ["Hotels are capped at $90."]
     read_of(files, "What were hotels capped at in 2024?")
-    assert "$120" not in script.prompts[-1].partition("Question:")[0]
+    assert "$120" not in documents_in(script.prompts[-1])
     read_of(files, "What were hotels capped at in 2024 and 2026?")
-    assert all(cap in script.prompts[-1].partition("Question:")[0] for cap in ("$90", "$120"))
+    assert all(cap in documents_in(script.prompts[-1]) for cap in ("$90", "$120"))
 
 
 def test_a_quote_is_printed_only_if_the_answer_is_not_that_text(pump, script, cli):
@@ -238,7 +271,7 @@ def test_refuse_holds_for_the_question_as_it_is_understood(form, put, docs, scri
     assert (outcome.json["error"]["code"], "90" in outcome.out + outcome.err) == ("question_refused", False)
 
 
-@pytest.mark.parametrize("arguments", [["--max-tokens", 9000, PRESSURE], [f"{PRESSURE} " * 120]])
+@pytest.mark.parametrize("arguments", [["--max-tokens", 9000, PRESSURE], [f"{PRESSURE} " * 190]])
 def test_a_prompt_beyond_the_context_is_refused(arguments, pump, script, cli):
     script.plan = {"searches": [PRESSURE]}
     outcome = cli("ask", "--json", "--effort", "read", *arguments)

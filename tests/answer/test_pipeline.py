@@ -103,7 +103,7 @@ def test_decoding_stands_at_the_due_token_until_a_slow_retrieval_ends(retrieval,
 
     script.on_step, script.on_search = step, search
     slow = ask(retrieval=retrieval)
-    assert seen == [(True, f"{QUESTION} {FIRST[:15]}", due)]
+    assert seen == [(True, f"{QUESTION} {FIRST[:16]}", due)]
     assert (slow.answer, slow.usage) == (quick.answer, quick.usage)
 
 

@@ -208,4 +208,4 @@ def test_a_thread_is_read_in_its_order(read_of, script):
 def test_with_no_document_picked_it_is_read_as_any_question(read_of, script):
     script.plan, script.says = {"task": "summary"}, "The count found 14 pallets missing."
     assert read_of(MINUTES, "Summarise the stock count").answer == script.says
-    assert "Question: Summarise the stock count" in script.prompts[-1]
+    assert "\n\nSummarise the stock count" in script.prompts[-1]

@@ -58,6 +58,21 @@ def test_without_a_system_role_the_instructions_open_the_users_turn(with_templat
     assert chat.frame("Be brief.")[0] == [START, *chat.encode("user\nBe brief.\n\n")]
 
 
+def test_documents_go_where_the_template_puts_them(with_template):
+    own_role = "{% for d in documents or [] %}<|im_start|>document\n{{ d.text }}<|im_end|>\n{% endfor %}"
+    system, others = (CHATML.replace("in messages", f"in messages{cut}") for cut in ("[:1]", "[1:]"))
+    chat = with_template(system.partition("{% if add_generation_prompt")[0] + own_role + others)
+    opening, between, _ = chat.frame_with_documents("Be brief.")
+    assert opening[-10:] == [START, *chat.encode("document\n")]
+    assert between == [END, *chat.encode("\n"), START, *chat.encode("user\n")]
+
+
+def test_with_no_place_for_them_documents_open_the_message(tiny):
+    chat = ChatTokenizer(tiny[Role.GENERATOR])
+    opening, between, closing = chat.frame_with_documents("Be brief.")
+    assert ((opening, closing), chat.decode(between)) == (chat.frame("Be brief."), "\n")
+
+
 def test_thinking_is_off(with_template):
     chat = with_template(CHATML + "{% if enable_thinking is false %}no thoughts{% endif %}")
     assert chat.decode(chat.frame("")[1]).endswith("no thoughts")

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from ragctl.answer.check.exact import numbers
+from ragctl.answer.check.exact import numbers, words_alone
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
 from ragctl.answer.evidence.versions import are_versions
 from ragctl.contract.passages import Passage
-from ragctl.text.words import stems
 
 _SAME_SENTENCE = 0.6  # the share of their words that two sentences have in common, numbers aside
 
@@ -26,5 +25,5 @@ def disagreeing(sources: Sequence[Excerpt], found: Sequence[Passage]) -> tuple[E
 
 
 def _are_alike(one: str, other: str) -> bool:
-    first, second = ({stem for stem in stems(text) if not stem.isdigit()} for text in (one, other))
+    first, second = words_alone(one), words_alone(other)
     return len(first & second) > _SAME_SENTENCE * max(len(first), len(second))

@@ -17,9 +17,11 @@ _SPELLED = {word: n for n, word in enumerate(f"{_CARDINALS} {_TEENS}".split())} 
 }
 # These are more often a pronoun, a unit or a place in the answer than a number that it asserts.
 _LOOSELY_SPELLED = {"one": 1, "a": 1, "an": 1} | {word: n for n, word in enumerate(_ORDINALS.split())}
+_STRICTLY, _LOOSELY = _SPELLED | {"one": "one"}, _SPELLED | _LOOSELY_SPELLED
 _COMPOUND = re.compile(rf"\b({_TENS.replace(' ', '|')})-({_CARDINALS.replace(' ', '|')})\b", re.IGNORECASE)
 _GROUPED = r"[1-9]\d{0,2}(?:(?:,\d{3})+(?:\.\d+)?|(?:[. '’]\d{3})+(?:,\d+)?)(?![\d.,]?\d)"
 _NUMBER = re.compile(rf"(?P<sign>(?<![^\s(])-)?(?:(?P<grouped>{_GROUPED})|\d+(?:[.,]\d+)*)")
+_AMOUNT = re.compile(rf"[$€£¥]?(?:{_NUMBER.pattern})[$€£¥%]?(?:/[a-z]{{3,}})?")  # as in $20/month
 _ON_THE_HOUR = re.compile(r"(?<=\d):00\b")
 _SUPERSCRIPT = re.compile("[⁻⁰¹²³⁴-⁹]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
@@ -49,19 +51,25 @@ def numbers(text: str, *, loosely: bool = False) -> set[str]:
     return {_spelling(number) for number in _NUMBER.finditer(_in_digits(text, loosely=loosely))}
 
 
+def words_alone(text: str) -> set[str]:
+    """Its stems, less those that are numbers."""
+    return {stem for stem in stems(text) if not stem.isdigit()}
+
+
 def unknown_months(statement: str, known: str) -> set[str]:
     """Those that `known` has neither by name nor in a date."""
+    words = _WITHIN_A_SENTENCE.findall(statement)
     return {
         month
         for n, month in enumerate(MONTHS, 1)
-        if month in _WITHIN_A_SENTENCE.findall(statement)
+        if month in words
         and not re.search(rf"\b{month[:3]}|(?<!\d)0?{n}[-/.]\d|\d[-/.]0?{n}(?!\d)", known, re.IGNORECASE)
     }
 
 
 def unknown_names(statement: str, known: str, *, by_capitals: bool) -> set[str]:
     """Its identifiers that `known` lacks, and with `by_capitals` its names. A date's words may be worked out."""
-    identifiers = (name for name in identifiers_in(statement) if not _NUMBER.fullmatch(name.strip("$€£¥%")))
+    identifiers = (name for name in identifiers_in(statement) if not _AMOUNT.fullmatch(name))
     missing = {
         name for name in identifiers if not re.search(rf"{re.escape(name)}(?!-?\w)", known, re.IGNORECASE)
     }
@@ -106,7 +114,7 @@ def is_turned(copy: str, sentence: str) -> bool:
 def _in_digits(text: str, *, loosely: bool = False) -> str:
     text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).replace("−", "-")
     text = _COMPOUND.sub(lambda words: str(sum(_SPELLED[word.lower()] for word in words.groups())), text)
-    spelled = _SPELLED | _LOOSELY_SPELLED if loosely else _SPELLED | {"one": "one"}
+    spelled = _LOOSELY if loosely else _STRICTLY
     return _ON_THE_HOUR.sub("", _LETTERS.sub(lambda word: str(spelled.get(word[0].lower(), word[0])), text))
 
 

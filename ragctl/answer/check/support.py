@@ -35,7 +35,7 @@ class Checker:
         return replace(self, sentences=[*self.sentences, *more])
 
     def support(self, statement: str) -> Support:
-        text = _OPENING.sub("", statement)
+        text = _OPENING.sub("", statement.strip())
         sources = self._sources(text)
         copied = next((source for source in sources if _is_near_copy(text, source.text)), None)
         return Support(sources, self._fault(text, sources, copied), copied)
@@ -43,11 +43,11 @@ class Checker:
     def _sources(self, text: str) -> list[Excerpt]:
         """Greedily, by how much of the statement each accounts for. Of equals, one that was pointed at."""
         sources: list[Excerpt] = []
-        wanted = _terms(text)
+        wanted, terms = _terms(text), {sentence: _terms(sentence.text) for sentence in self.sentences}
         while not (self.is_translated and self.quotes) and len(sources) < _MOST_SOURCES:
-            best = max(self.sentences, key=lambda s: len(wanted & _terms(s.text)) + 0.5 * (s in self.quotes))
-            gain = wanted & _terms(best.text)
-            is_in_context = best in self.quotes or len(_terms(text) & _terms(best.text)) >= _LEAST_GAIN
+            best = max(self.sentences, key=lambda s: len(wanted & terms[s]) + 0.5 * (s in self.quotes))
+            gain = wanted & terms[best]
+            is_in_context = best in self.quotes or len(_terms(text) & terms[best]) >= _LEAST_GAIN
             brings_a_number = is_in_context and gain & exact.numbers(text) - exact.numbers(self.given)
             if len(gain) < min(_LEAST_GAIN, len(_terms(text)) or 1) and not brings_a_number:
                 break
@@ -84,7 +84,7 @@ class Checker:
 
 
 def _terms(text: str) -> set[str]:
-    return {stem for stem in stems(text) if not stem.isdigit()} | exact.numbers(text)
+    return exact.words_alone(text) | exact.numbers(text)
 
 
 def _is_near_copy(text: str, sentence: str) -> bool:

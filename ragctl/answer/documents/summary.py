@@ -75,7 +75,11 @@ def written(
                 or (words := words - len(claim.text.split() if claim else "")) < 0
             ):
                 return
-            if claim and claim.sources and (claim.quoted or reply.aside(_IS_STATED.format(claim.text)) > 0):
+            if (
+                claim
+                and claim.sources
+                and (claim.quoted or reply.yes_odds(_IS_STATED.format(claim.text)) > 0)
+            ):
                 yield claim
 
 

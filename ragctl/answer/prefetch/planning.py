@@ -10,7 +10,7 @@ from ragctl.contract.requests import AskRequest, Retrieval
 # Choices come in coarse steps, so that a small drift in the fit leaves the answers as they were.
 _EFFORTS = (Effort(32, 2), Effort(64, 3), Effort(128, 5), Effort(256, 8), Effort(512, 12))
 _INTERVALS = (32, 48, 64, 96)
-EVIDENCE_TOKENS = (250, 500, 750)
+EVIDENCE_TOKENS = (250, 500, 750, 1000)
 _OTHER_TOKENS = 110  # that a reading takes in beside its evidence: the question twice, and the labels
 _WRITTEN_TOKENS = 90  # the plan, the quotes and a short answer
 _CONTEXT = 1500

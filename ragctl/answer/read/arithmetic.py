@@ -1,4 +1,4 @@
-"""Sums, comparisons and dates. The generator writes the calculation, and the result is put in for it."""
+"""Sums and dates. The generator writes the calculation, and the result is put in for it."""
 
 import ast
 import calendar
@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 from dateutil.relativedelta import relativedelta
 
+from ragctl.answer.check import exact
 from ragctl.text.dates import MONTHS, WEEKDAYS
 
 _UNITS = ("business day", "day", "week", "month", "year")
@@ -23,21 +24,18 @@ _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
 }
 _DATE = rf"(?:({'|'.join(WEEKDAYS)}) )?([0-9]{{1,2}}) ({'|'.join(MONTHS)})(?: ([0-9]{{4}}))?"
 _SHIFT = rf"{_DATE} ([-+]) ([0-9]{{1,4}}) ({'|'.join(_UNITS)})s?"
+_MONTH_SHIFT = rf"({'|'.join(MONTHS)}) ([-+]) ([0-9]{{1,3}}) months?"
 _SPAN = rf"{_DATE} - {_DATE}"
 _NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,6})?"
 _TERM = rf"\(?{_NUMBER}%?\)?"
 _SUM = rf"{_TERM}(?: [-+*/] {_TERM}){{1,7}}"
-_COMPARISON = rf"({_NUMBER}) ([<>]) ({_NUMBER})"
-CALCULATION = f"(?:{_SHIFT}|{_SPAN}|{_SUM}|{_COMPARISON})"
+CALCULATION = f"(?:{_SHIFT}|{_MONTH_SHIFT}|{_SPAN}|{_SUM})"
 
 
 def calculated(calculation: str, today: date) -> str | None:
     """None if it has no result, as with 30 February or a division by zero."""
-    if comparison := re.fullmatch(_COMPARISON, calculation):
-        lesser, greater = sorted(comparison.group(1, 3), key=Fraction)
-        if Fraction(lesser) == Fraction(greater):
-            return "no, they are equal"
-        return f"{'yes' if (comparison[1] == lesser) == (comparison[2] == '<') else 'no'}, {lesser} is less"
+    if shift := re.fullmatch(_MONTH_SHIFT, calculation):
+        return MONTHS[(MONTHS.index(shift[1]) + int(shift[2] + shift[3])) % len(MONTHS)]
     try:
         if shift := re.fullmatch(_SHIFT, calculation):
             *start, sign, amount, unit = shift.groups()
@@ -55,13 +53,15 @@ def calculated(calculation: str, today: date) -> str | None:
     return str(value) if value.denominator == 1 else f"{float(value):.{digits}f}".rstrip("0").rstrip(".")
 
 
-def rests_on(calculation: str, numbers: Set[str]) -> bool:
-    """Whether each operand is one of `numbers`, one of them as a percentage, or a constant of the calendar."""
-    return _operands(calculation) <= _forms(numbers) | _CONSTANTS
+def rests_on(calculation: str, text: str) -> bool:
+    """Whether each operand is a number of `text`, one of them as a percentage, or a constant of the calendar."""
+    return _operands(calculation) <= _forms(exact.numbers(text, loosely=True)) | _CONSTANTS
 
 
-def uses_any(calculation: str, numbers: Set[str]) -> bool:
-    return bool(_operands(calculation) & _forms(numbers))
+def draws_on(calculation: str, text: str) -> bool:
+    """Whether it has a number or a month of `text`."""
+    months = (month for month in MONTHS if month in calculation and month.lower() in text.lower())
+    return bool(_operands(calculation) & _forms(exact.numbers(text))) or any(months)
 
 
 def _operands(calculation: str) -> set[Fraction]:

@@ -1,76 +1,84 @@
-"""What the generator sets down before it answers: its quotes, whether they settle the question, and any sums."""
+"""What an answer is checked against: the sentences that were read, the one it points at, and code's calculations."""
 
-import re
-from datetime import date
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import replace
 
 from ragctl.answer.check import exact
+from ragctl.answer.check.statements import checked
+from ragctl.answer.check.support import Checker
+from ragctl.answer.evidence import showing
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import Reply
-from ragctl.answer.read import arithmetic
-from ragctl.runtime.generation.grammar import of_choice, of_pattern
+from ragctl.answer.inquiry import Inquiry
+from ragctl.answer.plan import ENGLISH, Plan, Task
+from ragctl.answer.read import calculating
+from ragctl.answer.read.calculating import Calculation
+from ragctl.runtime.generation.grammar import of_choice
 
-ROOM = 400  # tokens, for all of them
-_MOST_QUOTES, _QUOTE_TOKENS = 3, 100
-_MOST_CALCULATIONS, _CALCULATION_TOKENS = 2, 36
-_WITHIN_A_WORD = re.compile(r"[^\W\d]+\d\w*|\d+x\d+")  # as in IPv6 and 24x7
-_CALCULATION = of_pattern(f" {arithmetic.CALCULATION} =")
-
-
-class Calculation(NamedTuple):
-    expression: str
-    result: str
+_POINTING = "Quote the sentence of the document that your answer rests on."
+_QUOTE_TOKENS = 100
+ROOM = len(_POINTING) + _QUOTE_TOKENS + calculating.ROOM
 
 
-def quotes(reply: Reply, sentences: dict[str, Excerpt]) -> list[Excerpt]:
-    """Each is one of `sentences`. Once its first words tell which, the rest is forced, and costs one step."""
-    left, found = dict(sentences), list[Excerpt]()
-    while left and len(found) < _MOST_QUOTES and (not found or reply.odds(["Quote"], ["Found"]) > 0):
-        reply.add("Quote:")
-        written = reply.write(_QUOTE_TOKENS, of_choice([f" {text}\n" for text in left]))
-        if not written.endswith("\n"):
-            reply.add("\n")
-        begun = written.strip().rstrip("\ufffd")
-        meant = begun if begun in left else next((text for text in left if text.startswith(begun)), None)
-        if meant is None:  # a tokenizer that does not give back what it was given
-            break
-        found.append(left.pop(meant))
-    return found
+class Grounds:
+    def __init__(self, inquiry: Inquiry, reply: Reply, plan: Plan) -> None:
+        self.calculations: list[Calculation] = []
+        self._inquiry = inquiry
+        self._reply = reply
+        self._plan = plan
+        self._passages = [excerpt.passage for excerpt in inquiry.evidence]
+        self._sentences = showing.quotable(inquiry.evidence)
+
+    def checker(self, written: Sequence[str], late: Sequence[Excerpt]) -> Checker:
+        """Shared words tell what most statements rest on. Of a bare or a translated one, the generator is asked."""
+        checker = self._checker([]).knowing(late)
+        is_plain = (
+            checker.is_english and not checker.is_translated and self._plan.task is not Task.CALCULATION
+        )
+        supports = map(checker.support, written)
+        if not written or (is_plain and all(each.sources and not each.fault for each in supports)):
+            return checker
+        return self._checker(self._pointed_at()).knowing(late)
+
+    def calculate(self, written: Sequence[str], checker: Checker) -> Checker | None:
+        """Has code do the sums that `written` calls for. None if it comes to other results, and must be redone."""
+        has_stray = _has_stray_number(written, checker)
+        if self.calculations or not (has_stray or self._plan.task is Task.CALCULATION):
+            return checker
+        cited = [source for text in written for source in checker.support(text).sources]
+        rule = " ".join(dict.fromkeys(source.text for source in (*checker.quotes, *cited)))
+        with self._inquiry.timeline.stage("calculate"):
+            self.calculations = calculating.of(self._inquiry.question, rule, self._inquiry.generator)
+        checker = replace(checker, given=self._given)
+        is_at_odds = _has_stray_number(written, checker) or not self.is_used_in(" ".join(written))
+        return None if self.calculations and is_at_odds else checker
+
+    def is_used_in(self, answer: str) -> bool:
+        """Whether it has the numbers of the last result."""
+        return any(exact.numbers(last.result) <= exact.numbers(answer) for last in self.calculations[-1:])
+
+    @property
+    def _given(self) -> str:
+        return "\n".join([self._inquiry.question, *map(str, self.calculations)])
+
+    def _checker(self, quotes: Sequence[Excerpt]) -> Checker:
+        quoted, language = [quote.passage for quote in quotes], self._plan.language
+        theirs = showing.language_in(quoted) or showing.language_in(self._passages) or ENGLISH
+        sentences = list(self._sentences.values())
+        return Checker(sentences, quotes, self._given, language != theirs, is_english=language == ENGLISH)
+
+    def _pointed_at(self) -> list[Excerpt]:
+        """Once its first words tell which sentence it means, the rest is forced, and costs nothing."""
+        quoted = {f'{text}"': sentence for text, sentence in self._sentences.items()}
+        if not quoted:
+            return []
+        with self._inquiry.timeline.stage("point"), self._reply.aside(_POINTING):
+            self._reply.add('"')
+            begun = self._reply.write(_QUOTE_TOKENS, of_choice(quoted)).rstrip("\ufffd")
+        # None begins so if the tokenizer does not give back what it was given.
+        return [sentence for text, sentence in quoted.items() if text.startswith(begun)][:1]
 
 
-def found_odds(reply: Reply) -> float:
-    """That the excerpts settle the question. The reply goes on as if they did."""
-    reply.add("Found:")
-    odds = reply.odds([" yes"], [" no"])
-    reply.add(" yes\n")
-    return odds
-
-
-def calculations(
-    reply: Reply, question: str, quoted: str, known: str, *, at_least: int = 0
-) -> list[Calculation]:
-    """It writes each up to its equals sign. One with no result, or with a number from nowhere, is taken back.
-
-    It leans to calculating, and believes whatever comes out. So unless it is made to, it may only join a number of
-    the question to one of the quotes.
-    """
-    made: list[Calculation] = []
-    joined = [exact.numbers(_WITHIN_A_WORD.sub("", text)) for text in (question, quoted)]
-    while len(made) < _MOST_CALCULATIONS:
-        is_forced, start = len(made) < at_least, len(reply.transcript.tokens)
-        if not (is_forced or (all(joined) and reply.odds(["Calculate"], ["Answer"]) > 0)):
-            break
-        reply.add("Calculate:")
-        expression = reply.write(_CALCULATION_TOKENS, _CALCULATION).strip(" =")
-        result = arithmetic.calculated(expression, date.today())
-        is_to_the_point = is_forced or all(arithmetic.uses_any(expression, side) for side in joined)
-        if not (
-            result and is_to_the_point and arithmetic.rests_on(expression, exact.numbers(known, loosely=True))
-        ):
-            reply.transcript.rewind(start)
-            break
-        reply.add(f" {result}\n")
-        made.append(Calculation(expression, result))
-        known += f"\n{result}"
-        joined = [side | exact.numbers(result) for side in joined]
-    return made
+def _has_stray_number(written: Sequence[str], checker: Checker) -> bool:
+    checks = (checked(text, checker) for text in written)
+    return any(each.fault == "number" and not each.claim for each in checks)

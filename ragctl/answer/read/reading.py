@@ -1,4 +1,4 @@
-"""One reading: the evidence and the question go in, and the generator says whether they settle it."""
+"""One reading: the evidence and the question go in, with what the evidence points to."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,22 +8,18 @@ from ragctl.answer.evidence import hop, showing
 from ragctl.answer.evidence.widening import Evidence
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import ENGLISH, Plan
+from ragctl.answer.plan import Plan
 from ragctl.answer.prefetch.pipeline import LATE_TOKENS
-from ragctl.answer.prompts import prompt
 from ragctl.answer.question import Question
-from ragctl.answer.read import answering, grounds
+from ragctl.answer.read import briefing, grounds, signs
 from ragctl.answer.read.answering import Answering, Read
 from ragctl.contract.errors import UnreachableError
 from ragctl.contract.events import Stream
 from ragctl.contract.passages import Passage
 from ragctl.contract.requests import Retrieval
-from ragctl.contract.results import RetrievalRecord, Route
+from ragctl.contract.results import RetrievalRecord
 from ragctl.host.interruptible import result_of
 
-READING = prompt(__package__, "prompt.txt")
-
-_HOPELESS = 0.5  # log-odds that the answer is there; below them it goes on to say that it is not
 _LINKED_TOKENS = 300
 
 
@@ -32,23 +28,15 @@ def reading(
 ) -> Stream[Decision]:
     request, generator = inquiry.request, inquiry.generator
     inquiry.evidence = list(map(showing.whole, evidence.passages))
-    # Without the gist in English, it doubts that English text settles a question in another language.
-    gist = f"({'; '.join(plan.searches)}) " if plan.language != ENGLISH and plan.searches else ""
-    shown, asked = showing.shown(inquiry.evidence), f"\nQuestion: {gist}{' '.join(inquiry.question.split())}"
+    shown, asked = showing.shown(inquiry.evidence), briefing.message(inquiry.question, plan)
     may_come_late = request.interval is not None or request.staleness is not None
     room = generator.count(shown + asked) + _LINKED_TOKENS + LATE_TOKENS * may_come_late
-    with generator.replying(READING, room + grounds.ROOM + answering.ROOM + request.max_tokens) as reply:
+    with generator.replying(briefing.READING, room + grounds.ROOM + signs.ROOM + request.max_tokens) as reply:
         with inquiry.timeline.stage("read"):
             reply.add(shown)
             if request.retrieval is not Retrieval.ONCE and request.hops > 1:
                 _add_what_it_points_to(inquiry, question, hits, reply)
-            evidence_end = len(reply.transcript.tokens)
-            reply.add(asked)
-            reply.begin()
-            quotes = grounds.quotes(reply, showing.quotable(inquiry.evidence))
-        if not quotes or (found := grounds.found_odds(reply)) < _HOPELESS:
-            return Decision.not_found([], "The passages that were read do not say.", Route.READ)
-        read = Read(question, plan.language, hits, evidence.cut, evidence_end, quotes, found)
+        read = Read(question, plan, hits, evidence.cut, len(reply.transcript.tokens))
         return (yield from Answering(inquiry, reply, read).stream())
 
 

@@ -32,13 +32,16 @@ def read(
         yield Interim(f"Reading. The nearest passages: {_places(nearest)}")
     with timeline.stage("plan"):
         plan = planned(inquiry.question, generator)
+    if plan.task is Task.EXPLANATION and gatherer.question.is_yes_or_no:  # it misses one in four
+        plan = plan._replace(task=Task.WHETHER)
     for search in plan.searches:
         tools.guard.admit(search)
     found = searched(gatherer.question.text, plan, tools.documents, generator, timeline)
     searches = [hits for hits in found.values() if hits]
 
     is_of_documents = (
-        plan.task is not Task.ANSWER and (inquiry.request.min_confidence or 0) <= choosing.CONFIDENCE
+        plan.task in (Task.SUMMARY, Task.CHANGES)
+        and (inquiry.request.min_confidence or 0) <= choosing.CONFIDENCE
     )
     if is_of_documents and (documents := choosing.meant(inquiry, plan, searches)):
         whole = summary.of_named if plan.task is Task.SUMMARY else changes.between

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -21,10 +21,19 @@ CHAT_FILES = ("tokenizer_config.json", "chat_template.jinja")
 
 # The template is rendered around these private-use characters, and then cut where they landed.
 _SYSTEM, _USER, _ANSWER = "\ue000", "\ue001", "\ue002"
-_NEXT = "\ue004"
+_NEXT, _DOCUMENT = "\ue004", "\ue005"
 _BEFORE = "\ue003"  # stands for earlier text, and merges with nothing
 # Some templates print the date. A moving one would change the prefix, and so the answers, every day.
 _TEMPLATE_DATE = date(2025, 1, 1)
+_CONTROLS = {"length": "short"}  # Granite's; other templates ignore them
+
+
+class Frame(NamedTuple):
+    """The tokens around the documents and the user's message."""
+
+    opening: list[int]
+    between: list[int]
+    closing: list[int]  # up to where the answer starts
 
 
 class ChatTokenizer:
@@ -72,6 +81,23 @@ class ChatTokenizer:
             tokens += self.encode(answer, after=tokens) + self.next_turn
         return tokens, self._continuing(markup, after)
 
+    def frame_with_documents(self, system: str) -> Frame:
+        """A model that was trained with a place for documents reads better there. Others get them in the message."""
+        documents = [{"doc_id": "1", "title": "", "text": _DOCUMENT}]
+        try:
+            layout = self._render(
+                ("system", _SYSTEM), ("user", _USER), documents=documents, controls=_CONTROLS
+            )
+        except TemplateError:
+            layout = ""
+        if re.findall(marks := f"[{_SYSTEM}{_DOCUMENT}{_USER}]", layout) != [_SYSTEM, _DOCUMENT, _USER]:
+            opening, closing = self.frame(system)
+            return Frame(opening, self.encode("\n"), closing)
+        markup, (first, *later) = self._tokenizer.encode_markup, re.split(marks, layout)
+        to_documents, between, closing = (self._continuing(markup, piece) for piece in later)
+        opening = markup(first)
+        return Frame(opening + self.encode(system, after=opening) + to_documents, between, closing)
+
     @property
     def next_turn(self) -> list[int]:
         """The tokens between an answer and the user's next message."""
@@ -102,13 +128,10 @@ class ChatTokenizer:
         closing = re.match(r"\s*(<[^\s>]+>)", rendered.partition(_ANSWER)[2])
         return self._tokenizer.token_id(closing[1]) if closing else None
 
-    def _render(self, *turns: tuple[str, str], prompt: bool = True) -> str:
+    def _render(self, *turns: tuple[str, str], prompt: bool = True, **extras: object) -> str:
         messages = [{"role": role, "content": content} for role, content in turns]
-        return str(
-            self._template.render(
-                messages=messages, add_generation_prompt=prompt, enable_thinking=False, **self._named_tokens
-            )
-        )
+        fixed = {"add_generation_prompt": prompt, "enable_thinking": False, **self._named_tokens}
+        return str(self._template.render(messages=messages, **fixed, **extras))
 
 
 def _read_template(model: Model) -> tuple[Any, dict[str, str]]:

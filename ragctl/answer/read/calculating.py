@@ -1,0 +1,47 @@
+"""Applies a rule to the asker's numbers. The generator writes each calculation, and code supplies its result."""
+
+from datetime import date
+from typing import NamedTuple
+
+from ragctl.answer.generator import Generator
+from ragctl.answer.prompts import prompt
+from ragctl.answer.read import arithmetic
+from ragctl.runtime.generation.grammar import of_pattern
+
+CALCULATING = prompt(__package__, "calculating.txt")
+ROOM = 200  # tokens, for all of them with their results
+
+_MOST, _TOKENS = 3, 40
+_CALCULATION = of_pattern(f"{arithmetic.CALCULATION} =")
+
+
+class Calculation(NamedTuple):
+    expression: str
+    result: str
+
+    def __str__(self) -> str:
+        return f"{self.expression} = {self.result}"
+
+
+def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
+    """They end at one that has no result, or a number from nowhere. The first has one of the asker's.
+
+    The generator is not shown its own answer, for it would write whatever sum comes to that.
+    """
+    made: list[Calculation] = []
+    known = message = f"Rule: {rule}\nQuestion: {question}"
+    with generator.replying(CALCULATING, generator.count(message) + ROOM) as reply:
+        reply.add(message)
+        reply.begin()
+        while len(made) < _MOST:
+            expression = reply.write(_TOKENS, _CALCULATION).strip(" =")
+            result = arithmetic.calculated(expression, date.today())
+            is_theirs = made or arithmetic.draws_on(expression, question)
+            if not (result and is_theirs and arithmetic.rests_on(expression, known)):
+                break
+            made.append(Calculation(expression, result))
+            known += f"\n{result}"
+            reply.add(f" {result}")
+            if reply.write(1) != "\n":
+                break
+    return made

@@ -1,0 +1,35 @@
+"""The signs that a read answer is right, from which its confidence is fitted."""
+
+from collections.abc import Sequence
+
+from ragctl.answer.check.exact import numbers
+from ragctl.answer.confidence import Features, bounded
+from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.generator import ASIDE_TOKENS, Reply
+from ragctl.answer.prefetch.pipeline import Sentence
+from ragctl.answer.read.grounds import Grounds
+
+_SECOND_THOUGHTS = {
+    "given": "Does your reply give what was asked for?",
+    "stated": "Does the document itself state this, about exactly what was asked?",
+}
+ROOM = ASIDE_TOKENS + max(map(len, _SECOND_THOUGHTS.values()))
+_DENIED = -5.0  # the sum of their log-odds
+
+
+def of(
+    reply: Reply, question: str, opening: Sequence[Sentence], sources: Sequence[Excerpt], grounds: Grounds
+) -> Features:
+    is_calculated = grounds.is_used_in("".join(sentence.text for sentence in opening))
+    cited = " ".join(source.passage.labelled for source in sources)
+    return {
+        **{name: bounded(reply.yes_odds(thought)) for name, thought in _SECOND_THOUGHTS.items()},
+        "opening": opening[0].tokens[0].log_prob,  # often its yes or no
+        # The asker's own numbers were put to a rule, and not by code.
+        "own_case": float(bool(numbers(question) - numbers(cited)) and not is_calculated),
+    }
+
+
+def is_a_decline(signs: Features) -> bool:
+    """Whether the reply says, in whatever words and language, that the documents do not answer."""
+    return sum(signs[name] for name in _SECOND_THOUGHTS) < _DENIED
