@@ -71,6 +71,13 @@ def test_a_verdict_that_rests_on_a_lost_negation_is_not_shown(read_of, script):
     ).abstained
 
 
+@pytest.mark.parametrize(("verdict", "is_shown"), [("No", True), ("Yes", False)])
+def test_a_verdict_must_agree_with_its_own_reason(verdict, is_shown, read_of, script):
+    script.says = f"{verdict}, passwords do not expire."
+    result = read_of({"a.txt": "Passwords do not expire."}, "Do passwords expire?")
+    assert result.abstained != is_shown
+
+
 def test_a_later_sentence_that_fails_is_left_out(pump, script, rag):
     script.says = "Store the pump in a dry room. It is guarded by Zeus. Drain it before the first frost."
     result = rag.ask("How should I store the pump?", effort="read")

@@ -49,6 +49,11 @@ def test_min_confidence_moves_the_threshold_both_ways(pump, script, cli, rag):
     assert rag.ask(f"{PRESSURE} (the KP-400)", min_confidence=0).abstained
 
 
+def test_a_read_answer_needs_more_confidence_than_a_quick_one(pump, script, rag):
+    script.confidence = script.read_confidence = 0.55
+    assert [rag.ask(PRESSURE, effort=effort).abstained for effort in ("quick", "read")] == [False, True]
+
+
 @pytest.mark.parametrize("value", ["-0.1", "80", "nan"])
 def test_a_confidence_outside_0_to_1_is_refused(value, cli, rag):
     assert cli("ask", PRESSURE, "--min-confidence", value, "--json").json["error"]["code"] == "bad_option"

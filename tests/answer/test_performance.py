@@ -59,8 +59,8 @@ def test_the_budget_buys_evidence_and_with_none_no_timing_has_a_say():
     def tokens(**options):
         return [evidence_tokens(AskRequest("Why?", **options), machine(prefill=n), 1) for n in (0.25, 1, 40)]
 
-    assert tokens(budget=30) == [750, 250, 0]
-    assert (tokens(), tokens(budget=1, context_tokens=99)) == ([750] * 3, [99] * 3)
+    assert tokens(budget=30) == [1000, 250, 0]
+    assert (tokens(), tokens(budget=1, context_tokens=99)) == ([1000] * 3, [99] * 3)
 
 
 def test_explicit_flags_make_the_plan_independent_of_the_fit():

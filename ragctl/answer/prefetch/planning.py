@@ -11,8 +11,8 @@ from ragctl.contract.requests import AskRequest, Retrieval
 _EFFORTS = (Effort(32, 2), Effort(64, 3), Effort(128, 5), Effort(256, 8), Effort(512, 12))
 _INTERVALS = (32, 48, 64, 96)
 EVIDENCE_TOKENS = (250, 500, 750, 1000)
-_OTHER_TOKENS = 110  # that a reading takes in beside its evidence: the question twice, and the labels
-_WRITTEN_TOKENS = 90  # the plan, the quotes and a short answer
+_OTHER_TOKENS = 110  # that a reading takes in beside its evidence: the question twice, and two asides
+_WRITTEN_TOKENS = 90  # the plan and a short answer
 _CONTEXT = 1500
 _HEADROOM = 0.75  # of the time that a retrieval has to hide in
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ragctl.answer.check.conflicts import disagreeing
 from ragctl.answer.check.statements import Checked, checked
 from ragctl.answer.check.support import Checker
-from ragctl.answer.decision import Claim, Decision, Draft
+from ragctl.answer.decision import READ_MIN_CONFIDENCE, Claim, Decision, Draft
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
@@ -51,7 +51,7 @@ class Answering:
         self._inquiry = inquiry
         self._reply = reply
         self._read = read
-        self._threshold = inquiry.threshold(inquiry.tools.reading_calibration)
+        self._threshold = inquiry.threshold(inquiry.tools.reading_calibration, READ_MIN_CONFIDENCE)
         self._grounds = Grounds(inquiry, reply, read.plan)
 
     def stream(self) -> Stream[Decision]:
@@ -98,11 +98,14 @@ class Answering:
         checks = [checked(sentence.text, checker) for sentence in opening]
         claims = tuple(each.claim for each in checks if each.claim)
         sources = tuple(dict.fromkeys(source for claim in claims for source in claim.sources))
+        text = "".join(sentence.text for sentence in opening).strip()
         with inquiry.timeline.stage("verify"):
-            features = signs.of(self._reply, inquiry.question, opening, sources, self._grounds)
+            is_calculated = self._grounds.is_used_in(text)
+            features = signs.of(self._reply, inquiry.question, sources, is_calculated=is_calculated)
         if signs.is_a_decline(features):
             return Decision.not_found([], _NOT_SAID, Route.READ)
-        if not (checks[0].claim and sources):
+        is_sound = checks[0].claim and sources
+        if not is_sound or signs.contradicts_itself(inquiry.question, text, inquiry.tools.judging):
             return Decision([], reason=_UNSUPPORTED, route=Route.READ)
         draft = Draft(Route.READ, sources, features, claims=claims)
         confidence = draft.confidence(inquiry.tools.reading_calibration)

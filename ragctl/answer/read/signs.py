@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from ragctl.answer.check.exact import numbers
+from ragctl.answer.check.support import VERDICT
 from ragctl.answer.confidence import Features, bounded
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import ASIDE_TOKENS, Reply
-from ragctl.answer.prefetch.pipeline import Sentence
-from ragctl.answer.read.grounds import Grounds
+from ragctl.answer.judging import Judging
 
 _SECOND_THOUGHTS = {
     "given": "Does your reply give what was asked for?",
@@ -17,14 +17,10 @@ ROOM = ASIDE_TOKENS + max(map(len, _SECOND_THOUGHTS.values()))
 _DENIED = -5.0  # the sum of their log-odds
 
 
-def of(
-    reply: Reply, question: str, opening: Sequence[Sentence], sources: Sequence[Excerpt], grounds: Grounds
-) -> Features:
-    is_calculated = grounds.is_used_in("".join(sentence.text for sentence in opening))
+def of(reply: Reply, question: str, sources: Sequence[Excerpt], *, is_calculated: bool) -> Features:
     cited = " ".join(source.passage.labelled for source in sources)
     return {
         **{name: bounded(reply.yes_odds(thought)) for name, thought in _SECOND_THOUGHTS.items()},
-        "opening": opening[0].tokens[0].log_prob,  # often its yes or no
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(cited)) and not is_calculated),
     }
@@ -33,3 +29,11 @@ def of(
 def is_a_decline(signs: Features) -> bool:
     """Whether the reply says, in whatever words and language, that the documents do not answer."""
     return sum(signs[name] for name in _SECOND_THOUGHTS) < _DENIED
+
+
+def contradicts_itself(question: str, answer: str, judging: Judging) -> bool:
+    """Whether its reason says the opposite of its yes or no, which the generator writes before it has a reason."""
+    if not (verdict := VERDICT.match(answer)):
+        return False
+    (odds,) = judging.yes_odds(question, [answer[verdict.end() :]])
+    return odds < 0 if verdict[1].lower() == "yes" else odds > 0

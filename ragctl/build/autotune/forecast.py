@@ -13,7 +13,7 @@ from ragctl.models import CATALOGUE, Kernel
 from ragctl.models.catalogue import Size
 
 # A read answer, with a warm server.
-_PROMPT_TOKENS, _STEPS = 750, 50
+_PROMPT_TOKENS, _STEPS = 1000, 50
 _BEARABLE_SECONDS = 60
 _SEARCH_AND_JUDGE = 9e10  # weights met, token by token, in the default reranker and judge
 _OVERHEAD = 1.6  # of a whole model over its products alone
