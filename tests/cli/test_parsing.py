@@ -14,7 +14,8 @@ def parsed(name, arguments):
         values = command.make_context(name, list(arguments)).params
     except typer.TyperException as error:
         return error.format_message()
-    return repr({key: list(value) if isinstance(value, tuple) else value for key, value in values.items()})
+    # A list that is left out is empty before typer 0.31 and None since. The commands take either.
+    return repr({k: list(v) or None if isinstance(v, list | tuple) else v for k, v in values.items()})
 
 
 @pytest.mark.parametrize("name", app._SCRIPTED)
