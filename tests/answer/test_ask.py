@@ -129,6 +129,13 @@ def test_a_question_that_wants_a_calculation_gets_one_though_the_answer_shirks_i
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").answer == script.says_after_calculating
 
 
+def test_a_sum_rests_on_the_rule_whose_number_the_answer_took(read_of, script):
+    files = {"a.md": "Full-time staff get 27 days of holiday a year. Apprentices get 22 days."}
+    script.says = "Apprentices have 22 days of holiday a year, and so 18 are left."
+    script.points_at, script.calculates = "Apprentices get 22 days.", ["27 - 9"]
+    assert read_of(files, "I am an apprentice and took 9 days of holiday. What is left?").abstained
+
+
 def test_a_sum_may_take_several_steps(read_of, script):
     script.calculates, script.says = ["20 - 6", "14 / 2"], "You have 7 days of leave left."
     assert read_of(LEAVE, "I took 6 days of leave. What is half the rest?").answer == script.says

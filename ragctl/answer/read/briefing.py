@@ -17,11 +17,12 @@ _FORMS = {
     Task.WHETHER: "Begin with Yes or No, and give the reason in one sentence.",
     Task.FACT: "Answer in one sentence.",
     Task.CALCULATION: "Work it out, and end with the result. Be brief.",
-    Task.STEPS: "Give every step briefly, and any warning.",
+    Task.STEPS: "Give every step exactly, and any warning that comes before or after them.",
     Task.LIST: "Name all of them.",
     Task.EXPLANATION: "Answer in three sentences, with the specific details.",
 }
-_ANY_FORM, _IN_PARTS = "Answer briefly.", "Answer each part of the question, briefly."
+_ANY_FORM = "Answer briefly."
+_IN_PARTS = "Answer each part of the question, briefly. Give the facts before any conclusion."
 
 
 def message(question: str, plan: Plan, calculations: Sequence[Calculation] = ()) -> str:

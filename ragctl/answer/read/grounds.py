@@ -46,7 +46,10 @@ class Grounds:
         if self.calculations or not (has_stray or self._plan.task is Task.CALCULATION):
             return checker
         cited = [source for text in written for source in checker.support(text).sources]
-        rule = " ".join(dict.fromkeys(source.text for source in (*checker.quotes, *cited)))
+        # A rule for someone else, cited for its words, would lend the sum its number.
+        taken = exact.numbers(" ".join(written)) - exact.numbers(self._inquiry.question)
+        drawn_on = [source for source in cited if exact.numbers(source.text) & taken] or cited
+        rule = " ".join(dict.fromkeys(source.text for source in (*checker.quotes, *drawn_on)))
         with self._inquiry.timeline.stage("calculate"):
             self.calculations = calculating.of(self._inquiry.question, rule, self._inquiry.generator)
         checker = replace(checker, given=self._given)
