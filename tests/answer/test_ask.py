@@ -84,6 +84,12 @@ def test_a_later_sentence_that_fails_is_left_out(pump, script, rag):
     assert result.answer == "Store the pump in a dry room. Drain it before the first frost."
 
 
+def test_a_procedure_that_lost_a_sentence_to_the_check_says_so(pump, script, rag):
+    script.plan = {"task": "steps"}
+    script.says = "Store the pump in a dry room. Ask Zeus to unplug it. Drain it before the first frost."
+    assert rag.ask("How do I store the pump?", effort="read").answer.endswith("the source has more.)")
+
+
 def test_steps_share_one_source_and_one_that_fails_is_quoted(pump, script, rag):
     script.says = STEPS.replace("with water", "with 5 litres of water")
     result = rag.ask("How do I prime the pump?", effort="read")

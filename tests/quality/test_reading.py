@@ -19,8 +19,8 @@ pytestmark = [
 ]
 
 SET = Path(__file__).with_name("reading")
-BASELINE = {Verdict.RIGHT: 10, Verdict.RIGHTLY_DECLINED: 3, Verdict.WRONG: 1}  # of 16, 4 and 20
-MARGIN = 2  # int8 arithmetic differs between CPUs, which can tip a close decision
+BASELINE = {Verdict.RIGHT: 13, Verdict.RIGHTLY_DECLINED: 4, Verdict.WRONG: 0}  # of 16, 4 and 20
+MARGIN = 3  # int8 arithmetic differs between CPUs, which can tip a close decision
 
 
 @pytest.fixture(scope="module")

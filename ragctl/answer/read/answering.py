@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from ragctl.answer.check.conflicts import disagreeing
 from ragctl.answer.check.statements import Checked, checked
-from ragctl.answer.check.support import Checker
 from ragctl.answer.decision import READ_MIN_CONFIDENCE, Claim, Decision, Draft
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generator import Reply
@@ -67,16 +66,16 @@ class Answering:
         with closing(pipeline.sentences(tokens)) as written:
             sentences = _finished(written, reply)
             ends_with_the_result = self._read.plan.task is Task.CALCULATION
-            opening = list(sentences if ends_with_the_result else _opening(sentences))
-            texts = [sentence.text for sentence in opening]
+            texts = [each.text for each in (sentences if ends_with_the_result else _opening(sentences))]
             checker = grounds.calculate(texts, grounds.checker(texts, pipeline.let_in))
             if checker is None:
                 return None
-            decision = self._judged(opening, checker)
+            checks = [checked(text, checker) for text in texts]
+            decision = self._judged("".join(texts).strip(), checks)
             if draft := decision.accepted(self._threshold):
                 checker = replace(checker, quotes=checker.quotes or draft.excerpts[:1])
                 later = (checked(each.text, checker.knowing(pipeline.let_in)) for each in sentences)
-                yield from self._say(draft.claims, later)
+                yield from self._say(chain(checks, later))
         inquiry.is_cut_short = reply.transcript.was_cut_short
         inquiry.evidence += pipeline.let_in
         inquiry.retrievals += pipeline.retrievals
@@ -90,15 +89,13 @@ class Answering:
         reply.add(briefing.message(self._inquiry.question, self._read.plan, self._grounds.calculations))
         reply.begin()
 
-    def _judged(self, opening: Sequence[Sentence], checker: Checker) -> Decision:
+    def _judged(self, text: str, checks: Sequence[Checked]) -> Decision:
         inquiry = self._inquiry
-        if not opening:
+        if not checks:
             has_run_out = self._reply.transcript.was_cut_short
             return Decision([], reason=_NO_ROOM if has_run_out else _UNSUPPORTED, route=Route.READ)
-        checks = [checked(sentence.text, checker) for sentence in opening]
         claims = tuple(each.claim for each in checks if each.claim)
         sources = tuple(dict.fromkeys(source for claim in claims for source in claim.sources))
-        text = "".join(sentence.text for sentence in opening).strip()
         with inquiry.timeline.stage("verify"):
             is_calculated = self._grounds.is_used_in(text)
             features = signs.of(self._reply, inquiry.question, sources, is_calculated=is_calculated)
@@ -113,13 +110,16 @@ class Answering:
         decision = Decision([], confidence, draft, conflicts=conflicts, route=Route.READ)
         return replace(decision, reason=decision.doubt(self._threshold))
 
-    def _say(self, opening: Sequence[Claim], later: Iterator[Checked]) -> Stream[None]:
-        said = []
-        for claim in chain(opening, filter(None, (each.claim for each in later))):
-            said.append(claim)
-            yield from self._inquiry.say([claim])
+    def _say(self, checks: Iterator[Checked]) -> Stream[None]:
+        said, has_a_hole = list[Claim](), False
+        for claim, _ in checks:
+            has_a_hole |= not claim and self._read.plan.task is Task.STEPS
+            if claim:
+                said.append(claim)
+                yield from self._inquiry.say([claim])
         listed = {source.passage.key for claim in said if is_item(claim.text) for source in claim.sources}
-        if self._reply.transcript.was_cut_short or any(passage.key in listed for passage in self._read.cut):
+        runs_on = any(passage.key in listed for passage in self._read.cut)
+        if self._reply.transcript.was_cut_short or has_a_hole or runs_on:
             yield from self._inquiry.say([_CUT_SHORT])
 
     def _pipeline(self) -> Pipeline:
