@@ -19,7 +19,6 @@ _FORMS = {
     Task.CALCULATION: "Work it out, and end with the result. Be brief.",
     Task.STEPS: "Give every step exactly, and any warning that comes before or after them.",
     Task.LIST: "Name all of them.",
-    Task.EXPLANATION: "Answer in three sentences, with the specific details.",
 }
 _ANY_FORM = "Answer briefly."
 _IN_PARTS = "Answer each part of the question, briefly. Give the facts before any conclusion."
