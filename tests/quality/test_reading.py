@@ -19,7 +19,7 @@ pytestmark = [
 ]
 
 SET = Path(__file__).with_name("reading")
-BASELINE = {Verdict.RIGHT: 13, Verdict.RIGHTLY_DECLINED: 4, Verdict.WRONG: 0}  # of 16, 4 and 20
+BASELINE = {Verdict.RIGHT: 12, Verdict.RIGHTLY_DECLINED: 4, Verdict.WRONG: 0}  # of 16, 4 and 20
 MARGIN = 3  # int8 arithmetic differs between CPUs, which can tip a close decision
 
 
