@@ -10,8 +10,9 @@ from ragctl.answer.evidence.gather import Candidate
 from ragctl.contract.results import Decline, Route
 
 MIN_CONFIDENCE = 0.5
-READ_MIN_CONFIDENCE = 0.7  # below it, nearly as many read answers are wrong as right
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
+READ_MIN_CONFIDENCE = 0.7  # below it, nearly as many read answers are wrong as right
+BORROWED_READ_MIN_CONFIDENCE = 0.75
 
 
 class Claim(NamedTuple):

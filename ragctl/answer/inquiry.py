@@ -45,10 +45,15 @@ class Inquiry:
     def has_answered(self) -> bool:
         return bool(self._composer.statements)
 
-    def threshold(self, calibration: Calibration, usual: float = MIN_CONFIDENCE) -> float:
+    def threshold(
+        self,
+        calibration: Calibration,
+        usual: float = MIN_CONFIDENCE,
+        borrowed: float = BORROWED_MIN_CONFIDENCE,
+    ) -> float:
         if self.request.min_confidence is not None:
             return self.request.min_confidence
-        return BORROWED_MIN_CONFIDENCE if calibration.is_borrowed else usual
+        return borrowed if calibration.is_borrowed else usual
 
     def say(self, claims: Iterable[Claim]) -> Iterator[Statement]:
         return map(self._composer.claim, claims)
