@@ -25,7 +25,7 @@ _OBJECT_TOKENS = 160
 
 
 class Reply:
-    """The generator's turn. The caller says its labels, and the generator fills them in."""
+    """A message to the generator, its reply, and any questions about that reply."""
 
     def __init__(self, chat: ChatTokenizer, transcript: Transcript, frame: Frame) -> None:
         self.chat = chat

@@ -42,8 +42,8 @@ class Grounds:
 
     def calculate(self, written: Sequence[str], checker: Checker) -> Checker | None:
         """Has code do the sums that `written` calls for. None if it comes to other results, and must be redone."""
-        has_stray = _has_stray_number(written, checker)
-        if self.calculations or not (has_stray or self._plan.task is Task.CALCULATION):
+        is_wanted = self._plan.task is Task.CALCULATION
+        if self.calculations or not (is_wanted or _has_stray_number(written, checker)):
             return checker
         cited = [source for text in written for source in checker.support(text).sources]
         # A rule for someone else, cited for its words, would lend the sum its number.
