@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         IndexedFile,
         OriginalResult,
         PassageResult,
+        RowsResult,
     )
     from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
     from ragctl.contract.events import Notice, Progress, drain
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
         PublishRequest,
         QueryRequest,
         Retrieval,
+        RowsRequest,
         StatusRequest,
         SummarizeRequest,
         Turn,
@@ -39,6 +41,7 @@ if TYPE_CHECKING:
     from ragctl.contract.results import (
         AskResult,
         Citation,
+        ComputedTable,
         FileStatus,
         Hit,
         IndexResult,
@@ -64,6 +67,7 @@ __all__ = [
     "Collection",
     "CollectionsRequest",
     "CollectionsResult",
+    "ComputedTable",
     "Effort",
     "Entry",
     "FileStatus",
@@ -92,6 +96,8 @@ __all__ = [
     "RagctlError",
     "RefusedError",
     "Retrieval",
+    "RowsRequest",
+    "RowsResult",
     "Statement",
     "StatusRequest",
     "SummarizeRequest",

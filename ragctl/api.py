@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any, Self, cast, overload
 
 from ragctl.config import StrPath, load_settings
-from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult
+from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult, RowsResult
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Event, Stream, drain
 from ragctl.contract.requests import (
@@ -23,6 +23,7 @@ from ragctl.contract.requests import (
     PublishRequest,
     QueryRequest,
     Request,
+    RowsRequest,
     StatusRequest,
     SummarizeRequest,
     Turn,
@@ -193,6 +194,10 @@ class Ragctl:
         """The entry that a citation's or a hit's `id` names, and `around` more on either side."""
         return drain(self.stream(PassageRequest(id, collection, around)))
 
+    def rows(self, id: str, *, collection: str | None = None) -> RowsResult:
+        """The table that an `id` of an answer's `table.used` names."""
+        return drain(self.stream(RowsRequest(id, collection)))
+
     def original(self, id: str, *, collection: str | None = None) -> OriginalResult:
         """Where the file with this `file_id` is, provided that it may be handed out as it is."""
         return drain(self.stream(OriginalRequest(id, collection)))
@@ -229,6 +234,8 @@ class Ragctl:
     def stream(self, request: CollectionsRequest) -> Stream[CollectionsResult]: ...
     @overload
     def stream(self, request: PassageRequest) -> Stream[PassageResult]: ...
+    @overload
+    def stream(self, request: RowsRequest) -> Stream[RowsResult]: ...
     @overload
     def stream(self, request: OriginalRequest) -> Stream[OriginalResult]: ...
     def stream(self, request: Request, cancelled: threading.Event | None = None) -> Stream[Any]:

@@ -46,6 +46,7 @@ _GROUNDS = (
     "nearest",
     "route",
     "reason_code",
+    "table",
 )
 
 

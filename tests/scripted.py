@@ -14,6 +14,7 @@ from ragctl.answer.judging import Assessment, WithJudge
 from ragctl.answer.plan import FOLLOWING_UP, PLANNING
 from ragctl.answer.read.briefing import READING
 from ragctl.answer.read.calculating import CALCULATING
+from ragctl.answer.tables import writing
 from ragctl.runtime.generation.engine import BaseDecoder
 from ragctl.runtime.generation.genai_config import read_genai_config
 from ragctl.service import asking
@@ -56,6 +57,7 @@ class Script:
         self.rewrites = None  # a follow-up, as a text or a function; by default it stands alone
         self.picks = []  # the names of documents
         self.translates = ""
+        self.queries = ""  # its SQL; with none, it would rather read a table
         self.read_confidence = 0.9
         self.on_step = lambda tokens_written: None  # of the answer
         self.decoders = []
@@ -131,6 +133,10 @@ class Script:
         elif CHOOSING.instructions in instructions:
             listed = re.findall(r"^(\d+)\. (.*?): ", message, re.MULTILINE)
             text = json.dumps({"documents": [int(n) for n, name in listed if name in self.picks]})
+        elif writing.CHOOSING.instructions in instructions:
+            text = "query" if self.queries else "read"
+        elif writing.WRITING.instructions in instructions:
+            text = f"{self.queries};"
         elif SUMMARISING.instructions in instructions:
             text = self.says
         else:
@@ -169,7 +175,7 @@ class ScriptedCalibration(Calibration):
     script: Script
 
     def probability(self, decision, features):
-        if decision == "read":
+        if decision in ("read", "table"):
             return self.script.read_confidence
         if decision == "brevity":
             return 0.99 if features["span"] > -1 else 0.01

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from ragctl.answer import plan, tables
+from ragctl.answer import plan
 from ragctl.answer.decision import Decision
 from ragctl.answer.evidence.gather import Candidate, Gatherer, weighed
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.prefetch.planning import evidence_tokens
 from ragctl.answer.quick import entry, quoting
 from ragctl.answer.read.route import read
+from ragctl.answer.tables.route import TableRoute
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import Effort
-from ragctl.contract.results import AskResult, RetrievalRecord
+from ragctl.contract.results import AskResult, RetrievalRecord, Route
 
 
 def ask(inquiry: Inquiry) -> Stream[AskResult]:
@@ -63,19 +64,30 @@ def _without_reading(
     """A table's decision or the quick route's. None leaves the question to the generator."""
     request, tools = inquiry.request, inquiry.tools
     must_read = can_read and request.effort == Effort.READ
-    computed, candidates = tables.decide(gatherer, candidates, only_many_rows=must_read)
-    if (settled := computed or entry.naming_the_unknown(gatherer, candidates)) or must_read:
+    tables = TableRoute(inquiry, gatherer.question.text, candidates)
+    if settled := (not must_read and tables.plain()) or entry.naming_the_unknown(gatherer, candidates):
         return settled
-    quick = entry.decide(gatherer, candidates)
-    if entry.is_sure(quick, inquiry.threshold(tools.calibration)):
+    quick = (
+        None
+        if must_read
+        else tables.unread()
+        if tables.forbids_quoting
+        else entry.decide(gatherer, candidates)
+    )
+    if quick and entry.is_sure(quick, inquiry.threshold(tools.calibration)):
         return quick
-    if tools.generator and not can_read:
+    if can_read:
+        return (yield from tables.generated())
+    if tools.generator:
         yield Notice(f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer.")
-    return None if can_read else quick
+    return quick
 
 
 def _quoted(inquiry: Inquiry, decision: Decision) -> Stream[Decision]:
-    threshold = inquiry.threshold(inquiry.tools.calibration)
+    tools = inquiry.tools
+    threshold = inquiry.threshold(
+        tools.reading_calibration if decision.route is Route.TABLE else tools.calibration
+    )
     if draft := decision.accepted(threshold):
         yield from inquiry.say(quoting.quoted(draft, decision.bridge, bare=inquiry.request.extractive))
     return replace(decision, reason=decision.reason or decision.doubt(threshold))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ragctl.answer.confidence import Calibration, Features
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.gather import Candidate
-from ragctl.contract.results import Decline, Route
+from ragctl.contract.results import ComputedTable, Decline, Route
 
 MIN_CONFIDENCE = 0.5
 BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
@@ -33,6 +33,7 @@ class Draft:
     span: str = ""  # the few words that are the answer, if the judge is sure of them
     premise: float = 1.0  # the probability of what its fit takes for granted
     claims: tuple[Claim, ...] = ()  # if there are any, they are the answer as they stand
+    table: ComputedTable | None = None
 
     def confidence(self, calibration: Calibration) -> float:
         return self.premise * calibration.probability(self.kind, self.features)

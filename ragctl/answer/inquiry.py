@@ -14,8 +14,9 @@ from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.tools import Documents, Tools
 from ragctl.contract.passages import Effort
 from ragctl.contract.requests import AskRequest
-from ragctl.contract.results import AskResult, RetrievalRecord, Statement, Usage
+from ragctl.contract.results import AskResult, ComputedTable, RetrievalRecord, Statement, Usage
 from ragctl.contract.timeline import Timeline
+from ragctl.text.guard import MARK
 from ragctl.text.highlight import to_hits
 
 _NEAREST = 3
@@ -81,7 +82,18 @@ class Inquiry:
             return replace(result, reason=decision.reason, reason_code=decision.decline, nearest=nearest)
         numbered = enumerate(decision.conflicts, len(result.citations) + 1)
         conflicts = [conflict.citation(n) for n, conflict in numbered]
-        return replace(result, conflicts=conflicts, unanswered=self.unanswered)
+        table = decision.draft.table if decision.draft else None
+        return replace(
+            result, conflicts=conflicts, unanswered=self.unanswered, table=table and self._redacted(table)
+        )
+
+    def _redacted(self, table: ComputedTable) -> ComputedTable:
+        """A sum, or the stored value behind a cell, may match a pattern that no cell's text did."""
+        guard = self.tools.guard
+        if not guard.redacts:
+            return table
+        rows = [[MARK if guard.secrets(str(value)) else value for value in row] for row in table.rows]
+        return replace(table, rows=rows, sql=guard.redact(table.sql))
 
     def _learn(self, usage: Usage) -> None:
         """Times taken beside other answers would make the next lone one plan for a slower machine."""

@@ -1,4 +1,4 @@
-"""Fits the coefficients of the quick route and of tables, and scores them on documents that they were not fitted on."""
+"""Fits the coefficients of the quick route, and scores them on documents that they were not fitted on."""
 
 import zlib
 from collections.abc import Sequence
@@ -9,7 +9,6 @@ from statistics import fmean
 from typing import Any
 
 from ragctl.answer import confidence as stored
-from ragctl.answer import tables
 from ragctl.answer.confidence import Calibration, Features
 from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
@@ -62,15 +61,6 @@ class Case:
     def answering(self) -> set[int]:
         """The candidates that hold the answer."""
         return {candidate.passage.id for candidate in self.candidates if self._is_in(candidate.passage)}
-
-    @cached_property
-    def computed(self) -> list[Example]:
-        """What each table makes of it. They are taken in the order of the search, so every fold has the same."""
-        return [
-            Example(attempt.draft.features, verdicts.says_it(self.labels, attempt.draft.text))
-            for attempt in tables.attempts(self.gatherer, self.candidates)
-            if attempt.draft
-        ]
 
     def _is_in(self, passage: Passage) -> bool:
         labels = self.labels
@@ -130,7 +120,7 @@ def gather_cases(service: Service, datasets: Sequence[Dataset]) -> Stream[tuple[
 
 def fit(cases: Sequence[Case]) -> Calibration:
     """The decisions in the order in which an answer takes them, since each chooses what the next one sees."""
-    calibration = Calibration({"table": regress(example for case in cases for example in case.computed)})
+    calibration = Calibration()
     cases = [case for case in cases if case.candidates and not case.is_only_for_tables]
     open_cases = [case for case in cases if not case.gatherer.question.is_yes_or_no]
     calibration.fits["search"] = regress(
@@ -181,11 +171,8 @@ def score(cases: Sequence[Case], folds: Sequence[Calibration]) -> dict[str, Valu
     judged, errors = [], []
     for case in cases:
         gatherer, candidates = case.under(folds[case.fold])
-        computed, candidates = tables.decide(gatherer, candidates)
         gatherer = replace(gatherer, hops=AskRequest.hops)
-        decision = (
-            computed or entry.naming_the_unknown(gatherer, candidates) or entry.decide(gatherer, candidates)
-        )
+        decision = entry.naming_the_unknown(gatherer, candidates) or entry.decide(gatherer, candidates)
         text = decision.draft.text if decision.draft else ""
         judged.append(
             (case.labels, verdicts.verdict(case.labels, text * (decision.confidence >= MIN_CONFIDENCE)))

@@ -3,9 +3,11 @@
 import textwrap
 from itertools import groupby
 
-from ragctl.cli.sources import marked, place_of, say_hits
-from ragctl.cli.terminal import paint, safe, say
+from ragctl.cli.sources import linked, marked, place_of, say_hits
+from ragctl.cli.terminal import one_line, paint, safe, say
 from ragctl.contract.results import AskResult, Citation, Statement, in_words
+
+_MOST_RUNS = 60
 
 
 def say_statement(statement: Statement) -> None:
@@ -47,12 +49,31 @@ def _sources(result: AskResult, shown: str, *, several: bool) -> str:
             for description, alike in groupby(citations, described)
         ]
 
-    lines = listed(result.citations)
+    lines = listed(result.citations) + _rows_used(result)
     if is_disputed:
         heading = "Other versions say" if result.conflicts[1:] else "Another version says"
         lines.append("\n" + paint(f"{heading} otherwise:", fg="yellow"))
         lines += listed(result.conflicts)
     return "\n".join(lines)
+
+
+def _rows_used(result: AskResult) -> list[str]:
+    """Where they are more than the citations show."""
+    used = result.table.used if result.table else []
+    if sum(len(part.rows) for part in used) <= len(result.citations):
+        return []
+    places = (linked(part.path) + f", sheet {one_line(part.sheet or '')}" * bool(part.sheet) for part in used)
+    return [
+        "",
+        *(f"Rows used in {place}: {_runs(part.rows)}" for place, part in zip(places, used, strict=True)),
+    ]
+
+
+def _runs(numbers: list[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda each: each[1] - each[0])]
+    shown = (f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_RUNS])
+    rest = sum(map(len, runs[_MOST_RUNS:]))
+    return ", ".join(shown) + f" and {rest:,} more, which --json lists" * bool(rest)
 
 
 def _quote_of(citation: Citation) -> str:

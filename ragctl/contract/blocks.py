@@ -1,5 +1,6 @@
 """A document as a flat run of blocks: what readers produce and entries are made of."""
 
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -23,9 +24,34 @@ class Kind(StrEnum):
 METADATA = frozenset({Kind.SCAN, Kind.UNREAD, Kind.DATE, Kind.MODIFIED})
 
 
+class Holds(StrEnum):
+    """Indexes store these values."""
+
+    TEXT = "text"
+    NUMBER = "number"
+    CODE = "code"  # a number that names, as a ticket's or a year does. It is compared, and never added.
+    DATE = "date"
+    DURATION = "duration"  # or a time of day
+
+
+class ColumnType(NamedTuple):
+    holds: Holds = Holds.TEXT
+    unit: str = ""  # the commonest in its cells. A duration's is h or min, and CR means that DR is negative.
+    convention: str = ""  # its decimal mark, or dmy or mdy; empty where no cell settles it
+
+
+class RowRole(StrEnum):
+    """Indexes store these values."""
+
+    DATA = ""
+    SUMMARY = "summary"  # worked out from other rows: a total, a subtotal, a maximum
+    UNSURE = "unsure"  # may be either
+    HIDDEN = "hidden"  # or on a hidden sheet
+
+
 class Cell(NamedTuple):
     text: str  # as it is displayed: 7.5%, 02134, $1,234.50
-    value: float | str | None = None  # the number that it shows (7.5 for 7.5%), or its date in ISO 8601
+    value: float | str | None = None  # the number that is stored (7.5 for 7.5%), or the date in ISO 8601
 
 
 class Table(NamedTuple):
@@ -33,6 +59,7 @@ class Table(NamedTuple):
     caption: str = ""
     sheet: str | None = None
     transposed: bool = False  # the author wrote each record as a column
+    types: tuple[ColumnType, ...] = ()  # none in a table that was indexed before format 3
 
 
 class Record(NamedTuple):
@@ -42,6 +69,13 @@ class Record(NamedTuple):
     cells: tuple[Cell, ...]  # one for each column
     position: int
     rows: tuple[int, int]  # the first and last row that it takes, as the sheet or table numbers them
+    role: RowRole = RowRole.DATA
+    inherited: tuple[int, ...] = ()  # the columns in which it shares the cell above: merged, or written once
+
+
+def types_from(stored: Iterable[Sequence[str]]) -> tuple[ColumnType, ...]:
+    """From their JSON."""
+    return tuple(ColumnType(Holds(holds), *rest) for holds, *rest in stored)
 
 
 class Block(NamedTuple):

@@ -62,6 +62,16 @@ class PassageResult:
 
 
 @dataclass(frozen=True)
+class RowsResult:
+    path: str
+    sheet: str | None
+    stale: bool
+    columns: list[str]
+    numbers: list[int]  # of each row, as the sheet or table numbers them
+    rows: list[list[str]]  # as they are displayed
+
+
+@dataclass(frozen=True)
 class OriginalResult:
     path: str
     stale: bool

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import NamedTuple
 
-from ragctl.contract.blocks import Kind, Record
+from ragctl.contract.blocks import Kind, Record, RowRole
 from ragctl.contract.paths import separator_of
 
 _NAME_WORD = re.compile(r"[^\W_]+")
@@ -73,6 +73,11 @@ class Passage:
     def key(self) -> tuple[str | None, int]:
         """What tells it from every other. An `id` is unique only within its collection."""
         return self.collection, self.id
+
+    @property
+    def is_hidden(self) -> bool:
+        """A row that its workbook does not show. It can be searched for, but answers leave it out."""
+        return bool(self.chunk.record and self.chunk.record.role is RowRole.HIDDEN)
 
     @property
     def label(self) -> str:

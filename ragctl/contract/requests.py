@@ -234,6 +234,14 @@ class PassageRequest:
 
 
 @dataclass(frozen=True)
+class RowsRequest:
+    """Read the table that an `id` of an answer's `table.used` names."""
+
+    id: str
+    collection: str | None = None
+
+
+@dataclass(frozen=True)
 class OriginalRequest:
     """Find the indexed file that has this `id`, provided that it may be shown as it is."""
 
@@ -281,6 +289,7 @@ Request = (
     | FilesRequest
     | CollectionsRequest
     | PassageRequest
+    | RowsRequest
     | OriginalRequest
     | BuildRequest
     | EmbedRequest

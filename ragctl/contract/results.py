@@ -134,6 +134,34 @@ class Route(StrEnum):
 class Decline(StrEnum):
     NOT_FOUND = "not_found"
     UNSURE = "unsure"  # the documents may well have the answer
+    AMBIGUOUS = "ambiguous"  # a table or a cell can be read in two ways
+    REFUSED = "refused"  # it needs what `redact` hides, or is past a limit
+
+
+@dataclass(frozen=True)
+class UsedRows:
+    path: str
+    sheet: str | None
+    rows: list[int]  # as the sheet or table numbers them
+    id: str = ""  # opaque: a `RowsRequest` reads that table
+    collection: str | None = None
+
+
+@dataclass(frozen=True)
+class LeftOutRow:
+    path: str
+    sheet: str | None
+    row: int
+    why: str
+
+
+@dataclass(frozen=True)
+class ComputedTable:
+    columns: list[str]
+    rows: list[list[float | str | None]]
+    sql: str
+    used: list[UsedRows]
+    left_out: list[LeftOutRow]
 
 
 @dataclass(frozen=True)
@@ -158,11 +186,14 @@ class AskResult:
     reason_code: Decline | None = None
     cut_short: bool = False  # by the limit on tokens
     features: dict[str, float] = field(default_factory=dict)  # what `confidence` was computed from
+    table: ComputedTable | None = None
 
 
 def in_words(declined: AskResult) -> str:
     if declined.reason_code is Decline.NOT_FOUND:
         return "The documents do not answer this question."
+    if declined.reason_code in (Decline.AMBIGUOUS, Decline.REFUSED):
+        return "This cannot be worked out."
     return "No answer is sure enough to give."
 
 

@@ -12,15 +12,15 @@ from ragctl.contract.timeline import Timeline
 from ragctl.models import Identity
 from ragctl.search.library import IndexedLibrary
 from ragctl.search.searcher import neighbour_in
-from ragctl.search.tables import IndexedTables
 from ragctl.store.flat_chunks import passage_from_json
 from ragctl.store.http import HttpIndex
 from ragctl.store.scope import Scope
+from ragctl.store.tables import IndexedTables
 
 
 class RemoteSearcher:
     def __init__(self, index: HttpIndex, scope: Scope, mode: Mode, *, rerank: bool) -> None:
-        self.tables = IndexedTables([index])
+        self.tables = IndexedTables([index], scope)
         self.library = IndexedLibrary(index, scope)
         self._index = index
         self._calls = index.calls(scope, mode=mode, rerank=rerank)

@@ -14,10 +14,10 @@ from ragctl.search.library import IndexedLibrary
 from ragctl.search.pool import Member, Pool, PooledLibrary
 from ragctl.search.retriever import Retriever
 from ragctl.search.spelling import correct
-from ragctl.search.tables import IndexedTables
 from ragctl.store.interface import Readable, Searchable, Store
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Snapshot
+from ragctl.store.tables import IndexedTables
 from ragctl.text.identifiers import Literal
 
 _COUNTED_CHUNKS = 10_000
@@ -41,7 +41,7 @@ class Searcher:
 
     @property
     def tables(self) -> IndexedTables:
-        return IndexedTables([each.index for each in (self, *self.others)])
+        return IndexedTables([each.index for each in (self, *self.others)], self.scope)
 
     @property
     def library(self) -> Library:

@@ -31,6 +31,7 @@ class Browsing:
             Route("/collections", self.collections),
             Route("/files", self.files),
             Route("/passages/{id}", self.passage),
+            Route("/rows/{id}", self.rows),
             Route("/originals/{id}", self.original),
         ]
 
@@ -53,6 +54,10 @@ class Browsing:
             raise InputError("bad_option", "around is not a whole number.") from None
         asked = requests.PassageRequest(request.path_params["id"], given.get("collection"), around)
         return json_response(asdict(await self._run(asked, asked.collection)))
+
+    async def rows(self, request: Request) -> Response:
+        asked = requests.RowsRequest(request.path_params["id"], request.query_params.get("collection"))
+        return json_response(vars(await self._run(asked, asked.collection)))
 
     async def original(self, request: Request) -> Response:
         asked = requests.OriginalRequest(request.path_params["id"], request.query_params.get("collection"))

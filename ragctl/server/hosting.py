@@ -53,8 +53,11 @@ class _Reading:
     def table_size(self, chunk_id: _Id) -> object:
         return self.snapshot.table_size(chunk_id)
 
-    def table_rows(self, chunk_id: _Id) -> object:
-        return list(self.snapshot.table_rows(chunk_id))
+    def table(self, chunk_id: _Id) -> object:
+        return self.snapshot.table(chunk_id)
+
+    def first_rows(self, prefix: str) -> object:
+        return list(map(passage_to_json, self.snapshot.first_rows(prefix)))
 
 
 @dataclass(frozen=True)

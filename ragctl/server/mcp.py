@@ -25,7 +25,7 @@ from ragctl.contract.requests import (
     PassageRequest,
     QueryRequest,
 )
-from ragctl.contract.results import AskResult, Citation, Decline, Hit, QueryResult, Route
+from ragctl.contract.results import AskResult, Citation, ComputedTable, Decline, Hit, QueryResult, Route
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.offer import require_offered
 from ragctl.server.relay import Relay
@@ -61,6 +61,7 @@ class Answered:
     unanswered: list[str]
     route: Route
     reason_code: Decline | None
+    table: ComputedTable | None
 
 
 @dataclass(frozen=True)
@@ -135,6 +136,7 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
                 result.unanswered,
                 result.route,
                 result.reason_code,
+                result.table,
             )
 
     @server.tool(annotations=_READS_ONLY)

@@ -29,13 +29,14 @@ _STATUS_BY_CODE = {
     "method_not_allowed": 405,
     "file_gone": 410,
     "passage_gone": 410,
+    "too_large": 413,
     "body_too_large": 413,
     "index_unreachable": 503,
 }
 _STATUS_BY_CLASS = {InputError: 400, BusyError: 429, RefusedError: 503}
 _GROUNDS = (
     "question", "abstained", "reason", "confidence", "citations", "conflicts", "statements", "nearest", "timings",
-    "corrections", "unanswered", "answer", "route", "reason_code",
+    "corrections", "unanswered", "answer", "route", "reason_code", "table",
 )  # fmt: skip
 _ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
 

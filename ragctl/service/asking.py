@@ -61,7 +61,8 @@ def ask(service: Resources, request: AskRequest, cancelled: Event | None) -> Str
         )
         result = yield from answering.ask(Inquiry(replace(request, effort=effort), tools, timeline))
     yield from (*loaded.notices(), *searcher.warnings())
-    return highlighted(result)
+    # A computed figure is in no cell, though an unrelated cell may happen to equal it.
+    return result if result.table else highlighted(result)
 
 
 def _calibrations(

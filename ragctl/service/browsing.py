@@ -1,9 +1,17 @@
 """Looks through what is indexed, with no model: its status, collections and files, and the text around a citation."""
 
+from bisect import bisect
 from dataclasses import replace
 
 from ragctl.config import collection_names
-from ragctl.contract.browsing import Collection, CollectionsResult, FilesResult, IndexedFile, PassageResult
+from ragctl.contract.browsing import (
+    Collection,
+    CollectionsResult,
+    FilesResult,
+    IndexedFile,
+    PassageResult,
+    RowsResult,
+)
 from ragctl.contract.errors import RagctlError, RefusedError
 from ragctl.contract.handles import file_id, place_of
 from ragctl.contract.requests import (
@@ -11,9 +19,11 @@ from ragctl.contract.requests import (
     FilesRequest,
     OriginalRequest,
     PassageRequest,
+    RowsRequest,
     StatusRequest,
 )
 from ragctl.contract.results import FileStatus, IndexStatus
+from ragctl.contract.tables import MOST_ROWS
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
@@ -22,7 +32,12 @@ from ragctl.text.highlight import to_entry
 
 def look_up(
     service: Resources,
-    request: StatusRequest | FilesRequest | CollectionsRequest | PassageRequest | OriginalRequest,
+    request: StatusRequest
+    | FilesRequest
+    | CollectionsRequest
+    | PassageRequest
+    | RowsRequest
+    | OriginalRequest,
 ) -> object:
     match request:
         case StatusRequest():
@@ -33,6 +48,8 @@ def look_up(
             return _collections(service)
         case PassageRequest():
             return _passage(service, request)
+        case RowsRequest():
+            return _rows(service, request)
         case OriginalRequest():
             from ragctl.service.originals import original
 
@@ -86,17 +103,35 @@ def _passage(service: Resources, request: PassageRequest) -> PassageResult:
         )
     cited = near.get(place.chunk_id)
     if cited is None or file_id(cited.path) != place.file_id or place.end > len(cited.chunk.text):
-        raise RefusedError(
-            "passage_gone",
-            "That passage is not in the index: its file has been read again, or removed.",
-            "Ask or search again.",
-        )
+        raise _gone()
     entries = [
         to_entry(other, (place.start, place.end) if other is cited and place.start < place.end else None)
         for _, other in sorted(near.items())
         if other.path == cited.path
     ]
     return PassageResult(cited.path, place.file_id, cited.collection, cited.stale, entries)
+
+
+def _rows(service: Resources, request: RowsRequest) -> RowsResult:
+    place = place_of(request.id)
+    with service.store.snapshot() as snapshot:
+        named = snapshot.fetch([place.chunk_id]).get(place.chunk_id)
+        if not (named and named.chunk.record and file_id(named.path) == place.file_id):
+            raise _gone()
+        if snapshot.table_size(named.id) > MOST_ROWS:
+            raise RefusedError("too_large", f"That table has over {MOST_ROWS:,} rows.", "Open its file.")
+        stored = snapshot.table(named.id)
+    part = stored.parts[bisect(stored.chunk_ids, named.id) - 1]
+    own = [at for at, other in enumerate(stored.parts) if other == part]
+    texts, table = [[text for text, _ in stored.cells[at]] for at in own], named.chunk.record.table
+    return RowsResult(
+        named.path, table.sheet, named.stale, list(table.columns), [stored.numbers[at] for at in own], texts
+    )
+
+
+def _gone() -> RefusedError:
+    cause = "That passage is not in the index: its file has been read again, or removed."
+    return RefusedError("passage_gone", cause, "Ask or search again.")
 
 
 def _described(name: str, store: Index, *, current: bool) -> Collection:

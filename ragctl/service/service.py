@@ -21,6 +21,7 @@ from ragctl.contract.requests import (
     PublishRequest,
     QueryRequest,
     Request,
+    RowsRequest,
     SummarizeRequest,
 )
 from ragctl.contract.results import AskResult, EmbedResult, IndexResult
@@ -44,6 +45,7 @@ class Service(Resources):
                 return self.in_collections(request.collections)._start(request, cancelled)
             case (
                 PassageRequest(collection=str(name))
+                | RowsRequest(collection=str(name))
                 | OriginalRequest(collection=str(name))
                 | SummarizeRequest(collection=str(name))
             ):

@@ -2,7 +2,7 @@
 
 import json
 import ssl
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,7 +13,7 @@ import urllib3
 from ragctl.contract.errors import BusyError, InputError, RagctlError, RefusedError, UnreachableError
 from ragctl.contract.passages import Passage
 from ragctl.contract.results import FileStatus, IndexStatus
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
 from ragctl.contract.urls import without_passwords
 from ragctl.store.flat_chunks import passage_from_json
 from ragctl.store.interface import ListedFile
@@ -144,5 +144,8 @@ class Calls:
     def table_size(self, chunk_id: int) -> int:
         return int(self.call("table_size", chunk_id=chunk_id))
 
-    def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
-        return (StoredRow(*row) for row in self.call("table_rows", chunk_id=chunk_id))
+    def table(self, chunk_id: int) -> StoredRows:
+        return StoredRows(*self.call("table", chunk_id=chunk_id))
+
+    def first_rows(self, prefix: str) -> list[Passage]:
+        return list(map(passage_from_json, self.call("first_rows", prefix=prefix)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ragctl.contract.passages import Passage
 from ragctl.contract.results import FileStatus, IndexStatus
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.scope import Scope
 from ragctl.store.vectors.exact import Ids, Vectors
@@ -38,8 +38,11 @@ class Readable(Protocol):
     def table_size(self, chunk_id: int) -> int:
         """How many rows the table has that this chunk is a row of."""
 
-    def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
-        """Those rows, in order. A cell that `redact` touches is only the mark."""
+    def table(self, chunk_id: int) -> StoredRows:
+        """Those rows. A cell that `redact` touches is only the mark."""
+
+    def first_rows(self, prefix: str) -> list[Passage]:
+        """Of the tables in the files whose paths start so, the shortest paths first, up to a limit."""
 
     def listed_files(self) -> list[ListedFile]: ...
 

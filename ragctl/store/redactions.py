@@ -1,9 +1,9 @@
 """Remembers what `redact` hides in each file, since finding it takes a pass over the whole file."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Mapping
 
 from ragctl.contract.passages import Chunk
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
 from ragctl.text.guard import MARK, Guard
 from ragctl.text.redaction import Redaction
 
@@ -25,8 +25,8 @@ class Redactions:
         return redaction
 
 
-def without_hidden_cells(rows: Iterable[StoredRow], redaction: Redaction) -> Iterator[StoredRow]:
-    for row in rows:
-        for column in redaction.hidden_cells.get(row.chunk_id, ()):
-            row.cells[column] = [MARK, None]
-        yield row
+def without_hidden_cells(rows: StoredRows, redaction: Redaction) -> StoredRows:
+    for chunk_id, cells in zip(rows.chunk_ids, rows.cells, strict=True):
+        for column in redaction.hidden_cells.get(chunk_id, ()):
+            cells[column] = [MARK, None]
+    return rows

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, groupby, pairwise
 
-from ragctl.contract.blocks import Cell, Kind, Record
+from ragctl.contract.blocks import Cell, ColumnType, Holds, Kind, Record
 from ragctl.contract.passages import Chunk
 from ragctl.text.guard import MARK, Guard, mark_for, masked, merged
 from ragctl.text.spans import Span
@@ -26,6 +26,7 @@ class Redaction:
         ids, ordered = list(chunks), list(chunks.values())
         self._secrets = {ids[at]: spans for at, spans in _secrets_by_chunk(guard, ordered).items()}
         self.hidden_cells: dict[int, frozenset[int]] = {}  # chunk id -> columns
+        self._hidden_units: set[str] = set()
         # Later chunks repeat a title in their context, out of reach of the pattern that matched around it.
         self._titles: dict[frozenset[str], set[str]] = defaultdict(set)  # all its words -> the hidden ones
         for record, group in groupby(ids, key=lambda id_: chunks[id_].record):
@@ -64,6 +65,8 @@ class Redaction:
                     columns=tuple(map(label, table.columns)),
                     caption=label(table.caption),
                     sheet=table.sheet and label(table.sheet),
+                    # A column's unit may be that of its hidden cells alone.
+                    types=tuple(each._replace(unit=self._unit(each)) for each in table.types),
                 ),
                 cells=tuple(Cell(MARK) if at in hidden else cell for at, cell in enumerate(record.cells)),
             )
@@ -75,6 +78,9 @@ class Redaction:
             parts=tuple(part for part in parts if part.start < part.end),
             record=record,
         )
+
+    def _unit(self, column: ColumnType) -> str:
+        return "" if column.holds is Holds.NUMBER and column.unit in self._hidden_units else column.unit
 
     def _label(self, label: str) -> str:
         secrets = self._guard.secrets(label)
@@ -110,6 +116,9 @@ class Redaction:
             for at, (name, cell) in enumerate(zip(record.table.columns, record.cells, strict=False))
             if cell.text and _is_hidden(name, cell.text, row, secrets)
         )
+        self._hidden_units |= {each.unit for at, each in enumerate(record.table.types) if at in hidden} - {
+            "CR"
+        }
         self.hidden_cells |= dict.fromkeys(texts, hidden)
         if len(texts) > 1:  # a long row's first cell is the title of its later chunks
             self._note_title(row, (0, len(row.partition("; ")[0])), secrets)

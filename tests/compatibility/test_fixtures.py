@@ -20,6 +20,13 @@ DIGESTS = {
     "compatibility/format-2/models/tiny/tokenizer.json": "704d76eeb7ea97c8",
     "compatibility/format-2/plain/index.sqlite": "cb3c8c43b62c45e9",
     "compatibility/format-2/plain/vectors-3e7dff676b77.usearch": "3dc0c47286d18e1d",
+    "compatibility/format-3/encrypted/index.sqlcipher": "46b42b5fe9f18843",
+    "compatibility/format-3/models/tiny/manifest.json": "91233b93f2f5c024",
+    "compatibility/format-3/models/tiny/model.onnx": "53d4537ef376ca19",
+    "compatibility/format-3/models/tiny/model.onnx.data": "223e2249607c888c",
+    "compatibility/format-3/models/tiny/tokenizer.json": "704d76eeb7ea97c8",
+    "compatibility/format-3/plain/index.sqlite": "9951b5abb6e927cc",
+    "compatibility/format-3/plain/vectors-87512a5a78e1.usearch": "3dc0c47286d18e1d",
 }
 
 

@@ -7,7 +7,9 @@ import pytest
 
 from ragctl import IndexRequest, Ragctl, drain
 from ragctl.models import load
+from ragctl.store.location import Location
 from ragctl.store.sqlite.schema import FORMAT
+from ragctl.store.sqlite.writer import writing
 from tests.compatibility.make_fixture import FILES, KEY
 
 
@@ -57,3 +59,21 @@ def test_names_labels_and_cells_are_kept_since_format_2(kind, stored, home):
     with Ragctl(stored / kind, models=stored / "models", key=KEY) as rag:
         (hit,) = rag.query("parts", mode="keyword").hits
         assert (hit.path, hit.label, hit.rows) == ("/manuals/parts.csv", "parts", (2, 2))
+
+
+@pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)
+def test_a_table_is_computed_over_without_its_file_before_and_after_a_migration(stored, script, home):
+    script.score = lambda query, passages: [5.0] * len(passages)
+
+    shutil.copytree(stored / "models" / "tiny", home / "models" / "tiny")
+
+    def looked_up():
+        with Ragctl(stored / "plain") as rag:
+            return rag.status().format, rag.ask(
+                "What is the total count of parts?", effort="quick"
+            ).table.rows
+
+    assert looked_up()[1] == [[40]]
+    with writing(Location(stored / "plain")) as writer:
+        writer.upgrade()
+    assert looked_up() == (FORMAT, [[40]])

@@ -151,28 +151,6 @@ def test_each_table_has_its_own_title_and_positions():
     ]
 
 
-@pytest.mark.parametrize(
-    ("column", "values"),
-    [
-        (["1,234.50", "$12", "7.5%", "16 bar", "(3)", "−2", "£1.2m"], [1234.5, 12, 7.5, 16, -3, -2, 1.2e6]),
-        (["1.234", "5"], [None, 5]),
-        (["1.234", "0.5"], [1.234, 0.5]),
-        (["1.234", "0,5 €"], [1234, 0.5]),
-        (["10,000", "1 028 295"], [10000, 1028295]),
-        (["1,234", "0,5"], [1.234, 0.5]),
-        (["02134", "90210"], [None, None]),
-        (["01/02/2024", "03/03/2024"], [None, "2024-03-03"]),
-        (["01/02/2024", "13/02/2024"], ["2024-02-01", "2024-02-13"]),
-        (["01/02/2024", "2/13/2024 1:05 PM"], ["2024-01-02", "2024-02-13T13:05:00"]),
-        (["15 August 1992", "Oct 5, 1998", "2024-02-30"], ["1992-08-15", "1998-10-05", None]),
-        (["KP-300", "3–1", "12A", "1.2.3", "3 May", "4111111111111111"], [None] * 6),
-    ],
-)
-def test_cells_are_typed_as_far_as_their_column_settles(column, values):
-    found = table_blocks(Row(["x", cell, "y"]) for cell in ["Value", *column])
-    assert [block.record.cells[1].value for block in found] == values
-
-
 def test_a_table_streams():
     endless = (Row([f"part {n}", str(n)] if n else ["Part", "Count"]) for n in count())
     assert next(islice(table_blocks(endless), 2500, None)).text == "Part: part 2501; Count: 2501"

@@ -218,3 +218,23 @@ def test_a_database_that_cannot_serve_is_named(database, new_database, pump, rag
     assert cli("status", "--json", "--index", database).json["error"]["code"] == "newer_format"
     with pytest.raises(RefusedError, match="newer ragctl"):
         rag.publish(database)
+
+
+def test_the_first_format_is_read_as_it_is_and_migrated_by_a_publish(database, put, docs, rag, script):
+    script.score = lambda query, passages: [5.0] * len(passages)
+    put("spend.csv", "Item,Amount\nRent,1200\nPost,70.50\nTea,5\nAmount due,1275.50\n")
+    rag.index(docs)
+    rag.publish(database)
+    sql(database, "DROP INDEX ragctl.first_rows")
+    sql(database, "ALTER TABLE ragctl.chunks DROP types, DROP role, DROP inherited")
+    sql(database, "UPDATE ragctl.meta SET format = 1")
+
+    def total():
+        with Ragctl(database) as published:
+            return published.ask("What is the total amount?", effort="quick").table.rows
+
+    assert total() == [[1275.5]]
+    put("spend.csv", "Item,Amount\nRent,1200\nTea,5\n")
+    rag.index(docs)
+    rag.publish(database)
+    assert (total(), sql(database, "SELECT format FROM ragctl.meta")) == ([[1205]], [(2,)])

@@ -28,7 +28,11 @@ class Outage:
         self._loss: UnreachableError | None = None
 
     def search(self, text: str, count: int, effort: Effort, timeline: Timeline) -> list[Passage]:
-        found = self._call(self._documents.search, text, count, effort, timeline)
+        found = [
+            hit
+            for hit in self._call(self._documents.search, text, count, effort, timeline)
+            if not hit.is_hidden
+        ]
         self._in_hand += found
         return found
 

@@ -1,127 +1,158 @@
-"""A question as a row of terms. Planning uses them up, and one that is left over is a condition it cannot place."""
+"""What a question gives a query to work with: the cells that it names, its numbers, its dates and its other words."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, pairwise
 
-from ragctl.answer.tables.vocabulary import WORD, folded, lemma, respelled
-from ragctl.contract.tables import Column
+from ragctl.answer.check import exact
+from ragctl.answer.tables.mentions import FILLER, Mention, mentions, title_words
+from ragctl.answer.tables.sheet import Column, Sheet, folded
+from ragctl.text.dates import date_readings, month_named
+from ragctl.text.quantities import quantity
+from ragctl.text.words import stems
 
-_TOKEN = re.compile(
-    rf"(?i:can[’']t|cannot|n[’']t\b|[’']s\b|[^\W\d_]+?(?=n[’']t\b))|[<>]=?|[&≤≥]|{WORD.pattern}"
+# They say what to do with the rows, and not which rows.
+OPERATING = frozenset(
+    folded(
+        """many much number count total sum altogether combined overall all each every per average avg mean median
+        most least top highest lowest largest smallest biggest first last latest earliest next previous only
+        more less fewer over under above below before after between since until both same other different
+        distinct unique percent percentage share difference list name show give tell row record entry item one
+        not no without except than time table listed yes"""
+    )
 )
-_SPELLED_OUT = {"n't": "not", "&": "and", "<": "under", ">": "over", "<=": "upto", "≤": "upto", ">=": "≥"}
-_RUN_TOGETHER = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+SUPERLATIVE = re.compile(r"most|least|first|last|top|best|worst|(?!interest|request|harvest)[a-z]{3,}est")
+_NUMERIC_DATE = re.compile(r"\b\d+(?:[/.-]\d+){2}\b|\b\d{4}-\d\d\b")
+_CLOCK = re.compile(r"\b\d+(?::\d\d)+(?:\.\d+)?")
+_SCALED = re.compile(r"\d[\d.,]*(?:k\b| (?:thousand|million|billion))")
+_MOST_CELLS = 6
 
 
-class Token(NamedTuple):
-    word: str  # folded
-    start: int
-    end: int
+@dataclass(frozen=True)
+class Terms:
+    question: str
+    sheets: Sequence[Sheet]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return folded(self.question)
+
+    @cached_property
+    def titles(self) -> set[str]:
+        return title_words(self.sheets)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The words of the tables' titles and columns."""
+        return self.titles.union(*(column.words for sheet in self.sheets for column in sheet.columns))
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """The cells that have most of the question come first."""
+        found = (mention for sheet in self.sheets for mention in mentions(self.question, sheet))
+        asked = set(self.words) - self.titles - FILLER
+        telling = [mention for mention in found if mention.is_whole or self._own(mention)]
+        # A name that is in two columns is meant in the one that the question names.
+        settled = {m.words for m in telling if m.is_whole and m.column.words and asked >= set(m.column.words)}
+        telling = [m for m in telling if m.words not in settled or asked >= set(m.column.words)]
+        return sorted(telling, key=lambda m: (not m.is_whole, -len(asked.intersection(folded(m.text)))))
+
+    def cells(self, column: Column) -> list[str]:
+        return [mention.text for mention in self.mentions if mention.column is column][:_MOST_CELLS]
+
+    @cached_property
+    def conditions(self) -> dict[range, list[Mention]]:
+        """The stretches of the question that surely name a cell: all of it, or two of its words and more."""
+        sure = [m for m in self.mentions if (own := self._own(m)) and (m.is_whole or len(own) > 1)]
+        sure = [m for m in sure if not all(self.words[at].isdigit() for at in m.words)]
+        longest = [m for m in sure if not any(set(m.words) < set(other.words) for other in sure)]
+        longest.sort(key=lambda mention: (mention.words.start, mention.words.stop))
+        return {words: list(same) for words, same in groupby(longest, lambda mention: mention.words)}
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return _numbers_in(self.question)
+
+    @cached_property
+    def own_numbers(self) -> list[str]:
+        """Less those that are part of a name."""
+        named = self.names.union(self.words[at] for words in self.conditions for at in words)
+        return _numbers_in(" ".join(word for word in self.question.split() if not set(folded(word)) <= named))
 
     @property
-    def lemma(self) -> str:
-        return lemma(self.word)
+    def clocks(self) -> list[str]:
+        return _CLOCK.findall(self.question)
 
+    @cached_property
+    def days(self) -> list[str]:
+        """Those that it writes in figures, and that have one reading."""
+        readings = (set(date_readings(found).values()) for found in _NUMERIC_DATE.findall(self.question))
+        return [days.pop() for days in readings if len(days) == 1]
 
-class Period(NamedTuple):
-    """Each is None where the question does not say."""
+    @cached_property
+    def months(self) -> list[int]:
+        words = (word for word in re.findall(r"[^\W\d_]+", self.question) if word.lower() not in self.names)
+        named = {self.words[at] for words in self.conditions for at in words}
+        is_a_month = re.search(
+            r"(?i)\b(?:in|of|since|before|after|until|for|to|and|from) may\b|may \d|\d may", self.question
+        )
+        words = (
+            word for word in words if word.lower() not in named and (word.lower() != "may" or is_a_month)
+        )
+        return list(filter(None, map(month_named, words)))
 
-    year: int | None = None
-    months: tuple[int, int] | None = None  # the first and the last
-    day: int | None = None
+    @cached_property
+    def phrases(self) -> list[str]:
+        """Its runs of words that might be in a cell. With them a query can ask for what no row has, and be told so."""
+        return list(dict.fromkeys(self._phrases()))
 
-
-@dataclass(eq=False)
-class Term:
-    """A word, or else one or more that name something."""
-
-    # The word; or C for a column, V a value in its cells, N a number, D a date, T its title, X an unknown code.
-    mark: str
-    start: int  # among the tokens
-    end: int
-    text: str = ""  # as it was typed
-    columns: list[Column] = field(default_factory=list)  # which it may name, the likeliest first
-    cells: dict[Column, frozenset[str]] = field(default_factory=dict)  # the texts that it may be
-    exact: bool = False  # it is the whole of the name or the cell
-    is_synonym: bool = False
-    titles: bool = False  # it is also in the table's title
-    qualifies: bool = False  # and only says whose the rows are, as in "supplier invoices"
-    number: float | None = None
-    unit: str = ""
-    period: Period | None = None
-    used: bool = False
+    def speaks_of(self, column: Column) -> bool:
+        return bool(stems(self.question) & stems(" ".join(column.words)))
 
     @property
-    def lemma(self) -> str:
-        return lemma(folded(self.text))
+    def is_negated(self) -> bool:
+        words = (word for word in self.question.split() if not set(folded(word)) <= self.names)
+        return exact.is_negated(" ".join(words)) and not any(
+            exact.is_negated(m.text) for m in self.mentions if m.is_whole
+        )
 
-    @property
-    def is_plural(self) -> bool:
-        return bool(re.search(r"(?i)(?:[^su'’]s|people|staff|children)$", self.text))
+    def is_idle(self, word: str) -> bool:
+        return word in FILLER or word in OPERATING or word in self.names or stems(word) <= self._roots
 
+    @cached_property
+    def _roots(self) -> set[str]:
+        return stems(" ".join(self.names))
 
-class UnplacedError(Exception):
-    """Some words of the question have no place in the table."""
+    def _own(self, mention: Mention) -> list[str]:
+        words = [self.words[at] for at in mention.words]
+        if mention.is_whole:  # "open" is a value though a column is called Opened, and so is berth A
+            return [word for word in words if word not in self.names and word not in OPERATING]
+        return [word for word in words if not self.is_idle(word)]
 
-    def __init__(self, *terms: Term, why: str = "") -> None:
-        super().__init__(" ".join(term.text for term in terms))
-        self.terms = terms
-        self.why = why
-        self.is_near_miss = False  # they ask for a thing or a figure like the table's, which it lacks
-        self.is_for_reading = False  # the rest of the question names one row, or the table is all words
-
-
-class RedactedError(UnplacedError):
-    """They name a column that `redact` hides some of."""
-
-
-def tokens_of(question: str) -> list[Token]:
-    tokens = []
-    for match in _TOKEN.finditer(question):
-        start = match.start()
-        for piece in _RUN_TOGETHER.split(match[0]):
-            word = folded(piece).replace("’", "'")
-            if word != "'s":
-                tokens.append(Token(_SPELLED_OUT.get(word) or respelled(word), start, start + len(piece)))
-            start += len(piece)
-    return tokens
-
-
-class Terms(list[Term]):
-    """Patterns are matched against the terms' marks, joined by spaces."""
-
-    def matches(self, pattern: str) -> Iterator[list[Term]]:
-        marks = " ".join(term.mark for term in self)
-        for match in re.finditer(rf"(?<!\S)(?:{pattern})(?!\S)", marks):
-            start = marks.count(" ", 0, match.start())
-            yield self[start : start + match[0].count(" ") + 1]
-
-    def find(self, pattern: str) -> list[Term]:
-        """The first match of which nothing is used up yet."""
-        return next((found for found in self.matches(pattern) if not any(t.used for t in found)), [])
-
-    def take(self, pattern: str) -> list[Term]:
-        return use(*self.find(pattern))
-
-    def before(self, term: Term, pattern: str) -> list[Term]:
-        """The terms that match `pattern` and end just before `term`."""
-        return next(Terms(self[: self.index(term)]).matches(f"(?:{pattern})$"), [])
-
-    def after(self, term: Term, pattern: str) -> list[Term]:
-        return next(Terms(self[self.index(term) + 1 :]).matches(f"^(?:{pattern})"), [])
-
-    def unused(self, marks: str) -> list[Term]:
-        return [term for term in self if term.mark in marks.split() and not term.used]
-
-    def nearest(self, term: Term, marks: str) -> list[Term]:
-        """Those with one of these marks, the nearest first."""
-        others = (other for other in self if other.mark in marks.split() and other is not term)
-        return sorted(others, key=lambda other: max(other.start - term.end, term.start - other.end + 0.5))
+    def _phrases(self) -> Iterator[str]:
+        for mention in self.mentions:
+            yield " ".join(self.words[mention.words.start : mention.words.stop])
+        written = [word.strip("?!.,:;()\"“”'‘’") for word in self.question.split()]
+        for is_telling, run in groupby(
+            written, lambda w: not all(map(self.is_idle, folded(w))) and w[:1].isalpha()
+        ):
+            words = list(run)
+            for phrase in (*words, *map(" ".join, pairwise(words))) if is_telling else ():
+                yield from (
+                    phrase,
+                    phrase.capitalize(),
+                    " ".join(folded(phrase)),
+                    " ".join(folded(phrase)).capitalize(),
+                )
 
 
-def use(*terms: Term) -> list[Term]:
-    for term in terms:
-        term.used = True
-    return list(terms)
+def _numbers_in(text: str) -> list[str]:
+    """Less those of a date, a time or a code."""
+    text = _CLOCK.sub(" ", _NUMERIC_DATE.sub(" ", re.sub(r"\b[^\W\d_]+-?\d[\w/-]*", " ", text)))
+    amounts = filter(None, map(quantity, _SCALED.findall(text)))
+    plain = (
+        n for n in exact.numbers(_SCALED.sub(" ", text)) if re.fullmatch(r"-?\d+(?:\.\d+)?", n, re.ASCII)
+    )
+    return sorted({*plain, *(f"{amount.values['.']:.15g}" for amount in amounts if "." in amount.values)})

@@ -33,7 +33,8 @@ def read_csv(file: IO[bytes], options: Options) -> Iterator[Block]:
     shapes = {mark: _usual_shape(sample, mark) for mark in (hint[1] if hint else _SEPARATORS)}
     separator = max(shapes, key=lambda mark: shapes[mark][0])
     agreeing, width = shapes[separator]
-    return table_blocks(_rows(stream, separator if agreeing or hint else ",", width, 2 if hint else 1))
+    separator = separator if agreeing or hint else ","
+    return table_blocks(_rows(stream, separator, width, 2 if hint else 1), separator=separator)
 
 
 def _usual_shape(sample: str, separator: str) -> tuple[int, int]:

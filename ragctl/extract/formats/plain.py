@@ -13,7 +13,7 @@ _SOURCE_SUFFIXES = """
     asm bash bat bazel bzl c cc cfg cjs clj cmake cmd conf cpp cs css cu cuh cxx dart diff dockerfile el
     erl ex exs f90 fish fs go gradle graphql groovy h hcl hh hpp hs ini j2 java jinja jl js jsx kt kts
     less lisp lua m makefile mjs mk ml mm nim nix patch php pl pm properties proto ps1 py pyi pyx r rb
-    rs s sass scala scm scss sh sql svelte swift tcl tf toml ts tsx v vb vim vue xml yaml yml zig zsh"""
+    rs s sass scala scm scss sh sql svelte swift tcl tf toml ts tsx v vb vim vue xml zig zsh"""
 _LOG_LINE = re.compile(r".{0,40}?\d\d:\d\d:\d\d|\W?(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL)|\[ *\d+\.\d+\]")
 _SAMPLE_LINES = 200
 

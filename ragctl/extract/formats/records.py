@@ -1,4 +1,4 @@
-"""JSON and JSON Lines as `key: value` records that cite their lines."""
+"""JSON and JSON Lines as `key: value` records that cite their lines. The outermost arrays of objects are tables."""
 
 import io
 import json
@@ -10,16 +10,21 @@ from ragctl.contract.blocks import Block, Kind
 from ragctl.extract.charset import decode, open_text
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import read_lines, source
+from ragctl.extract.structure.tables import Typed
+from ragctl.extract.structure.tables.objects import Item, with_records
 
 _RECORD_CHARS = 2000  # a longer object is read member by member
 _PUNCTUATION = re.compile(r"[\s,:]*")
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)  # version 3.10 is not 3.1
+# Numbers keep their text, since version 3.10 is not 3.1.
+_DECODER = json.JSONDecoder(parse_int=str, parse_float=lambda text: Typed(text, float(text)), strict=False)
 
 
 class _Record(NamedTuple):
     fields: list[str]
     start: int
     stop: int
+    array: str | None = None
+    cells: dict[str, str] | None = None
 
 
 @register("jsonl", suffixes="jsonl ndjson")
@@ -29,15 +34,19 @@ def read_json_lines(file: IO[bytes], options: Options) -> Iterator[Block]:
         yield from read_json(file, options)
     else:
         stream.seek(0)
-        yield from _line_records(stream)
+        yield from with_records(_line_records(stream))
 
 
-def _line_records(lines: Iterable[str]) -> Iterator[Block]:
+def _line_records(lines: Iterable[str]) -> Iterator[Item]:
     for number, line in enumerate(lines, 1):
         try:
-            yield Block(Kind.ROW, "; ".join(_fields("", _DECODER.decode(line))), (number, number))
+            value = _DECODER.decode(line)
         except json.JSONDecodeError:
-            yield Block(Kind.CODE, line.rstrip("\n"), (number, number))
+            # A line that is cut short is a record of which nothing is known.
+            cells: dict[str, str] | None = {} if line.lstrip().startswith("{") else None
+            yield Item(Block(Kind.CODE, line.rstrip("\n"), (number, number)), "", cells)
+        else:
+            yield Item(Block(Kind.ROW, "; ".join(_fields("", value)), (number, number)), "", _cells(value))
 
 
 @register("json", suffixes="json")
@@ -50,16 +59,21 @@ def read_json(file: IO[bytes], options: Options) -> Iterator[Block]:
         structured = text[start] in "[{"
     except json.JSONDecodeError as error:
         if error.msg == "Extra data":
-            yield from _line_records(io.StringIO(text))
+            yield from with_records(_line_records(io.StringIO(text)))
             return
         structured = False  # settings files have comments and trailing commas
     if not structured:
         yield from read_lines(io.StringIO(text), source)
         return
+    yield from with_records(_items(text, start))
+
+
+def _items(text: str, start: int) -> Iterator[Item]:
     line, counted = 1, 0
-    for fields, first, last in _records(text, start, ""):
+    for fields, first, last, array, cells in _records(text, start, ""):
         line, counted = line + text.count("\n", counted, first), first
-        yield Block(Kind.ROW, "; ".join(fields), (line, line + text.count("\n", first, last)))
+        lines = line, line + text.count("\n", first, last)
+        yield Item(Block(Kind.ROW, "; ".join(fields), lines), array, cells)
 
 
 def _records(text: str, opening: int, path: str) -> Iterator[_Record]:
@@ -78,29 +92,49 @@ def _records(text: str, opening: int, path: str) -> Iterator[_Record]:
         if pending and (descend or (nested and in_array) or at - pending.start > _RECORD_CHARS):
             yield pending
             pending = None
+        cells = _cells(value) if in_array else None
         if descend:
             del value  # it may be most of the file, and is about to be parsed again
-            yield from _records(text, value_start, name)
+            members = _records(text, value_start, name)
+            yield from members if cells is None else _as_one_row(members, path, cells)
         elif pending:
-            pending = _Record([*pending.fields, *_fields(name, value)], pending.start, at)
+            pending = pending._replace(fields=[*pending.fields, *_fields(name, value)], stop=at)
         else:
-            pending = _Record(list(_fields(name, value)), start, at)
+            pending = _Record(list(_fields(name, value)), start, at, None if cells is None else path, cells)
     if pending:
         yield pending
 
 
+def _as_one_row(members: Iterable[_Record], array: str, cells: dict[str, str]) -> Iterator[_Record]:
+    for at, member in enumerate(members):
+        yield member._replace(array=array, cells=None if at else cells)
+
+
+def _cells(value: object) -> dict[str, str] | None:
+    """An object's members, less any tables of its own."""
+    if not isinstance(value, dict):
+        return None
+    return dict(_leaves("", {key: member for key, member in value.items() if not _is_table(member)}))
+
+
 def _fields(path: str, value: object) -> Iterator[str]:
+    return (f"{name}: {words}" if name else words for name, words in _leaves(path, value))
+
+
+def _leaves(path: str, value: object) -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
         for key, member in value.items():
-            yield from _fields(_joined(path, key), member)
+            yield from _leaves(_joined(path, key), member)
     elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
         for item in value:
-            yield from _fields(path, item)
+            yield from _leaves(path, item)
+    elif isinstance(value, Typed):
+        yield path, value
     else:
         items = value if isinstance(value, list) else [value]
         shown = (item if isinstance(item, str) else json.dumps(item) for item in items if item is not None)
         if words := " ".join(", ".join(shown).split()):
-            yield f"{path}: {words}" if path else words
+            yield path, words
 
 
 def _is_table(value: object) -> bool:

@@ -9,7 +9,7 @@ from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.properties import modified
 from ragctl.extract.structure.scripts import subscript, superscript
-from ragctl.extract.structure.tables import Row, table_blocks
+from ragctl.extract.structure.tables import Row, merged_down, table_blocks
 from ragctl.extract.workbooks.charts import chart_blocks
 
 if TYPE_CHECKING:
@@ -92,7 +92,10 @@ def _grid(table: "Table") -> list[Row]:
             if not cell.is_spanned:
                 down = range(top, min(top + cell.span_height, len(cells)))
                 across = range(left, min(left + cell.span_width, len(row)))
-                texts.update(dict.fromkeys(product(down, across), _frame_text(cell.text_frame)))
+                text = _frame_text(cell.text_frame)
+                texts |= {
+                    place: text if place[0] == top else merged_down(text) for place in product(down, across)
+                }
     return [Row([texts.get((top, left), "") for left in range(len(row))]) for top, row in enumerate(cells)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.structure.tables import Row, table_blocks
+from ragctl.extract.structure.tables import Row, merged_down, table_blocks
 
 _MAX_COLUMN_SPAN = 100
 ADMONITIONS = {"note", "tip", "warning", "caution", "important"}
@@ -75,9 +75,11 @@ def _grid(rows: list[list[LexborNode]], words: Words) -> list[Row]:
             while column in grid[top]:
                 column += 1
             width = min(_span(cell, "colspan"), _MAX_COLUMN_SPAN)
-            covered = dict.fromkeys(range(column, column + width), words(cell))
-            for cells in grid[top : top + _span(cell, "rowspan")]:
-                cells.update(covered)
+            text = words(cell)
+            for below, cells in enumerate(grid[top : top + _span(cell, "rowspan")]):
+                cells.update(
+                    dict.fromkeys(range(column, column + width), merged_down(text) if below else text)
+                )
     return [Row([cells.get(column, "") for column in range(max(cells) + 1)]) for cells in grid]
 
 

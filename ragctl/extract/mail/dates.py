@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 
+from ragctl.text.dates import parsed
+
 _JUST_EARLIER = timedelta(seconds=1)
 _TIME_ZONES = timedelta(days=1)  # a quoted time is on the clock of whoever quoted it
 _ADDRESS = re.compile(r"\S+@\S+")
@@ -35,22 +37,14 @@ def quoted_date(text: str, reply: datetime | None) -> datetime | None:
 
 
 def _parsed(text: str, day_first: bool, reply: datetime | None) -> datetime | None:
-    from dateutil.parser import parse
-
-    with suppress(ValueError, OverflowError):
-        # What differs between two defaults is what the text leaves out.
-        found, other = (
-            parse(
-                text, default=default, fuzzy=True, dayfirst=day_first, ignoretz=not reply or not reply.tzinfo
-            )
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-        )
-        if (found.month, found.day) != (other.month, other.day):
-            return None
-        if reply is None:
-            return found if found.year == other.year else None
-        found = found.replace(tzinfo=found.tzinfo or reply.tzinfo)
-        if found.year != other.year:
-            found = found.replace(year=reply.year - ((found.month, found.day) > (reply.month, reply.day)))
-        return found
+    found = parsed(text, day_first=day_first, fuzzy=True, zoned=bool(reply and reply.tzinfo))
+    if not found or not (found.has_month and found.has_day):
+        return None
+    if reply is None:
+        return found.moment if found.has_year else None
+    sent = found.moment.replace(tzinfo=found.moment.tzinfo or reply.tzinfo)
+    if found.has_year:
+        return sent
+    with suppress(ValueError):  # 29 February
+        return sent.replace(year=reply.year - ((sent.month, sent.day) > (reply.month, reply.day)))
     return None

@@ -14,7 +14,7 @@ from typing import Any
 
 import psutil
 
-from ragctl.contract.blocks import Block, Cell, Kind, Record, Table
+from ragctl.contract.blocks import Block, Cell, Kind, Record, RowRole, Table, types_from
 from ragctl.extract.limits import FailedError, Limits, SkippedError, size_in_words
 from ragctl.extract.registry import Format, Options
 
@@ -132,9 +132,10 @@ def _block(kind: str, text: str, lines: Any, *rest: Any) -> Block:
     block = Block(Kind(kind), text, lines and tuple(lines), *rest)
     if not rest[-1]:
         return block
-    (columns, *about), cells, position, (first, last) = rest[-1]
-    table = Table(tuple(columns), *about)
-    return block._replace(record=Record(table, tuple(Cell(*cell) for cell in cells), position, (first, last)))
+    (columns, caption, sheet, transposed, types), cells, position, rows, role, inherited = rest[-1]
+    table = Table(tuple(columns), caption, sheet, transposed, types_from(types))
+    cells = tuple(Cell(*cell) for cell in cells)
+    return block._replace(record=Record(table, cells, position, tuple(rows), RowRole(role), tuple(inherited)))
 
 
 def _spawn() -> subprocess.Popen[bytes]:

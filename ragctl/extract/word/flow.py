@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.structure.tables import Row, table_blocks
+from ragctl.extract.structure.tables import Row, merged_down, table_blocks
 from ragctl.extract.word.elements import (
     Element,
     Grid,
@@ -106,7 +106,11 @@ def _captions(elements: Sequence[Element]) -> dict[int, int]:
 def _table(grid: Grid, caption: str) -> Iterator[Block]:
     texts = {id(cell): cell for row in grid.rows for cell in row}
     words = {key: words_of(cell) for key, cell in texts.items()}
-    rows = (Row([words[id(cell)] for cell in row]) for row in grid.rows)
+    above = [set[int](), *(set(map(id, row)) for row in grid.rows)]
+    rows = (
+        Row([merged_down(words[id(cell)]) if id(cell) in ids else words[id(cell)] for cell in row])
+        for row, ids in zip(grid.rows, above, strict=False)
+    )
     # Some authors mark every row to repeat on each page.
     header_rows = grid.header_rows if 0 < grid.header_rows < len(grid.rows) else None
     return table_blocks(rows, caption=caption, header_rows=header_rows)

@@ -62,10 +62,9 @@ def displayed(number: float, code: str = "General", *, from_1904: bool = False) 
         except OverflowError:
             return Typed(_general(number), number)
     text, shown = _numeral(abs(number), section.tokens)
-    text = " ".join(text.split())
-    if number < 0 and shown:
-        return Typed(f"-{text}" if signed else text, -shown)
-    return Typed(text, shown)
+    text = "-" * bool(number < 0 and shown and signed) + " ".join(text.split())
+    stored = float(_general(number * 100 ** section.tokens.count("%")))
+    return Typed(text, None if shown is None else stored)
 
 
 def _general(number: float) -> str:
@@ -157,8 +156,6 @@ def _numeral(number: float, tokens: list[str]) -> tuple[str, float | None]:
         text = f"{float(exact):.{decimals}E}"
         return before + text + after, float(text)
     text, shown = _positional(exact, pattern)
-    if shown is not None and after.strip()[:1].isalpha():  # 1.2M says its own scale
-        shown = round(shown * 1000**thousands, 9) if thousands else shown
     return before + text + after, shown
 
 

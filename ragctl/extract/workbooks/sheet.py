@@ -1,9 +1,9 @@
 """A sheet as every workbook reader gives it: the cells that hold something, and which are merged."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ragctl.extract.structure.tables import Row
+from ragctl.extract.structure.tables import Row, merged_down
 
 SparseRow = tuple[int, dict[int, str]]  # its index, and its cells by column; both count from 0
 
@@ -23,6 +23,8 @@ class Sheet(NamedTuple):
     name: str
     cells: Iterable[SparseRow]
     merges: Sequence[Merge] = ()
+    is_hidden: bool = False
+    hidden_rows: Container[int] = ()  # by index. It may fill as `cells` are read.
 
     def rows(self) -> Iterator[Row]:
         """The rows that hold something of their own, with merged cells repeated wherever they reach."""
@@ -38,5 +40,6 @@ class Sheet(NamedTuple):
             open_merges = [(merge, text) for merge, text in open_merges if merge.bottom >= index]
             for merge, text in open_merges:
                 columns = range(merge.left, merge.right + 1)[:_MAX_MERGED_COLUMNS]
-                cells.update(dict.fromkeys(columns, text))
-            yield Row([cells.get(column, "") for column in range(max(cells) + 1)], number=index + 1)
+                cells.update(dict.fromkeys(columns, text if index == merge.top else merged_down(text)))
+            texts = [cells.get(column, "") for column in range(max(cells) + 1)]
+            yield Row(texts, number=index + 1, is_hidden=self.is_hidden or index in self.hidden_rows)

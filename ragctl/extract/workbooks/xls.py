@@ -31,7 +31,10 @@ def sheets(stream: bytes) -> Iterator[Sheet]:
     for index in range(book.nsheets):
         sheet = book.sheet_by_index(index)
         merges = [Merge(top, left, bottom - 1, right - 1) for top, bottom, left, right in sheet.merged_cells]
-        yield Sheet(sheet.name, _rows(sheet, by_style, bool(book.datemode)), merges)
+        hidden = {at for at, row in sheet.rowinfo_map.items() if row.hidden}
+        yield Sheet(
+            sheet.name, _rows(sheet, by_style, bool(book.datemode)), merges, bool(sheet.visibility), hidden
+        )
         book.unload_sheet(index)
 
 

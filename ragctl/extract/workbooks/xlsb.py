@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, time
 from typing import IO
 
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ragctl.extract.workbooks.number_format import displayed
 from ragctl.extract.workbooks.sheet import Sheet, SparseRow
@@ -15,7 +15,8 @@ def sheets(file: IO[bytes]) -> Iterator[Sheet]:
     workbook = CalamineWorkbook.from_filelike(file)
     for index, about in enumerate(workbook.sheets_metadata):
         has_cells = about.typ == SheetTypeEnum.WorkSheet
-        yield Sheet(about.name, _rows(workbook.get_sheet_by_index(index)) if has_cells else ())
+        cells = _rows(workbook.get_sheet_by_index(index)) if has_cells else ()
+        yield Sheet(about.name, cells, is_hidden=about.visible != SheetVisibleEnum.Visible)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[SparseRow]:

@@ -10,6 +10,8 @@ from zipfile import ZipFile
 
 from ragctl.extract.structure.scripts import subscript, superscript
 from ragctl.extract.structure.tables import Typed
+from ragctl.extract.structure.tables.grid import stored_value
+from ragctl.extract.workbooks.formulas import sums_up
 from ragctl.extract.workbooks.number_format import BUILT_IN_FORMATS, displayed
 from ragctl.extract.workbooks.sheet import Merge, Sheet, SparseRow
 
@@ -43,7 +45,13 @@ class _Workbook:
             link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
             path = self._targets.get(link)
             name = sheet.get("name", "")
-            yield Sheet(name, self._rows(path), list(self._merges(path))) if path else Sheet(name, ())
+            is_hidden, hidden_rows = sheet.get("state", "visible") != "visible", set[int]()
+            if path:
+                yield Sheet(
+                    name, self._rows(path, hidden_rows), list(self._merges(path)), is_hidden, hidden_rows
+                )
+            else:
+                yield Sheet(name, ())
 
     def _open(self, path: str) -> IO[bytes]:
         return self._archive.open(self._members.get(path, path))
@@ -72,16 +80,24 @@ class _Workbook:
                         int(top) - 1, _column(left.decode()), int(bottom) - 1, _column(right.decode())
                     )
 
-    def _rows(self, path: str) -> Iterator[SparseRow]:
-        number = 0
+    def _rows(self, path: str, hidden: set[int]) -> Iterator[SparseRow]:
+        number, shared = 0, dict[str | None, bool]()
         for row in self._each(path, "}row"):
             number, column, cells = int(row.get("r") or number + 1), -1, {}
             namespace = row.tag.removesuffix("row")
             for cell in row:
-                reference = cell.get("r")
-                column = _column(reference.rstrip("0123456789")) if reference else column + 1
-                if len(cell) and (text := self._shown(cell, namespace)).strip():
+                letters = cell.get("r", "").rstrip("0123456789")
+                column = _column(letters) if letters else column + 1
+                text = self._shown(cell, namespace) if len(cell) else ""
+                if (formula := cell.find(f"{namespace}f")) is not None:
+                    if formula.text:  # a formula that was dragged is written only in its first cell
+                        shared[formula.get("si")] = sums_up(formula.text, letters, number)
+                    if shared.get(formula.get("si")):
+                        text = Typed(text, stored_value(text), sums_up=True)
+                if text.strip():
                     cells[column] = text
+            if row.get("hidden") in ("1", "true"):
+                hidden.add(number - 1)
             yield number - 1, cells
 
     def _shown(self, cell: Element, namespace: str) -> str:

@@ -26,9 +26,17 @@ def of_pattern(regex: str) -> Grammar:
     return Grammar(LLMatcher.grammar_from_regex(regex))
 
 
+def of_lark(rules: str) -> Grammar:
+    return Grammar(LLMatcher.grammar_from_lark(rules))
+
+
 def of_choice(texts: Collection[str]) -> Grammar:
     literals = " | ".join(json.dumps(text, ensure_ascii=False) for text in texts)
-    return Grammar(LLMatcher.grammar_from_lark(f"start: TEXT\nTEXT: {literals}"))
+    return of_lark(f"start: TEXT\nTEXT: {literals}")
+
+
+class GrammarError(ValueError):
+    """It allows nothing more, or is past llguidance's limits."""
 
 
 class Vocabulary:
@@ -64,4 +72,4 @@ class Constraint:
 
     def _require_sound(self) -> None:
         if self._matcher.is_error():
-            raise ValueError(self._matcher.get_error())
+            raise GrammarError(self._matcher.get_error())

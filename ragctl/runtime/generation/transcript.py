@@ -25,6 +25,7 @@ _LOOKUP_TOKENS = 8
 class Token(NamedTuple):
     id: int
     log_prob: float  # among those that were allowed
+    overruled: float = 0.0  # how much likelier, as a logarithm, the best was of those that a grammar forbade
 
 
 class Transcript:
@@ -82,7 +83,8 @@ class Transcript:
                     np.where(constraint.allowed(), logits, -np.inf) if constraint else logits
                 )
                 scores[list(stop)] += brevity
-                token = Token(int(scores.argmax()), float(scores.max()))
+                best = int(scores.argmax())
+                token = Token(best, float(scores[best]), float(logits.max() - logits[best]))
             if token.id in stop:
                 return
             if constraint:

@@ -1,22 +1,22 @@
 """Reads the documents of a published index: within the scope, and redacted."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from json import loads
 from typing import NamedTuple
 
 from ragctl.contract.passages import Chunk, Passage
 from ragctl.contract.results import FileStatus, IndexStatus
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
 from ragctl.store.flat_chunks import unflattened
 from ragctl.store.interface import ListedFile
 from ragctl.store.postgres.connection import Connection
-from ragctl.store.postgres.schema import CHUNK_COLUMNS, SCHEMA_NAME
+from ragctl.store.postgres.schema import SCHEMA_NAME, chunk_columns, typing_columns
 from ragctl.store.postgres.state import State
 from ragctl.store.records import EmbedderRecord
 from ragctl.store.redactions import Redactions, without_hidden_cells
+from ragctl.store.tables import MOST_BESIDE, stored_rows
 from ragctl.text.redaction import Redaction
 
 SHOWN = "document NOT IN (SELECT id FROM ragctl.documents WHERE hidden)"
@@ -49,6 +49,7 @@ class Documents:
         self._state = state
         self._selection = selection
         self._redactions = redactions
+        self._chunk_columns = chunk_columns(state.status.format)
         self._copies: dict[int, dict[int, str]] = {}
 
     def embedder(self) -> EmbedderRecord | None:
@@ -88,7 +89,7 @@ class Documents:
             ) AS copy USING (document) ORDER BY id"""
         rows = self._db.rows(
             f"""SELECT id, document, path, stale, found.dated, dated_by_author,
-                       ARRAY(SELECT id {of_copies}), ARRAY(SELECT path {of_copies}), {CHUNK_COLUMNS}
+                       ARRAY(SELECT id {of_copies}), ARRAY(SELECT path {of_copies}), {self._chunk_columns}
                 FROM ragctl.chunks AS found JOIN ragctl.files USING (document) WHERE id = ANY($4) ORDER BY id""",
             *self._selection,
             list(ids),
@@ -124,17 +125,27 @@ class Documents:
         size: int = self._db.value(f"SELECT count(DISTINCT row.record_id) FROM {_IN_THE_TABLE}", chunk_id)
         return size
 
-    def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
+    def table(self, chunk_id: int) -> StoredRows:
         """In a mailbox they are of one date, since a reply quotes them again. A long row has several chunks."""
         found = self._db.rows(
-            f"""SELECT DISTINCT ON (row.record_id) row.id, row.table_id, row.cells, document FROM {_IN_THE_TABLE}
+            f"""SELECT DISTINCT ON (row.record_id) document, row.id, row.table_id, row.first_row,
+                       {typing_columns(self._state.status.format, "row.")}, row.cells FROM {_IN_THE_TABLE}
                 AND row.date IS NOT DISTINCT FROM own.date ORDER BY row.record_id, row.id""",
             chunk_id,
         )
-        rows = (StoredRow(id_, part, loads(cells)) for id_, part, cells, _ in found)
+        rows = stored_rows([(*row[1:4], row[5] or "", *row[6:]) for row in map(tuple, found)])
         if found and self._redactions.guard.redacts:
             return without_hidden_cells(rows, self._redaction(found[0]["document"]))
         return rows
+
+    def first_rows(self, prefix: str) -> list[Passage]:
+        return self._passages(
+            f"""SELECT min(id) FROM ragctl.files
+                JOIN (SELECT id, document, columns FROM ragctl.chunks WHERE position = 1 AND {SELECTED}) AS firsts
+                USING (document) WHERE path >= $4 AND path < $4 || '\\xff'::bytea
+                GROUP BY path, columns ORDER BY length(path) LIMIT {MOST_BESIDE}""",
+            os.fsencode(prefix),
+        )
 
     def _ids(self, query: str, *parameters: object) -> list[int]:
         return [id_ for (id_,) in self._db.rows(query, *self._selection, *parameters)]
@@ -146,7 +157,7 @@ class Documents:
         if not self._redactions.guard.redacts:
             return {}
         rows = self._db.rows(
-            f"SELECT id, document, {CHUNK_COLUMNS} FROM ragctl.chunks WHERE id = ANY($1)", list(ids)
+            f"SELECT id, document, {self._chunk_columns} FROM ragctl.chunks WHERE id = ANY($1)", list(ids)
         )
         altered = {}
         for id_, document, *flat in rows:
@@ -161,6 +172,6 @@ class Documents:
 
     def _as_stored(self, document: int) -> dict[int, Chunk]:
         rows = self._db.rows(
-            f"SELECT id, {CHUNK_COLUMNS} FROM ragctl.chunks WHERE document = $1 ORDER BY id", document
+            f"SELECT id, {self._chunk_columns} FROM ragctl.chunks WHERE document = $1 ORDER BY id", document
         )
         return {row[0]: unflattened(row[1:]) for row in rows}

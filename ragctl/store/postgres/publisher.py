@@ -21,6 +21,7 @@ from ragctl.store.postgres.schema import (
     CHUNK_TABLES,
     FIND_PGVECTOR,
     FORMAT,
+    FROM_FORMAT_1,
     SCHEMA,
     graph_index,
     require_format,
@@ -99,7 +100,10 @@ class Publisher:
         if db.value("SELECT to_regclass('ragctl.meta') IS NULL"):
             with self._transaction():
                 db.execute(f"{SCHEMA}; INSERT INTO ragctl.meta VALUES ({FORMAT}, 1, NULL)")
-        require_format(db.value("SELECT format FROM ragctl.meta"), self.name)
+        require_format(format_ := db.value("SELECT format FROM ragctl.meta"), self.name)
+        if format_ == 1:
+            with self._transaction():
+                db.execute(FROM_FORMAT_1)
 
     def shown(self) -> dict[str, bytes]:
         """The files that readers can search now, each with its version."""

@@ -72,7 +72,7 @@ class PostgresIndex:
             if published is None:
                 raise no_index(name)
             state = State.from_json(published)
-            state = state._replace(status=replace(state.status, index=name))
+            state = state._replace(status=replace(state.status, index=name, format=format_))
             documents = self._documents_in(scope, db, state) if scope.patterns or scope.within else None
             yield Snapshot(db, state, Selection(documents, *scope.period), self._redactions)
 

@@ -6,12 +6,9 @@ then shows the new documents and hides the old. So a reader meets one whole stat
 
 from ragctl.contract.errors import RefusedError
 
-FORMAT = 1
+FORMAT = 2
 SCHEMA_NAME = "ragctl"
 
-# In the order of a flattened chunk.
-CHUNK_COLUMNS = """text, heading, context, page, parts, date,
-    columns, caption, sheet, transposed, cells, position, first_row, last_row"""
 CHUNK_TABLES = ("chunks", "keywords", "vectors")
 
 SCHEMA = """
@@ -66,10 +63,14 @@ CREATE TABLE ragctl.chunks (
     cells text,
     position integer,
     first_row integer,
-    last_row integer
+    last_row integer,
+    types text,
+    role text,
+    inherited text
 );
 CREATE INDEX chunks_by_document ON ragctl.chunks (document);
 CREATE INDEX chunks_by_input ON ragctl.chunks (input_hash);
+CREATE INDEX first_rows ON ragctl.chunks (document) WHERE position = 1;
 
 CREATE TABLE ragctl.keywords (
     id bigint PRIMARY KEY,
@@ -90,9 +91,27 @@ CREATE TABLE ragctl.vectors (
 CREATE INDEX vectors_by_document ON ragctl.vectors (document);
 """
 
+FROM_FORMAT_1 = f"""
+ALTER TABLE ragctl.chunks ADD COLUMN types text, ADD COLUMN role text, ADD COLUMN inherited text;
+CREATE INDEX first_rows ON ragctl.chunks (document) WHERE position = 1;
+UPDATE ragctl.meta SET format = {FORMAT}
+"""
+
 # For one transaction. The extension may be in any schema, and the role's own path may lack that one.
 FIND_PGVECTOR = """SELECT set_config('search_path', extnamespace::regnamespace::text, true)
     FROM pg_extension WHERE extname = 'vector'"""
+
+
+def chunk_columns(format_: int) -> str:
+    """In the order of a flattened chunk. A reader may not migrate, so it takes format 1 as it is."""
+    return f"""text, heading, context, page, parts, date,
+        columns, caption, sheet, transposed, cells, position, first_row, last_row, {typing_columns(format_)}"""
+
+
+def typing_columns(format_: int, of: str = "") -> str:
+    return ", ".join(
+        f"{of}{name}" if format_ > 1 else "NULL::text" for name in ("types", "role", "inherited")
+    )
 
 
 def graph_index(dimensions: int) -> str:

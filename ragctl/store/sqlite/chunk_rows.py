@@ -7,13 +7,13 @@ from sqlite_utils import Database
 
 from ragctl.contract.blocks import Record
 from ragctl.contract.passages import Chunk
-from ragctl.store.flat_chunks import compact
+from ragctl.store.flat_chunks import compact, flat_record, flat_table
 from ragctl.store.records import input_hash
 from ragctl.text.words import index_terms
 
 # In the order of a flattened chunk.
 CHUNK_COLUMNS = """text, heading, context, page, parts, chunks.date,
-    columns, caption, sheet, transposed, cells, position, first_row, last_row"""
+    columns, caption, sheet, transposed, cells, position, first_row, last_row, types, role, inherited"""
 CHUNKS = "chunks LEFT JOIN records ON records.id = record_id LEFT JOIN tables ON tables.id = table_id"
 
 
@@ -45,14 +45,13 @@ class ChunkInserter:
         last, execute = self.record, self._db.conn.execute
         if record != last:
             if last is None or record.table != last.table or record.position <= last.position:
-                columns, *about = record.table
                 self.table_id = execute(
-                    "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?)",
-                    (self._file_id, compact(columns), *about),
+                    "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                    (self._file_id, *flat_table(record.table)),
                 ).lastrowid
             self.record_id = execute(
-                "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?)",
-                (self.table_id, record.position, *record.rows, compact(record.cells)),
+                "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (self.table_id, *flat_record(record)),
             ).lastrowid
             self.record = record
         return self.record_id

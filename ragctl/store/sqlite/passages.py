@@ -5,12 +5,12 @@ That is before any model reads it, since a generator could reword a secret until
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from sqlite_utils import Database
 
 from ragctl.contract.passages import Chunk, Passage
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
 from ragctl.store.flat_chunks import unflattened
 from ragctl.store.interface import ListedFile
 from ragctl.store.records import FileRecord, owner
@@ -20,7 +20,7 @@ from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS
 from ragctl.store.sqlite.inventory import HAS_MARK, Inventory
 from ragctl.store.sqlite.listing import listed_files
 from ragctl.store.sqlite.selection import Selection
-from ragctl.store.sqlite.table_rows import table_rows, table_size
+from ragctl.store.sqlite.table_rows import first_rows, table_rows, table_size
 from ragctl.text.redaction import Redaction
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -81,7 +81,10 @@ class Passages(Inventory):
     def table_size(self, chunk_id: int) -> int:
         return table_size(self._db, chunk_id)
 
-    def table_rows(self, chunk_id: int) -> Iterator[StoredRow]:
+    def first_rows(self, prefix: str) -> list[Passage]:
+        return list(self.fetch(first_rows(self._db, self.selection, prefix)).values())
+
+    def table(self, chunk_id: int) -> StoredRows:
         rows = table_rows(self._db, chunk_id)
         of_file = self._db.execute("SELECT file_id FROM chunks WHERE id = ?", (chunk_id,)).fetchone()
         return (

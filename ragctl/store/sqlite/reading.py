@@ -78,8 +78,8 @@ def _begin(location: Location, mode: str) -> Database:
         if not (version := format_of(db, location.folder)):
             raise _no_index(location.folder)
         if version < FORMAT:
-            present_as_current(db)
-        else:
+            present_as_current(db, version)
+        if version > 1:
             draft.hide(db)
         db.execute("PRAGMA query_only = ON")
     return db

@@ -1,28 +1,32 @@
 """The tables of an index, and the version that names their format."""
 
-FORMAT = 2
+FORMAT = 3
 # Not 2, which SQLite 3.26 cannot open. `other_spellings` folds the letters that 1 leaves.
 TOKENIZER = "porter unicode61 remove_diacritics 1"
 
 TABLES = [
-    # `columns` is a JSON list of names.
+    # `columns` is a JSON list of names, and `types` one of [what it holds, unit, convention].
     """CREATE TABLE tables (
         id INTEGER PRIMARY KEY,
         file_id INTEGER NOT NULL REFERENCES files (id),
         columns TEXT NOT NULL,
         caption TEXT NOT NULL,
         sheet TEXT,
-        transposed INTEGER NOT NULL
+        transposed INTEGER NOT NULL,
+        types TEXT
     )""",
     "CREATE INDEX tables_by_file ON tables (file_id)",
-    # `cells` is a JSON list of [text as displayed, number or ISO date or null], one for each column.
+    # `cells` is a JSON list of [text as displayed, stored number or ISO date or null], one for each column.
+    # `role` says why a row is not data, and `inherited` lists the columns in which it shares the cell above.
     """CREATE TABLE records (
         id INTEGER PRIMARY KEY,
         table_id INTEGER NOT NULL REFERENCES tables (id),
         position INTEGER NOT NULL,
         first_row INTEGER NOT NULL,
         last_row INTEGER NOT NULL,
-        cells TEXT NOT NULL
+        cells TEXT NOT NULL,
+        role TEXT NOT NULL DEFAULT '',
+        inherited TEXT
     )""",
     "CREATE INDEX records_by_table ON records (table_id)",
 ]

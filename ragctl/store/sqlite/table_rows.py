@@ -1,11 +1,12 @@
 """Reads a whole table out of an index, given one of its rows."""
 
-import json
-from collections.abc import Iterator
+import os
 
 from sqlite_utils import Database
 
-from ragctl.contract.tables import StoredRow
+from ragctl.contract.tables import StoredRows
+from ragctl.store.sqlite.selection import Selection
+from ragctl.store.tables import MOST_BESIDE, stored_rows
 
 # Tables of one file with the same named columns are one table: the pages of a PDF, or a sheet a month.
 _PARTS = """SELECT part.id, part.file_id FROM chunks
@@ -21,19 +22,29 @@ def table_size(db: Database, chunk_id: int) -> int:
     return size
 
 
-def table_rows(db: Database, chunk_id: int) -> Iterator[StoredRow]:
+def table_rows(db: Database, chunk_id: int) -> StoredRows:
     """Those rows, in the document's order. In a mailbox they are of one date, since a reply quotes them again."""
     rows = db.execute(
         f"""WITH parts AS ({_PARTS})
-            SELECT record_id, chunks.id, table_id, cells
+            SELECT min(chunks.id), table_id, first_row, role, inherited, cells
             FROM chunks CROSS JOIN records ON records.id = record_id
             WHERE file_id = (SELECT file_id FROM parts) AND table_id IN (SELECT id FROM parts)
             AND chunks.date IS (SELECT date FROM chunks WHERE id = :chunk)
-            ORDER BY chunks.id""",
+            GROUP BY record_id ORDER BY record_id""",  # a long row has several chunks
         {"chunk": chunk_id},
     )
-    previous = None
-    for record_id, id_, part, cells in rows:
-        if record_id != previous:  # a long row has several chunks
-            yield StoredRow(id_, part, json.loads(cells))
-        previous = record_id
+    return stored_rows(rows.fetchall())
+
+
+def first_rows(db: Database, selection: Selection, prefix: str) -> list[int]:
+    in_scope, parameters = selection.of_chunks()
+    start = os.fsencode(prefix)
+    found = db.execute(
+        f"""SELECT (SELECT id FROM chunks WHERE file_id = tables.file_id AND {in_scope}
+                    AND record_id = (SELECT min(id) FROM records WHERE table_id = tables.id))
+            FROM (SELECT tables.id, file_id FROM files JOIN tables ON file_id = files.id
+                  WHERE path >= ? AND path < ? GROUP BY file_id, columns
+                  ORDER BY length(path) LIMIT {MOST_BESIDE}) AS tables""",
+        (*parameters, start, start + b"\xff"),
+    )
+    return [id_ for (id_,) in found if id_]

@@ -97,8 +97,9 @@ class Writer(Inventory):
     def upgrade(self) -> None:
         """Bring an older index to the current format. Its files are read again, as their extractor is old."""
         with self.transaction():
-            if self.format() < FORMAT:
-                migrate(self._db)
+            if (format_ := self.format()) < FORMAT:
+                migrate(self._db, format_)
+            if format_ == 1:
                 self._rename_chunks()
             if self._keywords.is_too_new():
                 self._keywords.rebuild()

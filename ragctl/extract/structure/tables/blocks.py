@@ -1,16 +1,15 @@
 """A block for each record of a table, with its column names in its text and its cells typed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, zip_longest
 
 from ragctl.contract.blocks import Block, Kind, Record, Table
 from ragctl.extract.structure.tables.grid import SAMPLE_ROWS, Row, cleaned, column_of, used_columns
 from ragctl.extract.structure.tables.headers import Top, column_names, is_note, split_top, title_among
 from ragctl.extract.structure.tables.orientation import Fields, label_value_record, product_records
+from ragctl.extract.structure.tables.records import BATCH_ROWS, Typist, Written
 from ragctl.extract.structure.tables.regions import regions
-from ragctl.extract.structure.tables.values import CellReader, is_value, mostly_values
-
-_BATCH_ROWS = 2000  # how far ahead a column is searched for what settles 01/02/2024
+from ragctl.extract.structure.tables.values import is_value, mostly_values
 
 
 def table_blocks(
@@ -20,8 +19,9 @@ def table_blocks(
     caption: str = "",
     header_rows: int | None = None,
     sheet: str | None = None,
+    separator: str = "",
 ) -> Iterator[Block]:
-    """The records of every table in a grid, and its notes as prose. `header_rows` is the format's hint."""
+    """The records of every table in a grid, and its notes as prose. `header_rows` and `separator` are hints."""
     grid = cleaned(rows)
     opening = list(islice(grid, SAMPLE_ROWS))
     grid = chain(opening, grid)
@@ -29,7 +29,7 @@ def table_blocks(
     for region in [grid] if header_rows else regions(grid):
         sample = list(islice(region, SAMPLE_ROWS))
         is_remark = _is_remark(sample, opening)
-        blocks = map(_prose, sample) if is_remark else _table(sample, region, about, header_rows)
+        blocks = map(_prose, sample) if is_remark else _table(sample, region, about, header_rows, separator)
         yield from (block._replace(page=page) for block in blocks)
 
 
@@ -42,7 +42,9 @@ def _is_remark(region: list[Row], opening: list[Row]) -> bool:
     return len(region) < 2 or any(not row.is_lone for row in opening) or is_note(region[0].cells[-1])
 
 
-def _table(sample: list[Row], rest: Iterator[Row], about: Table, header_rows: int | None) -> Iterator[Block]:
+def _table(
+    sample: list[Row], rest: Iterator[Row], about: Table, header_rows: int | None, separator: str
+) -> Iterator[Block]:
     top = split_top(sample, header_rows)
     title = None if about.caption else title_among(top.above)
     if title:
@@ -56,7 +58,7 @@ def _table(sample: list[Row], rest: Iterator[Row], about: Table, header_rows: in
     elif products := product_records(top):
         yield from _transposed(products, rows, about)
     else:
-        yield from _upright(top, rest, about)
+        yield from _upright(top, rest, about, separator)
     yield from map(_prose, notes)
 
 
@@ -74,37 +76,56 @@ def _transposed(found: list[Fields], rows: list[Row], about: Table) -> Iterator[
     table = about._replace(columns=tuple(name for name, _ in found[0]), transposed=True)
     first, last = rows[0], rows[-1]
     lines = (first.lines[0], last.lines[1]) if first.lines and last.lines else None
-    grid = [[value for _, value in fields] for fields in found]
-    typed = CellReader(len(table.columns)).read(grid)
-    for position, (fields, cells) in enumerate(zip(found, typed, strict=True), 1):
-        text = _text((name, value) if value or position > 1 else ("", name) for name, value in fields)
-        yield Block(Kind.ROW, text, lines, record=Record(table, cells, position, (first.number, last.number)))
+    written = [
+        Written(
+            [value for _, value in fields], (first.number, last.number), all(row.is_hidden for row in rows)
+        )
+        for fields in found
+    ]
+    for fields, record in zip(
+        found, Typist(table, written, has_layout=False).records(written, is_last=True), strict=True
+    ):
+        text = _text((name, value) if value or record.position > 1 else ("", name) for name, value in fields)
+        yield Block(Kind.ROW, text, lines, record=record)
 
 
-def _upright(top: Top, rest: Iterator[Row], about: Table) -> Iterator[Block]:
+def _upright(top: Top, rest: Iterator[Row], about: Table, separator: str) -> Iterator[Block]:
     """A section's name goes with each row under it, in a last column that has no name."""
     names = column_names(top.header)
     sample = [(section, row) for section, row in _sectioned(top, iter(())) if section is not None]
     used = used_columns([*top.header, *(row for _, row in sample)])
     has_sections = any(section for section, _ in sample)
     table = about._replace(columns=(*map(Row(names).cell, used), *[""] * has_sections))
-    reader = CellReader(len(table.columns))
     unused = {at for at, name in enumerate(names) if name}
     notes: list[Row] = []
-    position = 0
+    typist, above = None, ("", 0)
     rows = _sectioned(top, rest)
-    while batch := list(islice(rows, _BATCH_ROWS)):
+    following = list(islice(rows, BATCH_ROWS))
+    while batch := following:
+        following = list(islice(rows, BATCH_ROWS))
         notes += [row for section, row in batch if section is None]
         kept = [(section, row) for section, row in batch if section is not None]
         unused = {at for at in unused if not any(row.cell(at) for _, row in kept)}
-        grid = [[*map(row.cell, used), *[section] * has_sections] for section, row in kept]
-        for (section, row), cells in zip(kept, reader.read(grid), strict=True):
-            position += 1
-            text = _text([("", section), *zip_longest(names, row.cells, fillvalue="")])
-            yield Block(Kind.ROW, text, row.lines, record=Record(table, cells, position, (row.number,) * 2))
+        written = []
+        for section, row in kept:
+            cells = [*map(row.cell, used), *[section] * has_sections]
+            written.append(
+                Written(cells, (row.number,) * 2, row.is_hidden, above != (section, row.number - 1))
+            )
+            above = section, row.number
+        typist = typist or Typist(table, written, separator)
+        for (section, row), record in zip(kept, typist.records(written, is_last=not following), strict=True):
+            text = _text([("", section), *zip_longest(names, _filled(row, used, record), fillvalue="")])
+            yield Block(Kind.ROW, text, row.lines, record=record)
     if unused:  # an empty column's name may be a value that was taken for a name, and no word may be lost
         yield Block(Kind.PROSE, "; ".join(names[at] for at in sorted(unused)), top.header[-1].lines)
     yield from map(_prose, notes)
+
+
+def _filled(row: Row, used: list[int], record: Record) -> Sequence[str]:
+    """With the labels that it takes from above, so that a search for its group finds it."""
+    inherited = {used[at]: record.cells[at].text for at in record.inherited if at < len(used)}
+    return [inherited.get(at, cell) for at, cell in enumerate(row.cells)] if inherited else row.cells
 
 
 def _sectioned(top: Top, rest: Iterator[Row]) -> Iterator[tuple[str | None, Row]]:

@@ -7,21 +7,34 @@ SAMPLE_ROWS = 200  # a table's shape is judged from this many, so that the rest 
 
 
 class Typed(str):
-    """The text of a cell whose file states its value, which therefore needs no guessing."""
+    """The text of a cell of which its file says more, so that less needs guessing."""
 
-    __slots__ = ("value",)
+    __slots__ = ("is_merged_down", "sums_up", "value")
     value: float | str | None
+    sums_up: bool  # its formula is over other rows of its own column
+    is_merged_down: bool  # it is the cell above, which reaches into this row
 
-    def __new__(cls, text: str, value: float | str | None) -> Self:
+    def __new__(
+        cls, text: str, value: float | str | None, *, sums_up: bool = False, is_merged_down: bool = False
+    ) -> Self:
         cell = str.__new__(cls, text)
-        cell.value = value
+        cell.value, cell.sums_up, cell.is_merged_down = value, sums_up, is_merged_down
         return cell
+
+
+def stored_value(cell: str) -> float | str | None:
+    return cell.value if isinstance(cell, Typed) else None
+
+
+def merged_down(cell: str) -> Typed:
+    return Typed(" ".join(cell.split()), stored_value(cell), is_merged_down=True)
 
 
 class Row(NamedTuple):
     cells: Sequence[str]  # a merged cell's text is repeated in every position that it covers
     lines: tuple[int, int] | None = None
     number: int = 0  # as the sheet shows it; by default, one more than the row before
+    is_hidden: bool = False
 
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
@@ -47,7 +60,7 @@ def cleaned(rows: Iterable[Row]) -> Iterator[Row]:
         number = row.number or number + 1
         cells = [cell if isinstance(cell, Typed) else " ".join(cell.split()) for cell in row.cells]
         if kept := trimmed(cells):
-            yield Row(kept, row.lines, number)
+            yield Row(kept, row.lines, number, row.is_hidden)
 
 
 def trimmed(cells: Iterable[str]) -> list[str]:

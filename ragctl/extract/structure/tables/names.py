@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from ragctl.extract.structure.tables.grid import Row, column_of
-from ragctl.extract.structure.tables.values import MONTHS, is_value, kind_of, mostly_values
+from ragctl.extract.structure.tables.values import is_value, kind_of, mostly_values
+from ragctl.text.dates import MONTH_NAMES
 
 _MAX_NAME_CHARS = 200
 _PERIOD = re.compile(
     rf"""(?:19|20)\d\d(?:[-/–](?:\d\d){{1,2}}|\ ?[a-z]|\ \(.*\))?
     | (?:(?:19|20)\d\d[ -]?)?(?:q[1-4]|h[12]|(?:fy|cw|w|wk|week|day|month|year)\ ?\d+)(?:[ /-]+(?:fy)?\d+)?
-    | (?:\d\d?[ -])?(?:{"|".join(MONTHS)})\.?(?:[ '-]+\d+)?
+    | (?:\d\d?[ -])?(?:{MONTH_NAMES})\.?(?:[ '-]+\d+)?
     | (?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?(?:,?\ .*\d.*)?
     | spring|summer|autumn|fall|winter""",
     re.VERBOSE | re.IGNORECASE,

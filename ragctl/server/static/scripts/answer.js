@@ -1,5 +1,6 @@
 // Sets out one answer: its statements with their citation marks, then its sources; or why there is none.
 
+import { rowsView, withTable } from "./computed.js";
 import { h } from "./dom.js";
 import { notice, remarks } from "./notices.js";
 import { fileName } from "./places.js";
@@ -7,7 +8,9 @@ import { openReader } from "./reader.js";
 import { citationList, hitList } from "./sources.js";
 import { LIST_ITEM, setBlock } from "./text.js";
 
-const declined = ({ reason_code: code }) => (code === "not_found" ? "The documents do not answer this" : "No answer is sure enough to give");
+const UNCOMPUTED = "This cannot be worked out";
+const DECLINES = { not_found: "The documents do not answer this", ambiguous: UNCOMPUTED, refused: UNCOMPUTED };
+const declined = ({ reason_code: code }) => DECLINES[code] ?? "No answer is sure enough to give";
 const LABEL = /^([^:(\n]{1,80}:) /;
 const MOST_MARKS = 3; // a count may rest on dozens of rows
 
@@ -27,10 +30,13 @@ export function resultView(result) {
       result.nearest.length > 0 && [h("h3.label", {}, "Nearest passages"), hitList(result.nearest)],
     ];
   }
-  const { statements, citations, conflicts, confidence, unanswered, notices } = result;
+  const { statements, citations, conflicts, confidence, unanswered, notices, table } = result;
   const declines = (statement) => !statement.citations.length && unanswered.some((part) => statement.text.includes(part));
   return [
-    statementsView(statements.filter((statement) => !declines(statement)), citations),
+    table
+      ? withTable(table, statements, (shown) => statementsView(shown, citations))
+      : statementsView(statements.filter((statement) => !declines(statement)), citations),
+    table && rowsView(table),
     statements.filter(declines).map((statement) => notice("info", null, statement.text.trim())),
     remarks(notices),
     h("h3.label", {}, citations.length === 1 ? "Source" : "Sources", confidence > 0 && confidenceView(confidence)),

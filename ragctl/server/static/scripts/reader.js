@@ -1,6 +1,7 @@
 // The panel that shows a passage in its context: beside the answer on a wide screen, and over it on a narrow one.
 
 import { byId, fill, h } from "./dom.js";
+import { cell, grid } from "./grid.js";
 import { failureNotice, notice, waiting } from "./notices.js";
 import { fileName, folderName, originalLink, pageName, place } from "./places.js";
 import { originalStatus, readAround } from "./server.js";
@@ -121,16 +122,11 @@ function prose({ text, blocks, highlight }) {
 }
 
 function table(rows) {
-  const cell = (content) => h("div", { dir: "auto" }, content);
   const line = ({ cells, highlight, rows: [number] }) =>
     h(highlight ? "tr.cited" : "tr", {},
       h("th", { scope: "row" }, String(number)),
       cells.map(([, text]) => h("td", {}, cell(highlight && text ? h("mark", {}, text) : text))));
-  const names = ["Row", ...rows[0].cells.map(([name]) => name)];
-  return h("div.table", { tabindex: 0, role: "region", "aria-label": "Table" },
-    h("table", {},
-      h("thead", {}, h("tr", {}, names.map((name) => h("th", { scope: "col" }, cell(name))))),
-      h("tbody", {}, rows.map(line))));
+  return grid(["Row", ...rows[0].cells.map(([name]) => name)], rows.map(line));
 }
 
 byId("reader-close").addEventListener("click", closeReader);

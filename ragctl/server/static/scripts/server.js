@@ -19,6 +19,8 @@ export const search = (body, signal) => json("search", { body, signal });
 export const readAround = ({ id, collection }, around, signal) =>
   json(`passages/${encodeURIComponent(id)}?${query({ collection, around })}`, { signal });
 
+export const readRows = ({ id, collection }, signal) => json(`rows/${encodeURIComponent(id)}?${query({ collection })}`, { signal });
+
 export const originalUrl = ({ file_id, collection }) =>
   `originals/${encodeURIComponent(file_id)}${collection ? `?${query({ collection })}` : ""}`;
 

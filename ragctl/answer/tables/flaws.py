@@ -1,0 +1,27 @@
+"""Why a query gives no answer."""
+
+from ragctl.contract.results import Decline
+
+
+class FlawError(Exception):
+    """Its argument is the reason, for the asker."""
+
+    decline = Decline.UNSURE
+
+
+class AbsentError(FlawError):
+    """It asks for a value that no cell has."""
+
+    decline = Decline.NOT_FOUND
+
+
+class UnclearError(FlawError):
+    """The table can be read in two ways, and the result turns on which."""
+
+    decline = Decline.AMBIGUOUS
+
+
+class WithheldError(FlawError):
+    """It needs what `redact` hides, or more rows than the limit."""
+
+    decline = Decline.REFUSED

@@ -1,0 +1,83 @@
+"""Adds to a query what a reader needs of its result: whose figure it is, and what it was ranked by."""
+
+from sqlglot import exp
+
+from ragctl.answer.tables.query import (
+    Node,
+    Query,
+    Source,
+    aggregates,
+    column_node,
+    conditions_of,
+    group_keys,
+    ranking,
+    set_conditions,
+)
+from ragctl.store.sqlite.scratchpad import ROW_NUMBER
+
+
+def shape(query: Query) -> None:
+    select = query.tree
+    _extreme_as_ranking(query)
+    _equal_to_extreme_as_ranking(query)
+    if select.args.pop("distinct", None) and not ranking(select):  # a group keeps hold of its rows
+        select.group_by(*(output.copy() for output in select.expressions), copy=False)
+    for key in group_keys(select):
+        if not any(map(query.source, select.expressions)):
+            _show(select, key, first=True)
+    if (ranked := ranking(select)) and ranked.this.name != ROW_NUMBER:
+        _show(select, ranked.this)
+        _name_the_rows(query, ranked.this)
+
+
+def split_by(query: Query, source: Source) -> None:
+    """A figure for each of its values, in place of one for all."""
+    if aggregates(query.tree):
+        query.tree.group_by(column_node(source), copy=False)
+    _show(query.tree, column_node(source), first=True)
+
+
+def _show(select: exp.Select, node: Node, *, first: bool = False) -> None:
+    if node not in (outputs := select.expressions):
+        select.set("expressions", [node.copy(), *outputs] if first else [*outputs, node.copy()])
+
+
+def _extreme_as_ranking(query: Query) -> None:
+    """MAX(price) becomes the dearest row, which can be named and cited, and shows any tie."""
+    (first, *others), select = query.tree.expressions, query.tree
+    if isinstance(first, exp.Max | exp.Min) and not others:
+        _rank_by(select, first)
+        first.replace(first.this)
+
+
+def _equal_to_extreme_as_ranking(query: Query) -> None:
+    """`kind = 'Laptop' AND price = (SELECT MAX(price) ...)` means the dearest laptop, not the dearest thing."""
+    select = query.tree
+    if aggregates(select) or group_keys(select) or ranking(select):
+        return
+    for condition in conditions_of(select):
+        inner = condition.expression.unnest() if isinstance(condition, exp.EQ) else None
+        if not (isinstance(inner, exp.Select) and set(query.tables(inner)) <= set(query.tables(select))):
+            continue
+        if isinstance(extreme := inner.expressions[0], exp.Max | exp.Min) and extreme.this == condition.this:
+            both = (*conditions_of(select), *conditions_of(inner))
+            set_conditions(select, (each for each in both if each is not condition))
+            _rank_by(select, extreme)
+            return
+
+
+def _rank_by(select: exp.Select, extreme: Node) -> None:
+    is_descending = isinstance(extreme, exp.Max)
+    key = exp.Ordered(this=extreme.this.copy(), desc=is_descending, nulls_first=not is_descending)
+    select.order_by(key, append=False, copy=False).limit(1, copy=False)
+
+
+def _name_the_rows(query: Query, key: Node) -> None:
+    ranked, shown = query.sources(key), query.sources(*query.tree.expressions)
+    if (
+        ranked
+        and not group_keys(query.tree)
+        and all(each in ranked or each.column.is_measure for each in shown)
+    ):
+        for label in reversed(ranked[0].sheet.labels):
+            _show(query.tree, column_node(Source(ranked[0].sheet, label)), first=True)

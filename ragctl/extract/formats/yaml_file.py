@@ -1,0 +1,93 @@
+"""YAML, quoted as it is written. Its lists of flat records are tables."""
+
+import io
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import IO, Any
+
+from ragctl.contract.blocks import Block, Kind
+from ragctl.extract.charset import decode
+from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.lines import read_file_lines, read_lines, source, verbatim
+from ragctl.extract.structure.tables.objects import Item, with_records
+
+Node = Any  # of PyYAML, whose stubs lack the `id` that tells a mapping from a sequence
+
+_MOST_PARSED_BYTES = 16 << 20
+_MOST_LEVELS = 2  # of keys within a record. It also bounds what aliases can expand to.
+
+
+@register("yaml", suffixes="yaml yml")
+def read_yaml(file: IO[bytes], options: Options) -> Iterator[Block]:
+    content = file.read(_MOST_PARSED_BYTES + 1)
+    if len(content) > _MOST_PARSED_BYTES:
+        file.seek(0)
+        return read_file_lines(file, options.encoding, source)
+    return read_lines(
+        io.StringIO(decode(content, options.encoding)), lambda lines: with_records(_items(lines))
+    )
+
+
+def _items(lines: list[str]) -> Iterator[Item]:
+    done = 0
+    for array, (start, stop), fields in _records(lines):
+        yield from map(Item, _between(lines, done, start))
+        yield Item(verbatim(Kind.CODE, lines, start, stop), array, fields)
+        done = stop
+    yield from map(Item, _between(lines, done, len(lines)))
+
+
+def _between(lines: list[str], start: int, stop: int) -> Iterator[Block]:
+    for block in source(lines[start:stop]):
+        assert block.lines
+        yield block._replace(lines=(block.lines[0] + start, block.lines[1] + start))
+
+
+def _records(lines: list[str]) -> Iterator[tuple[str, tuple[int, int], dict[str, str]]]:
+    import yaml
+
+    try:
+        documents = list(yaml.compose_all("\n".join(lines), getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+    except yaml.YAMLError:  # a template, such as Helm's
+        return
+    seen: set[int] = set()
+    for array, items in (found for document in documents for found in _lists(document, "", seen)):
+        objects = [fields for item in items if item.id == "mapping" and (fields := _flat(item, ""))]
+        starts = [item.start_mark.line for item in items]
+        if len(objects) == len(items) > 1 and all(a < b for a, b in pairwise(starts)):
+            end = items[-1].end_mark
+            is_within_a_line = bool("".join(lines[end.line : end.line + 1])[: end.column].strip())
+            spans = pairwise([*starts, min(end.line + is_within_a_line, len(lines))])
+            yield from ((array, span, fields) for span, fields in zip(spans, objects, strict=True))
+
+
+def _lists(node: Node, path: str, seen: set[int]) -> Iterator[tuple[str, list[Node]]]:
+    """The outermost, in the file's order. An alias is not followed."""
+    if id(node) in seen:
+        return
+    seen.add(id(node))
+    if node.id == "sequence" and seen.isdisjoint(map(id, node.value)):
+        seen.update(map(id, node.value))
+        yield path, node.value
+    elif node.id == "mapping":
+        for key, member in node.value:
+            yield from _lists(member, f"{path}.{key.value}".lstrip(".") if key.id == "scalar" else path, seen)
+
+
+def _flat(node: Node, path: str, levels: int = _MOST_LEVELS) -> dict[str, str] | None:
+    """None if it is nested as settings are, and not as a record is."""
+    if node.id != "mapping":
+        scalars = node.value if node.id == "sequence" else [node]
+        if any(each.id != "scalar" for each in scalars):
+            return None
+        return {
+            path: " ".join(", ".join(each.value for each in scalars if not each.tag.endswith("null")).split())
+        }
+    fields: dict[str, str] = {}
+    for key, member in node.value:
+        name = path if key.value == "<<" else f"{path}.{key.value}".lstrip(".")
+        found = _flat(member, name, levels - 1) if levels and key.id == "scalar" else None
+        if found is None:
+            return None
+        fields = found | fields if key.value == "<<" else fields | found
+    return fields
