@@ -74,7 +74,7 @@ def _without_reading(
         if tables.forbids_quoting
         else entry.decide(gatherer, candidates)
     )
-    if quick and entry.is_sure(quick, inquiry.threshold(tools.calibration)):
+    if quick and entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
         return quick
     if can_read:
         return (yield from tables.generated())
@@ -84,10 +84,7 @@ def _without_reading(
 
 
 def _quoted(inquiry: Inquiry, decision: Decision) -> Stream[Decision]:
-    tools = inquiry.tools
-    threshold = inquiry.threshold(
-        tools.reading_calibration if decision.route is Route.TABLE else tools.calibration
-    )
+    threshold = inquiry.threshold(decision.route)
     if draft := decision.accepted(threshold):
         yield from inquiry.say(quoting.quoted(draft, decision.bridge, bare=inquiry.request.extractive))
     return replace(decision, reason=decision.reason or decision.doubt(threshold))

@@ -10,9 +10,12 @@ from ragctl.answer.evidence.gather import Candidate
 from ragctl.contract.results import ComputedTable, Decline, Route
 
 MIN_CONFIDENCE = 0.5
-BORROWED_MIN_CONFIDENCE = 0.7  # for models that the calibration was not fitted for
-READ_MIN_CONFIDENCE = 0.7  # below it, nearly as many read answers are wrong as right
-BORROWED_READ_MIN_CONFIDENCE = 0.75
+# By route: the least confidence, and that for models which the calibration was not fitted for.
+THRESHOLDS = {
+    Route.QUICK: (MIN_CONFIDENCE, 0.7),
+    Route.READ: (0.7, 0.75),  # below it, nearly as many read answers are wrong as right
+    Route.TABLE: (0.7, 0.75),
+}
 
 
 class Claim(NamedTuple):

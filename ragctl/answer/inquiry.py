@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import cast
 
 from ragctl.answer.composer import Composer
-from ragctl.answer.confidence import Calibration
-from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, Claim, Decision
+from ragctl.answer.decision import THRESHOLDS, Claim, Decision
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.outage import Outage
 from ragctl.answer.generator import Generator
@@ -14,7 +13,7 @@ from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.tools import Documents, Tools
 from ragctl.contract.passages import Effort
 from ragctl.contract.requests import AskRequest
-from ragctl.contract.results import AskResult, ComputedTable, RetrievalRecord, Statement, Usage
+from ragctl.contract.results import AskResult, ComputedTable, RetrievalRecord, Route, Statement, Usage
 from ragctl.contract.timeline import Timeline
 from ragctl.text.guard import MARK
 from ragctl.text.highlight import to_hits
@@ -46,15 +45,11 @@ class Inquiry:
     def has_answered(self) -> bool:
         return bool(self._composer.statements)
 
-    def threshold(
-        self,
-        calibration: Calibration,
-        usual: float = MIN_CONFIDENCE,
-        borrowed: float = BORROWED_MIN_CONFIDENCE,
-    ) -> float:
+    def threshold(self, route: Route) -> float:
         if self.request.min_confidence is not None:
             return self.request.min_confidence
-        return borrowed if calibration.is_borrowed else usual
+        calibration = self.tools.calibration if route is Route.QUICK else self.tools.reading_calibration
+        return THRESHOLDS[route][calibration.is_borrowed]
 
     def say(self, claims: Iterable[Claim]) -> Iterator[Statement]:
         return map(self._composer.claim, claims)

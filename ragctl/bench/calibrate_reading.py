@@ -1,4 +1,4 @@
-"""Fits the read route's confidence on answers that `bench qa` has logged, since each takes many seconds to write."""
+"""Fits the confidence of read and computed answers on those that `bench qa` has logged, since each takes seconds."""
 
 import json
 from collections.abc import Sequence
@@ -22,39 +22,52 @@ _HINT = "Make them with `ragctl bench qa SET --effort read --min-confidence 0 --
 
 
 def run(service: Service, logs: Sequence[Path], *, save: bool) -> Stream[Report]:
-    examples = [example for log in logs for example in _examples(log)]
-    folds = [regress(e for n, e in enumerate(examples) if n % _FOLDS != fold) for fold in range(_FOLDS)]
-    if not all(folds):
-        raise InputError("bad_dataset", f"{len(examples)} read answers are too few to fit.", _HINT)
-    rated = [
-        (Calibration({Route.READ: folds[n % _FOLDS]}).probability(Route.READ, features), is_right)
-        for n, (features, is_right) in enumerate(examples)
-    ]
+    logged = {
+        route: [e for log in logs for e in _examples(log, route)] for route in (Route.READ, Route.TABLE)
+    }
+    rated = {route: found for route, examples in logged.items() if (found := _cross_validated(examples))}
+    if not rated:
+        raise InputError(
+            "bad_dataset", f"{sum(map(len, logged.values()))} answers are too few to fit.", _HINT
+        )
     rows: list[dict[str, Value]] = [
         {
+            "route": route,
             "min_confidence": least,
-            "right": sum(is_right for rating, is_right in rated if rating >= least),
-            "wrong": sum(not is_right for rating, is_right in rated if rating >= least),
+            "right": sum(is_right for rating, is_right in found if rating >= least),
+            "wrong": sum(not is_right for rating, is_right in found if rating >= least),
         }
+        for route, found in rated.items()
         for least in _THRESHOLDS
     ]
-    key = confidence.key_for_reading((yield from service.model(Role.GENERATOR)))
+    key, models = (
+        confidence.key_for_reading((yield from service.model(Role.GENERATOR))),
+        service.settings.models,
+    )
     if save:
-        confidence.store(service.settings.models, key, Calibration({Route.READ: regress(examples)}))
-    conditions: dict[str, Value] = {
-        "models": key,
-        "brier": fmean((p - is_right) ** 2 for p, is_right in rated),
-    }
+        known = confidence.load_calibration(models, key, Route.READ).fits
+        confidence.store(models, key, Calibration(known | {route: regress(logged[route]) for route in rated}))
+    errors = ((rating - is_right) ** 2 for found in rated.values() for rating, is_right in found)
+    conditions: dict[str, Value] = {"models": key, "brier": fmean(errors)}
     return Report("calibrate", rows, conditions, ["Each answer is rated by a fit that did not see it."])
 
 
-def _examples(log: Path) -> list[Example]:
+def _cross_validated(examples: Sequence[Example]) -> list[tuple[float, bool]]:
+    """Empty if they are too few."""
+    folds = [regress(e for n, e in enumerate(examples) if n % _FOLDS != fold) for fold in range(_FOLDS)]
+    return [
+        (Calibration({"": folds[n % _FOLDS]}).probability("", features), is_right)
+        for n, (features, is_right) in enumerate(examples if all(folds) else ())
+    ]
+
+
+def _examples(log: Path, route: Route) -> list[Example]:
     try:
         answers = [json.loads(line) for line in log.read_bytes().splitlines()]
         return [
             Example(answer["features"], answer["verdict"] != Verdict.WRONG)
             for answer in answers
-            if answer["route"] == Route.READ and answer["features"] and answer["answer"] and answer["verdict"]
+            if answer["route"] == route and answer["features"] and answer["answer"] and answer["verdict"]
         ]
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError("bad_dataset", f"{log} is no log of answers ({error!r}).", _HINT) from error

@@ -23,8 +23,8 @@ def regress(examples: Iterable[Example]) -> dict[str, float]:
     rows = list(examples)
     if len(rows) < _LEAST_EXAMPLES:
         return {}
-    names = list(rows[0].features)
-    raw = np.array([[row.features[name] for name in names] for row in rows])
+    names = list(dict.fromkeys(name for row in rows for name in row.features))
+    raw = np.array([[row.features.get(name, 0) for name in names] for row in rows])
     mean, deviation = raw.mean(axis=0), np.maximum(raw.std(axis=0), _LEAST_DEVIATION)
     x = np.column_stack([np.ones(len(rows)), (raw - mean) / deviation])
     y = np.array([row.outcome for row in rows], float)

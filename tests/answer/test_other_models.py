@@ -8,7 +8,7 @@ import pytest
 
 from ragctl import Notice, Ragctl, RefusedError, models
 from ragctl.answer.confidence import BIAS, FILE_NAME, key_for, load_calibration
-from ragctl.answer.decision import BORROWED_MIN_CONFIDENCE, MIN_CONFIDENCE, READ_MIN_CONFIDENCE
+from ragctl.answer.decision import MIN_CONFIDENCE, THRESHOLDS
 from ragctl.host.cgroups import Memory
 from ragctl.models import DEFAULTS, Role
 from ragctl.service import answering_models, asking
@@ -119,7 +119,7 @@ def test_other_models_borrow_the_shipped_fit(decision, tiny_models):
 @pytest.mark.parametrize("effort", ["quick", "read"])
 def test_a_borrowed_fit_is_said_and_declines_more(effort, pump, script, cli, monkeypatch):
     monkeypatch.setenv("RAGCTL_EFFORT", effort)
-    script.confidence, script.read_confidence = BORROWED_MIN_CONFIDENCE - 0.05, READ_MIN_CONFIDENCE
+    script.confidence, script.read_confidence = THRESHOLDS["quick"][1] - 0.05, THRESHOLDS["read"][0]
     assert cli("ask", PRESSURE).code == 0
     monkeypatch.setattr(asking, "load_calibration", lambda *_: ScriptedCalibration(is_borrowed=True))
     outcome = cli("ask", PRESSURE)

@@ -62,13 +62,13 @@ def test_names_labels_and_cells_are_kept_since_format_2(kind, stored, home):
 
 
 @pytest.mark.parametrize("stored", range(2, FORMAT + 1), indirect=True)
-def test_a_table_is_computed_over_without_its_file_before_and_after_a_migration(stored, script, home):
+def test_a_table_is_computed_over_without_its_file_before_and_after_a_migration(stored, script, tiny_models):
     script.score = lambda query, passages: [5.0] * len(passages)
 
-    shutil.copytree(stored / "models" / "tiny", home / "models" / "tiny")
+    shutil.copytree(tiny_models, stored / "models", dirs_exist_ok=True)
 
     def looked_up():
-        with Ragctl(stored / "plain") as rag:
+        with Ragctl(stored / "plain", models=stored / "models") as rag:
             return rag.status().format, rag.ask(
                 "What is the total count of parts?", effort="quick"
             ).table.rows

@@ -218,7 +218,8 @@ PARTS = [
         ("a.jsonl", "\n".join(map(json.dumps, PARTS))),
         (
             "a.yaml",
-            "parts:\n  - part: bolt # steel\n    price: 1.2\n    bin: {row: 4}\n  - part: nut\n    price: 3\n    tags: [small, zinc]\nend: 1\n",
+            "parts:\n  - part: bolt # steel\n    price: 1.2\n    bin: {row: 4}\n"
+            "  - part: nut\n    price: 3\n    tags: [small, zinc]\nend: 1\n",
         ),
     ],
 )

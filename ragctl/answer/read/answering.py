@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ragctl.answer.check.conflicts import disagreeing
 from ragctl.answer.check.statements import Checked, checked
-from ragctl.answer.decision import BORROWED_READ_MIN_CONFIDENCE, READ_MIN_CONFIDENCE, Claim, Decision, Draft
+from ragctl.answer.decision import Claim, Decision, Draft
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
@@ -50,9 +50,7 @@ class Answering:
         self._inquiry = inquiry
         self._reply = reply
         self._read = read
-        self._threshold = inquiry.threshold(
-            inquiry.tools.reading_calibration, READ_MIN_CONFIDENCE, BORROWED_READ_MIN_CONFIDENCE
-        )
+        self._threshold = inquiry.threshold(Route.READ)
         self._grounds = Grounds(inquiry, reply, read.plan)
 
     def stream(self) -> Stream[Decision]:

@@ -8,6 +8,7 @@ writing      has the generator write it, over a `schema` and under a `grammar`
 drafting     takes it from there, through the rest:
 joining      joins the tables that its columns are in
 literals     ties its values to cells
+pruning      takes out what the question gives no ground for
 conditions   checks that it has all that the question asks
 shaping      adds what a reader needs: whose figure it is, and what it was ranked by
 apart        keeps currencies apart, and a budget from what was spent

@@ -7,11 +7,10 @@ from sqlglot import exp
 from ragctl.answer.check import exact
 from ragctl.answer.question import is_foreign
 from ragctl.answer.tables.flaws import AbsentError, FlawError, UnclearError
-from ragctl.answer.tables.grammar import SPEAKS_OF_NOW
 from ragctl.answer.tables.mentions import FILLER
 from ragctl.answer.tables.query import Node, Query, group_keys
 from ragctl.answer.tables.sheet import folded
-from ragctl.answer.tables.terms import SUPERLATIVE, Terms
+from ragctl.answer.tables.terms import SPEAKS_OF_NOW, SUPERLATIVE, Terms
 from ragctl.text.dates import MONTHS, month_named
 
 _NEGATIVE = (exp.Not, exp.NEQ, exp.Is, exp.LT, exp.LTE, exp.GT, exp.GTE)

@@ -31,24 +31,21 @@ _MOST_CITED, _SAMPLED, _MOST_TIED = 12, 3, 12
 
 def drafted(terms: Terms, written: Written, tables: Tables) -> Draft:
     query, links = Query.parsed(written.sql, terms.sheets), links_among(terms.sheets)
-    drop_unmeant(terms, query, written.unmeant)
+    is_inventive = drop_unmeant(terms, query, written.unmeant)
     join(query, links, terms.words)
     _require_computable(query)
     literals.tie(query)
-    prune(terms, query)
+    prune(terms, query, is_inventive=is_inventive)
     require_covered(terms, query)
-    shape(query)
+    shape(query, terms.ranks)
     outcome = computed(terms.question, query, links)
-    signs = {**_signs(terms, outcome), **written.signs}
-    if outcome.is_empty and (signs["unasked"] or signs["loose_words"] > 1):
-        raise FlawError("The query finds no row, but may not be what was asked.")
-    if outcome.is_tied and len(outcome.lines) > _MOST_TIED:
-        raise UnclearError(f"{len(outcome.lines):,} are equal in this, so none can be named.")
+    signs = {} if written.is_plain else _signs(terms, outcome)
+    _require_believable(outcome, signs)
     if not (sources := tuple(_cited(outcome, tables))):
         raise FlawError("The table has changed meanwhile.")
     result = wording.result_in_words(outcome)
     claims = Claim(result, sources), Claim(wording.what_was_done(outcome), (), gap="\n")
-    return Draft(Route.TABLE, sources, signs, claims=claims, table=_for_scripts(outcome))
+    return Draft(Route.TABLE, sources, {**signs, **written.signs}, claims=claims, table=_for_scripts(outcome))
 
 
 def _require_computable(query: Query) -> None:
@@ -64,6 +61,15 @@ def _require_computable(query: Query) -> None:
         # For want of the column that it needs, the generator uses one twice.
         if is_of_text or (isinstance(right, exp.Column) and right in left.find_all(exp.Column)):
             raise FlawError("The table has no figures from which to work this out.")
+
+
+def _require_believable(outcome: Outcome, signs: Features) -> None:
+    if outcome.is_empty and (signs.get("unasked") or signs.get("loose_words", 0) > 1):
+        raise FlawError("The query finds no row, but may not be what was asked.")
+    if signs.get("unranked") and outcome.lines[1:]:
+        raise FlawError("The question asks for a ranking, and the query has none.")
+    if outcome.is_tied and len(outcome.lines) > _MOST_TIED:
+        raise UnclearError(f"{len(outcome.lines):,} are equal in this, so none can be named.")
 
 
 def _signs(terms: Terms, outcome: Outcome) -> Features:

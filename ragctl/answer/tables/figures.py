@@ -72,9 +72,7 @@ def _unit(query: Query, output: Node, column: Column, line: Line) -> str:
 
 def _amount(value: float, column: Column, unit: str) -> str:
     samples = [amount for text in column.texts[:_SAMPLE] if (amount := quantity(text))]
-    has_cents = any(re.search(r"[.,]\d\d\b", text) for text in column.texts[:_SAMPLE]) or is_currency(
-        unit
-    )
+    has_cents = any(re.search(r"[.,]\d\d\b", text) for text in column.texts[:_SAMPLE]) or is_currency(unit)
     digits, sign = _number(abs(value), cents=has_cents), "-" * (round(value, 9) < 0)
     if unit == "CR":
         return f"{digits} {'DR' if sign else 'CR'}"

@@ -8,15 +8,12 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
-from ragctl.answer.tables.sheet import Column, folded
-from ragctl.answer.tables.terms import Terms
+from ragctl.answer.tables.sheet import Column, folded, quoted
+from ragctl.answer.tables.terms import SPEAKS_OF_NOW, Terms
 from ragctl.contract.blocks import Holds
 from ragctl.runtime.generation.grammar import Grammar, of_lark
 
 FEW = 8  # so few values may each be meant under another name, as "unpaid" means "open"
-SPEAKS_OF_NOW = re.compile(
-    r"(?i)\b(?:(?:last|this|next|past) (?:\d+ )?(?:day|week|month|quarter|year)|today|yesterday|overdue|expired)"
-)
 
 _SPEAKS_OF_A_PART = re.compile(r"(?i)\b(?:[qh][1-4]|quarter|half)\b")
 _SHARE = frozenset({"percent", "percentage", "share", "proportion", "fraction", "prozent", "pourcentage"})
@@ -32,7 +29,12 @@ def grammar_for(terms: Terms, shown: Iterable[Column], spellings: Sequence[str] 
         return _any(column.key for column in columns if column.holds in holds)
 
     has_shares = any(column.type.unit == "%" or _SHARE & set(column.key.split("_")) for column in columns)
-    kind = "SHARE_QUERY" if _SHARE & set(terms.words) - terms.names and not has_shares else "ANY_QUERY"
+    in_cells = {terms.words[at] for mention in terms.mentions for at in mention.words}
+    kind = (
+        "SHARE_QUERY"
+        if _SHARE & set(terms.words) - terms.names - in_cells and not has_shares
+        else "ANY_QUERY"
+    )
     rules = {
         "TABLE": _any(sheet.key for sheet in terms.sheets),
         "TEXT": named(Holds.TEXT),
@@ -56,7 +58,7 @@ def _cell_conditions(terms: Terms, columns: Iterable[Column]) -> Iterator[str]:
     for column in columns:
         if column.holds is Holds.TEXT:
             few = map(str, column.counts) if len(column.counts) <= FEW and not column.is_unique else ()
-            cells = [_quoted(text) for text in (*terms.cells(column), *few) if len(text) <= _LONGEST_VALUE]
+            cells = [quoted(text) for text in (*terms.cells(column), *few) if len(text) <= _LONGEST_VALUE]
             value = f"""({_any(cells)} | "'" PHRASE "'")"""
             yield f'"{column.key}" (IS {value} | AMONG {value} (", " {value}){{0,4}} ")")'
 
@@ -74,7 +76,7 @@ def _days(terms: Terms) -> Iterator[str]:
         if day.isdigit() and int(day) < 32
     ]
     if found := [*(months if len(years) == 1 and months else years + months), *days, *terms.days]:
-        yield _any(map(_quoted, found))
+        yield _any(map(quoted, found))
 
 
 def missing_from(sql: str, terms: Terms) -> list[str]:
@@ -82,15 +84,11 @@ def missing_from(sql: str, terms: Terms) -> list[str]:
     said = set(folded(sql))
     for words, mentions in terms.conditions.items():
         if not all(word in said or terms.is_idle(word) for word in terms.words[words.start : words.stop]):
-            cells = (_quoted(mention.text) for mention in mentions[:FEW] if mention.is_whole)
+            cells = (quoted(mention.text) for mention in mentions[:FEW] if mention.is_whole)
             return [*cells, "%" + " ".join(terms.words[words.start : words.stop]) + "%"]
     return [number for number in terms.own_numbers if not set(folded(number)) <= said and number not in sql][
         :1
     ]
-
-
-def _quoted(text: str) -> str:
-    return "'{}'".format(text.replace("'", "''"))
 
 
 def _any(texts: Iterable[str]) -> str:

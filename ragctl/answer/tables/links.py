@@ -61,7 +61,7 @@ def _links(sheet: Sheet, target: Sheet) -> Iterator[Link]:
     key = target.columns[0]
     meaning = _meaning(key.name, target.found)
     is_named_so = bool(_GENERIC.intersection(key.words)) or meaning <= title_words([target])
-    if key.is_unique and key.holds in (Holds.TEXT, Holds.CODE):
+    if key.is_unique and key.holds in (Holds.TEXT, Holds.CODE) and key.type.unit != "year":
         known = set(map(joinable, key.counts))
         for column in (column for column in sheet.columns if _meaning(column.name, sheet.found) == meaning):
             is_known = sum(joinable(value) in known for value in column.counts) > _KNOWN_SHARE * len(

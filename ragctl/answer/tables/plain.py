@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ragctl.answer.tables.mentions import Mention, mentions, title_words
-from ragctl.answer.tables.sheet import Column, Sheet, folded
+from ragctl.answer.tables.sheet import Column, Sheet, folded, quoted
 from ragctl.text.quantities import is_currency
 
 _OPERATIONS = {
@@ -37,7 +37,7 @@ def plain_query(question: str, sheet: Sheet) -> str | None:
     if set(words) - {None} - _IDLE - OPERATIONS.keys() - title_words([sheet]):
         return None
     output = _output(operations, named, counted, sheet) or (not operations and _looked_up(named, filters))
-    where = " AND ".join("{} = '{}'".format(c.key, text.replace("'", "''")) for c, text in filters.items())
+    where = " AND ".join(f"{column.key} = {quoted(text)}" for column, text in filters.items())
     return f"SELECT {output} FROM {sheet.key}" + f" WHERE {where}" * bool(where) if output else None
 
 

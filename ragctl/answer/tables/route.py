@@ -113,7 +113,7 @@ class TableRoute:
         except FlawError as flaw:
             decision = self._declined(flaw)
         is_of_many_rows = bool(_OVER_ROWS.search(query.sql)) and odds > 0 if query else self.forbids_quoting
-        is_sure = decision.accepted(inquiry.threshold(inquiry.tools.reading_calibration))
+        is_sure = decision.accepted(inquiry.threshold(Route.TABLE))
         return decision if is_sure or (is_of_many_rows and self._rows[0] is self._candidates[0]) else None
 
     def _likeliest(self) -> tuple[Candidate, Sheet] | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import islice
 
-from ragctl.answer.tables.grammar import FEW, SPEAKS_OF_NOW
-from ragctl.answer.tables.sheet import Column, Sheet
-from ragctl.answer.tables.terms import Terms
+from ragctl.answer.tables.grammar import FEW
+from ragctl.answer.tables.sheet import Column, Sheet, quoted
+from ragctl.answer.tables.terms import SPEAKS_OF_NOW, Terms
 from ragctl.contract.blocks import Holds
 
 _MOST_COLUMNS = 20
@@ -63,5 +63,4 @@ def _values(terms: Terms, column: Column) -> str:
 
 
 def _literal(value: str, most: int) -> str:
-    text = " ".join(value[:most].split()).replace("'", "''")
-    return f"'{text}{'…' * (len(value) > most)}'"
+    return quoted(" ".join(value[:most].split()) + "…" * (len(value) > most))

@@ -2,6 +2,7 @@
 
 from sqlglot import exp
 
+from ragctl.answer.tables.flaws import FlawError
 from ragctl.answer.tables.query import (
     Node,
     Query,
@@ -16,10 +17,15 @@ from ragctl.answer.tables.query import (
 from ragctl.store.sqlite.scratchpad import ROW_NUMBER
 
 
-def shape(query: Query) -> None:
+def shape(query: Query, ranks: int | None) -> None:
+    """`ranks` is how many the question wants ranked, if it says."""
     select = query.tree
     _extreme_as_ranking(query)
     _equal_to_extreme_as_ranking(query)
+    if ranks and not ranking(select):
+        raise FlawError(f'The query leaves out "{ranks}".')
+    if ranks:
+        select.limit(ranks, copy=False)
     if select.args.pop("distinct", None) and not ranking(select):  # a group keeps hold of its rows
         select.group_by(*(output.copy() for output in select.expressions), copy=False)
     for key in group_keys(select):

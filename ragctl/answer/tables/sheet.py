@@ -137,6 +137,10 @@ def key_for(name: str, taken: Container[str], otherwise: str) -> str:
     return next(each for n in range(1, 1 << 20) if (each := key + f"_{n}" * (n > 1)) not in taken)
 
 
+def quoted(text: str) -> str:
+    return "'{}'".format(text.replace("'", "''"))
+
+
 def _plain(text: str) -> str:
     if text.isascii():
         return text.lower()

@@ -24,10 +24,13 @@ OPERATING = frozenset(
     )
 )
 SUPERLATIVE = re.compile(r"most|least|first|last|top|best|worst|(?!interest|request|harvest)[a-z]{3,}est")
+SPEAKS_OF_NOW = re.compile(
+    r"(?i)\b(?:(?:last|this|next|past) (?:\d+ )?(?:day|week|month|quarter|year)|today|yesterday|overdue|expired)"
+)
 _NUMERIC_DATE = re.compile(r"\b\d+(?:[/.-]\d+){2}\b|\b\d{4}-\d\d\b")
 _CLOCK = re.compile(r"\b\d+(?::\d\d)+(?:\.\d+)?")
 _SCALED = re.compile(r"\d[\d.,]*(?:k\b| (?:thousand|million|billion))")
-_MOST_CELLS = 6
+_MOST_CELLS, _MOST_RANKED = 6, 100
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ class Terms:
         """The cells that have most of the question come first."""
         found = (mention for sheet in self.sheets for mention in mentions(self.question, sheet))
         asked = set(self.words) - self.titles - FILLER
-        telling = [mention for mention in found if mention.is_whole or self._own(mention)]
+        telling = [m for m in found if self._own(m) or (m.is_whole and not self._is_in_a_title(m))]
         # A name that is in two columns is meant in the one that the question names.
         settled = {m.words for m in telling if m.is_whole and m.column.words and asked >= set(m.column.words)}
         telling = [m for m in telling if m.words not in settled or asked >= set(m.column.words)]
@@ -73,12 +76,28 @@ class Terms:
 
     @cached_property
     def numbers(self) -> list[str]:
-        return _numbers_in(self.question)
+        """Less those of a title that it gives."""
+        return self._numbers_beside({word for word in self.titles if self.words.count(word) == 1})
 
     @cached_property
     def own_numbers(self) -> list[str]:
-        """Less those that are part of a name."""
+        """Those that must be in a condition: they are part of no name, and do not say how many to rank."""
         named = self.names.union(self.words[at] for words in self.conditions for at in words)
+        return [number for number in self._numbers_beside(named) if number != str(self.ranks)]
+
+    @cached_property
+    def ranks(self) -> int | None:
+        """The 3 of "top 3" or "the three dearest"."""
+        for pair in pairwise(self.words):
+            for number, word in (
+                (pair, pair[::-1]) if pair[0] in ("top", "first", "last", "bottom") else (pair,)
+            ):
+                found = _numbers_in(number) if SUPERLATIVE.fullmatch(word) or word == "bottom" else []
+                if found and 1 < float(found[0]) <= _MOST_RANKED and not SPEAKS_OF_NOW.search(self.question):
+                    return int(found[0])
+        return None
+
+    def _numbers_beside(self, named: set[str]) -> list[str]:
         return _numbers_in(" ".join(word for word in self.question.split() if not set(folded(word)) <= named))
 
     @property
@@ -124,6 +143,10 @@ class Terms:
     @cached_property
     def _roots(self) -> set[str]:
         return stems(" ".join(self.names))
+
+    def _is_in_a_title(self, mention: Mention) -> bool:
+        words = (self.words[at] for at in mention.words)
+        return all(word in self.titles and self.words.count(word) == 1 for word in words)
 
     def _own(self, mention: Mention) -> list[str]:
         words = [self.words[at] for at in mention.words]

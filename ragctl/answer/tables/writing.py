@@ -13,7 +13,7 @@ from ragctl.answer.tables.flaws import FlawError
 from ragctl.answer.tables.grammar import grammar_for, missing_from
 from ragctl.answer.tables.loading import table_of
 from ragctl.answer.tables.schema import described, shown_columns
-from ragctl.answer.tables.sheet import folded
+from ragctl.answer.tables.sheet import folded, quoted
 from ragctl.answer.tables.terms import Terms
 from ragctl.contract.passages import Passage
 from ragctl.contract.paths import pure_path
@@ -27,12 +27,17 @@ _MOST_NAMES, _NAME_CHARS = 14, 30
 _PUT_IN_ITS_MOUTH = 6.0  # it was four hundred times likelier to write something else
 _AFTER_THE_CONDITIONS = re.compile(r"(?: (?:GROUP|ORDER) BY [^']*)?;$")
 _ANSWERS = "Does that query give exactly what the question asks for?"
+_HELD = 'Is there a column for "{}", or one that means the same?'
 
 
 class Written(NamedTuple):
     sql: str
     signs: Features
     unmeant: frozenset[str] = frozenset()  # literals that it took only because the grammar forbade its own
+
+    @property
+    def is_plain(self) -> bool:
+        return "plain" in self.signs
 
 
 def query_odds(question: str, row: Passage, generator: Generator) -> float:
@@ -61,7 +66,7 @@ def written(terms: Terms, generator: Generator) -> Written:
             reply.add(text)
 
         sql, tokens = _statement(reply, grammar_for(terms, columns))
-        unmeant = _unmeant(reply, tokens)
+        sql, unmeant = _as_a_difference(sql, terms), _unmeant(reply, tokens)
         for _ in range(_MOST_ADDED):
             if not (missing := missing_from(sql, terms)) or sql.startswith("SELECT (SELECT"):
                 break
@@ -70,27 +75,31 @@ def written(terms: Terms, generator: Generator) -> Written:
             added, more = _statement(reply, grammar_for(terms, columns, missing))
             sql, tokens = opening + added.removesuffix(";") + sql[len(head) :], tokens + more
         restart(sql)
-        strain = math.log1p(sum(token.overruled - token.log_prob for token in tokens))
-        signs = {
-            "answers": bounded(reply.yes_odds(_ANSWERS)),
-            "strain": strain,
-            "unmeant": float(bool(unmeant)),
-        }
-        said = set(folded(sql))
-        loose = [w for w in terms.words if w.isalpha() and w not in said and not terms.is_idle(w)]
-        signs["held"] = (
-            min(
-                0,
-                bounded(
-                    reply.yes_odds(
-                        f'Is there a column for "{" ".join(loose[:3])}", or one that means the same?'
-                    )
-                ),
-            )
-            if loose
-            else 0
-        )
-        return Written(sql.removesuffix(";"), signs, unmeant)
+        return Written(sql.removesuffix(";"), _signs(reply, terms, sql, tokens), unmeant)
+
+
+def _signs(reply: Reply, terms: Terms, sql: str, tokens: Sequence[Token]) -> Features:
+    said = set(folded(sql))
+    loose = " ".join(
+        [word for word in terms.words if word.isalpha() and word not in said and not terms.is_idle(word)][:3]
+    )
+    return {
+        "answers": bounded(reply.yes_odds(_ANSWERS)),
+        "held": min(bounded(reply.yes_odds(_HELD.format(loose))), 0) if loose else 0,
+        "strain": math.log1p(sum(token.overruled - token.log_prob for token in tokens)),
+    }
+
+
+def _as_a_difference(sql: str, terms: Terms) -> str:
+    """Of two rows that the question names, it writes `length - length` as if it had joined the table to itself."""
+    found = re.match(r"SELECT (\w+) - \1 FROM (\w+)", sql)
+    named = [mentions[0] for mentions in terms.conditions.values() if mentions[0].is_whole]
+    if not found or len(named) != 2 or named[0].column is not named[1].column:
+        return sql
+    sides = (
+        f"(SELECT {found[1]} FROM {found[2]} WHERE {each.column.key} = {quoted(each.text)})" for each in named
+    )
+    return f"SELECT {' - '.join(sides)};"
 
 
 def _statement(reply: Reply, grammar: Grammar) -> tuple[str, list[Token]]:

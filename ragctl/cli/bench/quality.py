@@ -125,7 +125,10 @@ def calibrate(
     ] = None,
     reading: Annotated[
         bool,
-        Option("--reading", help="Fit the read route instead. Each SET is then a file of `qa --answers`."),
+        Option(
+            "--reading",
+            help="Fit the read and table routes instead. Each SET is then a file of `qa --answers`.",
+        ),
     ] = False,
 ) -> ExitCode:
     """Fit the confidence of answers for the models in use."""

@@ -105,7 +105,8 @@ def test_a_hidden_sheet_is_left_out_and_said_to_be(ask_table):
 
 
 def test_a_merged_amount_counts_once_and_is_not_shared_out(ask_table):
-    page = "<table><tr><th>Day<th>Place<th>Amount<tr><td>Mon<td>Inn<td rowspan=2>300<tr><td>Tue<td>Inn<tr><td>Wed<td>Bus<td>20</table>"
+    page = "<table><tr><th>Day<th>Place<th>Amount<tr><td>Mon<td>Inn<td rowspan=2>300"
+    page += "<tr><td>Tue<td>Inn<tr><td>Wed<td>Bus<td>20</table>"
     assert sentence(ask_table(TOTAL, files={"trip.html": page})) == "The total Amount is 320."
     assert "is merged" in ask_table("What is the total amount for Tue?", files={"trip.html": page}).reason
 

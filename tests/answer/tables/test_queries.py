@@ -6,7 +6,8 @@ from tests.answer.tables.conftest import sentence
 
 SHOP = {
     "categories.csv": "categoryID,categoryName\n1,Beverages\n2,Condiments\n3,Seafood\n",
-    "products.csv": "productID,productName,categoryID,price\n1,Tea,1,4\n2,Mustard,2,3\n3,Cider,1,7\n4,Soap,9,1\n5,Cola,1,2\n",
+    "products.csv": "productID,productName,categoryID,price\n"
+    "1,Tea,1,4\n2,Mustard,2,3\n3,Cider,1,7\n4,Soap,9,1\n5,Cola,1,2\n",
     "sales.csv": "saleNo,productID,quantity\n1,1,10\n2,1,5\n3,2,20\n4,3,1\n",
 }
 
@@ -66,7 +67,8 @@ SHOP = {
         ),
         (
             "How much more did the assets at Leeds cost than at York?",
-            "SELECT (SELECT SUM(cost) FROM assets WHERE site = 'Leeds') - (SELECT SUM(cost) FROM assets WHERE site = 'York')",
+            "SELECT (SELECT SUM(cost) FROM assets WHERE site = 'Leeds')"
+            " - (SELECT SUM(cost) FROM assets WHERE site = 'York')",
             "The difference is $950.",
         ),
         (

@@ -95,6 +95,9 @@ def _starts_table(row: Row, ahead: Sequence[Row], header: Row, above: Sequence[R
         return False
     if row.cells == header.cells:  # a page break repeats the header, and so does a second table under a title
         return gap > 1
+    values = [at for at, cell in enumerate(row.cells) if is_value(cell)]
+    if len(values) == 1 and len(row.cells) == len(header.cells) and names_values(header, [row]):
+        return False  # an amount of 2008 is no year
     if names_values(row, below) or (names_values(row, above) and not any(map(is_value, row.cells))):
         return True
     names = row.filled

@@ -144,9 +144,10 @@ class Summaries:
         named = [of for names, of in _STATISTICS.items() if re.search(rf"(?i)\b(?:{names})\b", label)]
         if not named and has_gaps and self._summaries[-1].items() & self._whole.sums.items():
             named = [max, min, statistics.fmean]
-        return any(
-            _agreeing(figures, {at: of(values[at]) for at in figures if at in values}, 5e-3) for of in named
+        expected = (
+            {at: _rounded_as(figures[at], of(values[at])) for at in figures if at in values} for of in named
         )
+        return any(_agreeing(figures, each, 1e-9) for each in expected)
 
     def _is_about_the_sum(self, figures: Figures) -> bool:
         """As a total is that was not kept up, or that has a cell which cannot be read."""
@@ -168,6 +169,10 @@ def _agreeing(figures: Figures, expected: Figures, tolerance: float) -> list[int
         at for at, value in figures.items() if math.isclose(value, expected.get(at, 0), rel_tol=tolerance)
     ]
     return columns if 2 * len(columns) >= len(figures) else []
+
+
+def _rounded_as(figure: float, exact: float) -> float:
+    return round(exact, len(f"{figure:.9f}".rstrip("0").partition(".")[2]))
 
 
 def _rarity(terms: Sequence[float]) -> float:
