@@ -67,13 +67,7 @@ def _without_reading(
     tables = TableRoute(inquiry, gatherer.question.text, candidates)
     if settled := (not must_read and tables.plain()) or entry.naming_the_unknown(gatherer, candidates):
         return settled
-    quick = (
-        None
-        if must_read
-        else tables.unread()
-        if tables.forbids_quoting
-        else entry.decide(gatherer, candidates)
-    )
+    quick = None if must_read else tables.instead_of_a_quote() or entry.decide(gatherer, candidates)
     if quick and entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
         return quick
     if can_read:

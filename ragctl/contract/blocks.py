@@ -47,6 +47,7 @@ class RowRole(StrEnum):
     SUMMARY = "summary"  # worked out from other rows: a total, a subtotal, a maximum
     UNSURE = "unsure"  # may be either
     HIDDEN = "hidden"  # or on a hidden sheet
+    BROKEN = "broken"  # a line of JSON that cannot be parsed
 
 
 class Cell(NamedTuple):

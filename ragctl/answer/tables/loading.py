@@ -18,7 +18,11 @@ from ragctl.text.guard import MARK
 from ragctl.text.quantities import is_currency, plain_unit, quantity
 
 _NOTHING = frozenset({"", "-", "–", "—", "NULL", "null"})  # in a column of text, NA is North America
-_WHY = {RowRole.SUMMARY: "worked out from other rows", RowRole.HIDDEN: "hidden"}
+_WHY = {
+    RowRole.SUMMARY: "worked out from other rows",
+    RowRole.HIDDEN: "hidden",
+    RowRole.BROKEN: "not valid JSON",
+}
 _VERSIONS = re.compile(
     r"(?i)\b(?:budget|actuals?|forecast|plan(?:ned)?|target|estimated?|ist|soll|old|draft)\b"
 )

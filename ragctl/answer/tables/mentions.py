@@ -13,6 +13,7 @@ FILLER = frozenset(folded(" ".join(STOP_WORDS)))
 
 _MANY = 2000  # past so many different cells, those with nothing of the question are passed over unread
 _LONGEST = 120  # a longer cell is prose, and shares words with any question
+_SPELLING = re.compile(r"[\w\s.\u0300-\u036f]|(?<=\w)-(?=\w)")
 _NEGATIONS = frozenset({"not", "no", "non"})
 
 
@@ -52,12 +53,11 @@ def mentions(question: str, sheet: Sheet) -> list[Mention]:
 def cells_meant(literal: str, column: Column, *, within: bool) -> tuple[list[str], bool]:
     """The cells that are `literal`, or list it; failing those, or `within`, those that have its words. And if so."""
     wanted = folded(literal)
-    if not within and (same := [str(v) for v in column.counts if str(v).casefold() == literal.casefold()]):
-        return same + [text for text in _listing(wanted, column) if text not in same], False
     candidates = {text: folded(text) for text in _likely(column, wanted, longest=None)} if wanted else {}
     alike = [text for text, words in candidates.items() if "".join(words) == "".join(wanted)]
-    if alike and not within:
-        return alike, False
+    same = [text for text in alike if is_the_same(text, literal)] or [literal] * (literal in column.counts)
+    if (same or alike) and not within:
+        return list(dict.fromkeys([*(same or alike), *_listing(wanted, column)])), False
     having = [
         text
         for text, words in candidates.items()
@@ -65,6 +65,11 @@ def cells_meant(literal: str, column: Column, *, within: bool) -> tuple[list[str
         and (len(words) > len(wanted) + 1 or not _NEGATIONS & (set(words) - set(wanted)))
     ]
     return having or alike, len(having) > len(alike)
+
+
+def is_the_same(one: str, other: str) -> bool:
+    """Leeds, LEEDS and "Leeds." are. C and C++ are not."""
+    return folded(one) == folded(other) and _SPELLING.sub("", one) == _SPELLING.sub("", other)
 
 
 def title_words(sheets: Iterable[Sheet]) -> set[str]:

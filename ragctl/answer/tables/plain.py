@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from ragctl.answer.tables.mentions import Mention, mentions, title_words
+from ragctl.answer.tables.mentions import Mention, is_the_same, mentions, title_words
 from ragctl.answer.tables.sheet import Column, Sheet, folded, quoted
 from ragctl.text.quantities import is_currency
+from ragctl.text.words import content_words
 
 _OPERATIONS = {
     "COUNT": "many number count",
@@ -36,9 +37,20 @@ def plain_query(question: str, sheet: Sheet) -> str | None:
     operations = {OPERATIONS[word] for word in words if word in OPERATIONS}
     if set(words) - {None} - _IDLE - OPERATIONS.keys() - title_words([sheet]):
         return None
+    is_of_rows = filters or named or "row" in words or _is_named_for_its_rows(question, sheet)
+    if "COUNT" in operations and not is_of_rows:
+        return None
     output = _output(operations, named, counted, sheet) or (not operations and _looked_up(named, filters))
     where = " AND ".join(f"{column.key} = {quoted(text)}" for column, text in filters.items())
     return f"SELECT {output} FROM {sheet.key}" + f" WHERE {where}" * bool(where) if output else None
+
+
+def _is_named_for_its_rows(question: str, sheet: Sheet) -> bool:
+    """The rows of invoices.csv are invoices. Those of invoice-12.pdf are not."""
+    return any(
+        word.endswith("s") and word in content_words(question)
+        for word in content_words(" ".join(sheet.titles))
+    )
 
 
 def _filters(words: list[str | None], named: Sequence[Mention], sheet: Sheet) -> dict[Column, str] | None:
@@ -46,7 +58,7 @@ def _filters(words: list[str | None], named: Sequence[Mention], sheet: Sheet) ->
     filters: dict[Column, str] = {}
     others = title_words([sheet]).union(OPERATIONS, *(column.words for column in sheet.columns))
     for column, text, places, _ in named:
-        if filters.get(column, "").casefold() == text.casefold():
+        if column in filters and is_the_same(filters[column], text):
             continue
         own = {words[at] for at in places}
         if column in filters or None in own or own <= others:

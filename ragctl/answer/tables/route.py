@@ -15,22 +15,23 @@ from ragctl.answer.tables.mentions import FILLER, title_words
 from ragctl.answer.tables.periods import turned_for
 from ragctl.answer.tables.plain import OPERATIONS, plain_query
 from ragctl.answer.tables.sheet import Sheet, folded
-from ragctl.answer.tables.terms import Terms
+from ragctl.answer.tables.terms import SUPERLATIVE, Terms
 from ragctl.answer.tables.writing import Written, query_odds, written
 from ragctl.contract.events import Interim, Stream
 from ragctl.contract.passages import Passage
 from ragctl.contract.results import Route
+from ragctl.contract.tables import Tables
 
 _MOST_TABLES = 3
 _MOST_WORDS = 60
-_WORTH_A_QUERY = (
-    -3.0
-)  # log-odds. Below it are rules and explanations, and above it some look-ups that fail cheaply.
+# In log-odds. Under it are rules and explanations; just over it, look-ups that reading can still take over.
+_WORTH_A_QUERY = -3.0
 _OVER_ROWS = re.compile(r"(?i)\b(?:count|sum|avg|median|max|min)\(|\border by\b")
-_MAY_BE_OF_MANY_ROWS = re.compile(
-    r"(?i)\b(?:how many|number of|count|total|sum|average|median|altogether|combined|most|(?<!at )least|top|list"
-    r"|(?!interest|request|guest)[a-z]{3,}est|(?:which|what) \w+[^su\W]s)\b"
+_OF_MANY_ROWS = re.compile(
+    r"\b(?:how many|number of|count|total|sum|average|median|altogether|combined|list|(?:which|what) \w+[^su\W]s"
+    rf"|(?<!at )(?:{SUPERLATIVE.pattern}))\b"
 )
+_OF_A_SUM = frozenset({"total", "sum", "average"})
 
 
 class TableRoute:
@@ -39,6 +40,10 @@ class TableRoute:
         self._question = question
         self._candidates = candidates
         self._loaded: dict[object, Sheet | None] = {}
+
+    @property
+    def _tables(self) -> Tables:
+        return self._inquiry.tools.documents.tables
 
     @cached_property
     def _rows(self) -> list[Candidate]:
@@ -49,91 +54,95 @@ class TableRoute:
                 best.setdefault(identity(candidate.passage), candidate)
         return list(best.values())[:_MOST_TABLES]
 
-    @property
-    def forbids_quoting(self) -> bool:
+    def instead_of_a_quote(self) -> Decision | None:
         """The quick route would quote one row, and one row does not answer a question about many."""
-        if not (self._rows and self._rows[0] is self._candidates[0]):
-            return False
-        row = self._rows[0].passage
-        names = {word for name in table_of(row).columns if " " in name for word in name.lower().split()}
-        asking = (
-            found for found in _MAY_BE_OF_MANY_ROWS.findall(self._question) if found.lower() not in names
-        )
-        return any(asking) and self._inquiry.tools.documents.tables.size(row) > 1
-
-    def unread(self) -> Decision:
-        name = file_name(self._rows[0].passage)
-        reason = f"This takes a query over {name}, which only the generator can write."
-        return Decision(self._candidates, reason=reason, route=Route.TABLE)
+        if not self._candidates:
+            return None
+        best, question = self._candidates[0].passage, self._question.lower()
+        if best.chunk.record:
+            names = {word for name in table_of(best).columns if " " in name for word in name.lower().split()}
+            is_of_many = bool(set(_OF_MANY_ROWS.findall(question)) - names) and self._tables.size(best) > 1
+            reason = f"This takes a query over {file_name(best)}, which only the generator can write."
+        else:
+            is_data = best.path.lower().endswith((".json", ".yaml", ".yml"))
+            is_of_many = is_data and bool(
+                _OF_A_SUM.intersection(folded(question)) - set(folded(best.chunk.text))
+            )
+            reason = (
+                f"{file_name(best)} has no table to compute over: no list of records in valid JSON or YAML."
+            )
+        return Decision(self._candidates, reason=reason, route=Route.TABLE) if is_of_many else None
 
     def plain(self) -> Decision | None:
         asked = set(folded(self._question))
-        drafts: list[tuple[Sheet, Draft]] = []
+        computes = bool(asked & OPERATIONS.keys())
+        drafts: dict[Sheet, Draft] = {}
         for row in self._rows:
-            if asked & OPERATIONS.keys() or asked.intersection(
-                folded(" ".join(table_of(row.passage).columns))
-            ):
-                try:
-                    if (sheet := self._sheet(row.passage)) and (sql := plain_query(self._question, sheet)):
-                        drafts.append(
-                            (sheet, self._drafted(Terms(self._question, [sheet]), Written(sql, {"plain": 1})))
-                        )
-                except (UnclearError, WithheldError) as flaw:
-                    if row is self._rows[0] and asked & OPERATIONS.keys():
-                        return self._declined(flaw)
-                except FlawError:
-                    continue
-        named = max((len(asked & title_words([sheet])) for sheet, _ in drafts), default=0)
-        drafts = [(sheet, draft) for sheet, draft in drafts if len(asked & title_words([sheet])) == named]
-        if len({draft.claims[0].text for _, draft in drafts}) > 1 and asked & OPERATIONS.keys():
-            names = " and ".join(
-                sheet.name + f" ({sheet.titles[-1]})" * bool(sheet.titles[1:]) for sheet, _ in drafts
-            )
+            names_a_column = asked.intersection(folded(" ".join(table_of(row.passage).columns)))
+            try:
+                if computes or (names_a_column and self._is_early(row)):
+                    drafts |= self._plainly(row.passage)
+            except FlawError as flaw:
+                if computes and row is self._rows[0] and isinstance(flaw, UnclearError | WithheldError):
+                    return self._declined(flaw)
+        named = {sheet: len(asked & title_words([sheet])) for sheet in drafts}
+        meant = {
+            draft.claims[0].text: sheet
+            for sheet, draft in drafts.items()
+            if named[sheet] == max(named.values())
+        }
+        if len(meant) > 1 and computes:
+            names = " and ".join(s.name + f" ({s.titles[-1]})" * bool(s.titles[1:]) for s in meant.values())
             return self._declined(UnclearError(f"{names} each give a figure. Name the one that is meant."))
-        return (
-            self._decided(drafts[0][1]) if len({draft.claims[0].text for _, draft in drafts}) == 1 else None
-        )
+        return self._decided(drafts[meant.popitem()[1]]) if len(meant) == 1 else None
 
     def generated(self) -> Stream[Decision | None]:
         """None leaves the question to reading, which is no way to count: so a failed count is declined."""
         inquiry, query = self._inquiry, None
         try:
-            if not (chosen := self._likeliest()):
+            if not (first := self._likeliest()):
                 return None
-            row, first = chosen
             with inquiry.timeline.stage("plan"):
-                odds = query_odds(self._question, row.passage, inquiry.generator)
+                odds = query_odds(self._question, first.found, inquiry.generator)
             if odds < _WORTH_A_QUERY:
                 return None
             yield Interim(f"Writing a query over {first.name}.")
             with inquiry.timeline.stage("table"):
-                terms = Terms(self._question, linked_to(first, inquiry.tools.documents.tables))
+                terms = Terms(self._question, linked_to(first, self._tables))
             query = written(terms, inquiry.generator)
             decision = self._decided(self._drafted(terms, query))
         except FlawError as flaw:
             decision = self._declined(flaw)
-        is_of_many_rows = bool(_OVER_ROWS.search(query.sql)) and odds > 0 if query else self.forbids_quoting
+        is_of_many_rows = _OVER_ROWS.search(query.sql) and odds > 0 if query else self.instead_of_a_quote()
         is_sure = decision.accepted(inquiry.threshold(Route.TABLE))
         return decision if is_sure or (is_of_many_rows and self._rows[0] is self._candidates[0]) else None
 
-    def _likeliest(self) -> tuple[Candidate, Sheet] | None:
+    def _plainly(self, row: Passage) -> dict[Sheet, Draft]:
+        if not ((sheet := self._sheet(row)) and (sql := plain_query(self._question, sheet))):
+            return {}
+        return {sheet: self._drafted(Terms(self._question, [sheet]), Written(sql, {"plain": 1}))}
+
+    def _likeliest(self) -> Sheet | None:
         """Of the tables that were found early or are named, the one that has most of the question's words."""
         asked = set(folded(self._question)) - FILLER
-        found = []
-        for row in self._rows:
-            is_named = set(folded(file_name(row.passage).rpartition(".")[0])) <= asked
-            if (is_named or row in self._candidates[:_MOST_TABLES]) and (sheet := self._sheet(row.passage)):
-                terms = Terms(self._question, [sheet])
-                known = terms.names.union(terms.words[at] for words in terms.conditions for at in words)
-                found += [(len(asked & known) + len(asked.intersection(folded(sheet.key))), row, sheet)] * (
-                    len(sheet) > 1
-                )
-        return max(found, key=lambda each: each[0])[1:] if found else None
+
+        def is_named(row: Candidate) -> bool:
+            return set(folded(file_name(row.passage).rpartition(".")[0])) <= asked
+
+        def words_of(sheet: Sheet) -> int:
+            terms = Terms(self._question, [sheet])
+            return len(asked & (terms.names | terms.named_cells)) + len(asked.intersection(folded(sheet.key)))
+
+        sheets = (self._sheet(row.passage) for row in self._rows if self._is_early(row) or is_named(row))
+        return max((sheet for sheet in sheets if sheet and len(sheet) > 1), key=words_of, default=None)
+
+    def _is_early(self, row: Candidate) -> bool:
+        return row in self._candidates[:_MOST_TABLES]
 
     def _sheet(self, row: Passage) -> Sheet | None:
         if identity(row) not in self._loaded:
             with self._inquiry.timeline.stage("table"):
-                sheet = load(self._inquiry.tools.documents.tables, row, ())
+                sheet = load(self._tables, row, ())
                 self._loaded[identity(row)] = sheet and turned_for(self._question, sheet)
         return self._loaded[identity(row)]
 
@@ -141,7 +150,7 @@ class TableRoute:
         from ragctl.answer.tables.drafting import drafted  # the SQL parser takes a tenth of a second to load
 
         with self._inquiry.timeline.stage("table"):
-            return drafted(terms, query, self._inquiry.tools.documents.tables)
+            return drafted(terms, query, self._tables)
 
     def _decided(self, draft: Draft) -> Decision:
         confidence = draft.confidence(self._inquiry.tools.reading_calibration)

@@ -28,6 +28,7 @@ SPEAKS_OF_NOW = re.compile(
     r"(?i)\b(?:(?:last|this|next|past) (?:\d+ )?(?:day|week|month|quarter|year)|today|yesterday|overdue|expired)"
 )
 _NUMERIC_DATE = re.compile(r"\b\d+(?:[/.-]\d+){2}\b|\b\d{4}-\d\d\b")
+_MAY = re.compile(r"(?i)\b(?:in|of|since|before|after|until|for|to|and|from) may\b|may \d|\d may")
 _CLOCK = re.compile(r"\b\d+(?::\d\d)+(?:\.\d+)?")
 _SCALED = re.compile(r"\d[\d.,]*(?:k\b| (?:thousand|million|billion))")
 _MOST_CELLS, _MOST_RANKED = 6, 100
@@ -75,6 +76,11 @@ class Terms:
         return {words: list(same) for words, same in groupby(longest, lambda mention: mention.words)}
 
     @cached_property
+    def named_cells(self) -> set[str]:
+        """The words of those stretches."""
+        return {self.words[at] for words in self.conditions for at in words}
+
+    @cached_property
     def numbers(self) -> list[str]:
         """Less those of a title that it gives."""
         return self._numbers_beside({word for word in self.titles if self.words.count(word) == 1})
@@ -82,19 +88,20 @@ class Terms:
     @cached_property
     def own_numbers(self) -> list[str]:
         """Those that must be in a condition: they are part of no name, and do not say how many to rank."""
-        named = self.names.union(self.words[at] for words in self.conditions for at in words)
+        named = self.names | self.named_cells
         return [number for number in self._numbers_beside(named) if number != str(self.ranks)]
 
     @cached_property
     def ranks(self) -> int | None:
         """The 3 of "top 3" or "the three dearest"."""
-        for pair in pairwise(self.words):
-            for number, word in (
-                (pair, pair[::-1]) if pair[0] in ("top", "first", "last", "bottom") else (pair,)
-            ):
-                found = _numbers_in(number) if SUPERLATIVE.fullmatch(word) or word == "bottom" else []
-                if found and 1 < float(found[0]) <= _MOST_RANKED and not SPEAKS_OF_NOW.search(self.question):
-                    return int(found[0])
+        if SPEAKS_OF_NOW.search(self.question):
+            return None
+        for before, word, after in zip(["", *self.words], self.words, [*self.words[1:], ""], strict=False):
+            is_a_length = before in ("top", "bottom", "first", "last") or (
+                SUPERLATIVE.fullmatch(after) and before not in self.names  # and not "week 12 highest"
+            )
+            if is_a_length and (found := _numbers_in(word)) and 1 < float(found[0]) <= _MOST_RANKED:
+                return int(found[0])
         return None
 
     def _numbers_beside(self, named: set[str]) -> list[str]:
@@ -112,14 +119,8 @@ class Terms:
 
     @cached_property
     def months(self) -> list[int]:
-        words = (word for word in re.findall(r"[^\W\d_]+", self.question) if word.lower() not in self.names)
-        named = {self.words[at] for words in self.conditions for at in words}
-        is_a_month = re.search(
-            r"(?i)\b(?:in|of|since|before|after|until|for|to|and|from) may\b|may \d|\d may", self.question
-        )
-        words = (
-            word for word in words if word.lower() not in named and (word.lower() != "may" or is_a_month)
-        )
+        named = self.names | self.named_cells | ({"may"} if not _MAY.search(self.question) else set())
+        words = (word for word in self.words if word not in named)
         return list(filter(None, map(month_named, words)))
 
     @cached_property
@@ -158,17 +159,11 @@ class Terms:
         for mention in self.mentions:
             yield " ".join(self.words[mention.words.start : mention.words.stop])
         written = [word.strip("?!.,:;()\"“”'‘’") for word in self.question.split()]
-        for is_telling, run in groupby(
-            written, lambda w: not all(map(self.is_idle, folded(w))) and w[:1].isalpha()
-        ):
-            words = list(run)
-            for phrase in (*words, *map(" ".join, pairwise(words))) if is_telling else ():
-                yield from (
-                    phrase,
-                    phrase.capitalize(),
-                    " ".join(folded(phrase)),
-                    " ".join(folded(phrase)).capitalize(),
-                )
+        runs = groupby(written, lambda word: word[:1].isalpha() and not all(map(self.is_idle, folded(word))))
+        for words in (list(run) for is_telling, run in runs if is_telling):
+            for phrase in (*words, *map(" ".join, pairwise(words))):
+                singular = " ".join(folded(phrase))
+                yield from (phrase, phrase.capitalize(), singular, singular.capitalize())
 
 
 def _numbers_in(text: str) -> list[str]:

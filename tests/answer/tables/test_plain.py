@@ -147,3 +147,26 @@ def test_no_wording_is_an_error(ask_table, rag):
         assert result.citations if result.answer else result.reason
 
     check()
+
+
+def test_one_value_in_several_spellings_is_one_value(ask_table):
+    sheet = "Site,Grade,Amount\nLeeds,A,1\nLEEDS,A+,2\nLeeds.,A-,4\nＬｅｅｄｓ,A,8\nYork,B,16\n"
+    assert ask_table("What is the total amount for Leeds?", files={"a.csv": sheet}).table.rows == [[15]]
+    sql = "SELECT SUM(amount) FROM a WHERE grade = 'A'"
+    assert ask_table("What does grade A come to?", sql, files={"a.csv": sheet}).table.rows == [[9]]
+
+
+def test_the_lines_of_one_invoice_are_no_count_of_invoices(ask_table):
+    files = {"invoice-12.csv": "Item,Amount\nDesign,5\nPrinting,7\n"}
+    assert ask_table("How many invoices are there?", files=files).abstained
+
+
+def test_json_that_is_broken_is_not_quoted_for_a_total(ask_table):
+    result = ask_table("What is the total amount?", files={"a.json": '[{"amount": 3}, {"amount": 4},]'})
+    assert "valid JSON" in result.reason
+
+
+def test_a_broken_line_of_json_is_said_to_be_left_out(ask_table):
+    lines = '{"site": "Hull", "amount": 3}\n{"site": "Hull", "amount": 4,}\n{"site": "York", "amount": 9}\n'
+    result = ask_table("What is the total amount for Hull?", files={"a.jsonl": lines})
+    assert result.answer.endswith("Left out: row 2, not valid JSON.")

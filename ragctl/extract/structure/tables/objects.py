@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby, islice
 from typing import NamedTuple
 
-from ragctl.contract.blocks import Block, Table
+from ragctl.contract.blocks import Block, Kind, RowRole, Table
 from ragctl.extract.structure.tables.records import BATCH_ROWS, Typist, Written
 
 _MOST_COLUMNS = 200  # objects whose keys are data have no columns to speak of
@@ -39,4 +39,7 @@ def _table(caption: str | None, items: Iterator[Item]) -> Iterator[Block]:
         typist = typist or Typist(Table(names, caption), written, separator=",", has_layout=False)
         records = typist.records(written, is_last=not following)
         for item in batch:
-            yield item.block._replace(record=next(records, None)) if item.fields is not None else item.block
+            record = next(records, None) if item.fields is not None else None
+            if record and not item.fields and item.block.kind is Kind.CODE:
+                record = record._replace(role=RowRole.BROKEN)
+            yield item.block._replace(record=record)

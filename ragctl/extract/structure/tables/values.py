@@ -13,6 +13,7 @@ _MAX_CHARS = 48
 _PLACEHOLDER = re.compile(r"(?i)[-–—?.*]+|n/?a|n\.a\.|nan|null|none|nil|tb[acd]|unknown|pending|#.+[!?a]")
 _DIGIT = re.compile("[0-9]")
 _PLAIN_NUMBER = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,2})?")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # NFKC would also make 106 of 10⁶
 _ACCOUNTING_ZERO = re.compile(r"[$£€¥] ?[-–]|[-–] ?[$£€¥]")
 
 
@@ -32,6 +33,7 @@ _TEXT = Reading("text", {})
 def read(cell: str) -> Reading:
     if _PLAIN_NUMBER.fullmatch(cell):  # a short cut for the commonest cells
         return Reading("number", dict.fromkeys("." if "." in cell else ".,", float(cell)))
+    cell = cell.translate(_FULL_WIDTH)
     if _ACCOUNTING_ZERO.fullmatch(cell):
         return Reading("number", dict.fromkeys(".,", 0.0), cell.strip(" -–"))
     if len(cell) > _MAX_CHARS or not _DIGIT.search(cell):
