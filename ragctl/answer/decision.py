@@ -1,5 +1,6 @@
 """What a route makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,7 +15,7 @@ MIN_CONFIDENCE = 0.5
 THRESHOLDS = {
     Route.QUICK: (MIN_CONFIDENCE, 0.7),
     Route.READ: (0.7, 0.75),  # below it, nearly as many read answers are wrong as right
-    Route.TABLE: (0.7, 0.75),
+    Route.TABLE: (0.65, 0.75),
 }
 
 
@@ -76,7 +77,7 @@ class Decision:
         return [*self.draft.excerpts, *filter(None, [self.bridge])] if self.draft else []
 
     def doubt(self, threshold: float) -> str:
-        return f"The best answer has a confidence of {self.confidence:.2f}, under {threshold:g}."
+        return f"The best answer has a confidence of {math.floor(100 * self.confidence + 1e-9) / 100:.2f}, under {threshold:g}."
 
     def accepted(self, threshold: float) -> Draft | None:
         return self.draft if self.confidence >= threshold else None

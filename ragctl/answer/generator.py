@@ -58,9 +58,11 @@ class Reply:
         with self.aside(f"{question} Reply yes or no."):
             return self.odds(["yes", "Yes"], ["no", "No"])
 
-    def tokens(self, most: int, grammar: Grammar | None = None, *, brevity: float = 0.0) -> Iterator[Token]:
+    def tokens(
+        self, most: int, grammar: Grammar | None = None, *, bias: Mapping[int, float] | None = None
+    ) -> Iterator[Token]:
         constraint = Constraint(self.chat.vocabulary, grammar) if grammar else None
-        return self.transcript.write(most, self.chat.stop_tokens, constraint, brevity=brevity)
+        return self.transcript.write(most, self.chat.stop_tokens, constraint, bias=bias)
 
     def write(self, most: int, grammar: Grammar | None = None) -> str:
         return self.chat.decode([token.id for token in self.tokens(most, grammar)])

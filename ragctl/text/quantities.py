@@ -18,7 +18,7 @@ _QUANTITY = re.compile(
     (?P<digits>[0-9]+(?:[.,][0-9]+|['’\ ][0-9]{{3}})*|\.[0-9]+)(?P<exponent>[eE][-+][0-9]{{1,2}})?
     (?:[.,]{_MINUS}{{1,2}}|st|nd|rd|th)?  # 200,- is two hundred exactly
     (?P<closing>\)|\ ?{_MINUS})?
-    (?:(?P<space>\ ?)(?!(?i:CR|DR)\b)
+    (?:(?P<space>\ ?)(?!(?i:CR|DR)\b|[⁰-⁹¹²³¼-¾⅐-⅞])
        (?P<unit>[%‰"]|{_SYMBOL}|°\ ?[CF]?|[^\W\d_]{{1,10}}(?:[/·][^\W\d_]{{1,6}})?))?
     (?P<late_closing>\)|{_MINUS})?
     (?:\ ?(?P<side>(?i:CR|DR))\.?)?""",

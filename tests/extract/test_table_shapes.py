@@ -4,7 +4,7 @@ from itertools import count, islice
 
 import pytest
 
-from ragctl.contract.blocks import Cell, Record, Table
+from ragctl.contract.blocks import Cell, ColumnType, Holds, Record, Table
 from ragctl.extract.structure.tables import Row, table_blocks
 
 
@@ -19,7 +19,8 @@ def shown(grid, **options):
 
 def test_a_record_knows_its_table_and_its_place():
     found = blocks("|Stock|Stock|Stock / | / |Part|Price|Due / |bolt|$1.50|2024-05-01 / |nut", sheet="Shed")
-    table = Table(("Part", "Price", "Due"), "Stock", "Shed")
+    types = ColumnType(), ColumnType(Holds.NUMBER, "$", "."), ColumnType(Holds.DATE)
+    table = Table(("Part", "Price", "Due"), "Stock", "Shed", types=types)
     assert [block.record for block in found] == [
         Record(table, (Cell("bolt"), Cell("$1.50", 1.5), Cell("2024-05-01", "2024-05-01")), 1, (4, 4)),
         Record(table, (Cell("nut"), Cell(""), Cell("")), 2, (5, 5)),

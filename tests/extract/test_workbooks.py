@@ -21,16 +21,16 @@ from tests import documents
         (0.075, "0.0%", "7.5%", 7.5),
         (2134, "00000", "02134", None),
         (1234.5, "$#,##0.00", "$1,234.50", 1234.5),
-        (2.675, "0.00", "2.68", 2.68),
+        (2.675, "0.00", "2.68", 2.675),
         (-1234.5, "#,##0.00\\ [$€-407]", "-1,234.50 €", -1234.5),
         (-5, '_("$"* #,##0_);_("$"* \\(#,##0\\);_("$"* "-"??_);_(@_)', "$(5)", -5),
         (0, '_("$"* #,##0_);_("$"* \\(#,##0\\);_("$"* "-"??_);_(@_)', "$-", 0),
         (-5, "0;[Red]0", "-5", -5),
-        (-0.001, "0.0", "0.0", 0),
+        (-0.001, "0.0", "0.0", -0.001),
         (16, '0 "bar"', "16 bar", 16),
         (16, 'General" m"', "16 m", 16),
-        (1250000, '0.0,,"M"', "1.3M", 1.3e6),
-        (12345, "0.00E+00", "1.23E+04", 12300),
+        (1250000, '0.0,,"M"', "1.3M", 1.25e6),
+        (12345, "0.00E+00", "1.23E+04", 12345),
         (1.5, "# ?/?", "1 1/2", 1.5),
         (0.375, "# ?/16", "6/16", 0.375),
         (6175550123, "[<=9999999]###-####;(###) ###-####", "(617) 555-0123", None),
@@ -93,7 +93,7 @@ def test_xlsx_merged_cells_and_a_stray_far_one(read):
     assert (stray.kind, stray.text) == ("prose", "x")
 
 
-def test_ods_cells_are_read_as_displayed(read):
+def test_ods_cells_have_their_text_and_their_stored_value(read):
     def cell(text, attributes=""):
         return f"<table:table-cell {attributes}><text:p>{text}</text:p></table:table-cell>"
 
@@ -108,7 +108,7 @@ def test_ods_cells_are_read_as_displayed(read):
     body = "".join(f"<table:table-row>{row}</table:table-row>" for row in rows)
     body += '<table:table-row table:number-rows-repeated="1000000"><table:table-cell/></table:table-row>'
     last = read("a.ods", documents.opendocument("spreadsheet", f"<table:table>{body}</table:table>"))[-1]
-    assert last.record.cells == (Cell("Foundry"), Cell("1.234 €", 1234), Cell("2024-02-01", "2024-02-01"))
+    assert last.record.cells == (Cell("Foundry"), Cell("1.234 €", 1234.4), Cell("2024-02-01", "2024-02-01"))
 
 
 def slide(fill):

@@ -19,6 +19,7 @@ pytestmark = [
 ]
 
 SET = Path(__file__).with_name("reading")
+TABLES = Path(__file__).parents[2] / "docs/sets/tables/docs"
 BASELINE = {Verdict.RIGHT: 12, Verdict.RIGHTLY_DECLINED: 4, Verdict.WRONG: 0}  # of 16, 4 and 20
 MARGIN = 3  # int8 arithmetic differs between CPUs, which can tip a close decision
 
@@ -56,3 +57,21 @@ def test_a_follow_up_is_understood_and_keeps_its_negation(rag):
     result = rag.ask("and if I'm not in Edinburgh or Cardiff?", history=history)
     assert ("hotel" in result.question, "not" in result.question) == (True, True)
     assert result.abstained or "£95" in result.answer
+
+
+@pytest.mark.parametrize(
+    ("question", "rows"),
+    [
+        ("How many port calls were made by ships flagged in Malta?", [[17]]),
+        (
+            "Which items are below their reorder level?",
+            [["Gloves M"], ["Mooring rope 32 mm"], ["Floodlight"], ["Grease drum"]],
+        ),
+        ("How many calls did the Blue Heron make?", None),
+    ],
+)
+def test_it_writes_the_query_that_a_question_needs(question, rows, rag, tmp_path):
+    with Ragctl(tmp_path / "index") as port:
+        port.index(TABLES)
+        result = port.ask(question, min_confidence=0)
+    assert (result.table and [row[:1] for row in result.table.rows]) == rows, result.answer or result.reason

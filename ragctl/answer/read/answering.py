@@ -62,7 +62,9 @@ class Answering:
         """None if it worked a number out wrongly. It is then asked again, and given code's result."""
         inquiry, reply, grounds, pipeline = self._inquiry, self._reply, self._grounds, self._pipeline()
         self._ask()
-        tokens = reply.tokens(inquiry.request.max_tokens, brevity=_BREVITY)
+        tokens = reply.tokens(
+            inquiry.request.max_tokens, bias=dict.fromkeys(reply.chat.stop_tokens, _BREVITY)
+        )
         with closing(pipeline.sentences(tokens)) as written:
             sentences = _finished(written, reply)
             ends_with_the_result = self._read.plan.task is Task.CALCULATION

@@ -8,7 +8,7 @@ from ragctl.answer.check import exact
 from ragctl.answer.question import is_foreign
 from ragctl.answer.tables.flaws import AbsentError, FlawError, UnclearError
 from ragctl.answer.tables.mentions import FILLER
-from ragctl.answer.tables.query import Node, Query, group_keys
+from ragctl.answer.tables.query import Node, Query, conditions_of
 from ragctl.answer.tables.sheet import folded
 from ragctl.answer.tables.terms import SPEAKS_OF_NOW, SUPERLATIVE, Terms
 from ragctl.text.dates import MONTHS, month_named
@@ -35,12 +35,18 @@ def loose_words(terms: Terms, query: Query) -> list[str]:
 
 def is_unasked(terms: Terms, query: Query, condition: Node) -> bool:
     """Whether the question has neither its value nor its column. The grammar always allows 0, 1 and a few cells."""
+    if inner := condition.find(exp.Select):
+        tests = conditions_of(inner)
+        return (
+            bool(tests)
+            and not inner.find(exp.AggFunc)
+            and all(is_unasked(terms, query, each) for each in tests)
+        )
     said = [text for node in condition.find_all(exp.In) for text in node.meta.get("said", ())]
     values = said or [literal.name for literal in condition.find_all(exp.Literal)]
     is_free = bool(said) or set(values) <= {"0", "1"}
     return (
         is_free
-        and not condition.find(exp.Select)
         and not set(folded(" ".join(values))) & {*terms.words, *terms.numbers} - FILLER
         and not any(mention.text in said for mention in terms.mentions)
         and not any(terms.speaks_of(column) for _, column in query.sources(condition))
@@ -53,9 +59,7 @@ def is_unranked(terms: Terms, query: Query) -> bool:
     words = (
         set(folded(re.sub(r"(?i)\bat (?:least|most)\b", "", terms.question))) - terms.names - _written(query)
     )
-    ranks = query.tree.find(exp.Order, exp.LTE) or (
-        query.tree.find(exp.Max, exp.Min) and not group_keys(query.tree)
-    )
+    ranks = query.tree.find(exp.Order, exp.LTE, exp.Max, exp.Min)
     return any(map(SUPERLATIVE.fullmatch, words)) and not (ranks or SPEAKS_OF_NOW.search(terms.question))
 
 

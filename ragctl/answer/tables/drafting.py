@@ -32,7 +32,7 @@ _MOST_CITED, _SAMPLED, _MOST_TIED = 12, 3, 12
 def drafted(terms: Terms, written: Written, tables: Tables) -> Draft:
     query, links = Query.parsed(written.sql, terms.sheets), links_among(terms.sheets)
     is_inventive = drop_unmeant(terms, query, written.unmeant)
-    join(query, links, terms.words)
+    join(query, links, terms.question)
     _require_computable(query)
     literals.tie(query)
     prune(terms, query, is_inventive=is_inventive)

@@ -1,5 +1,6 @@
 """Ties each column of a SELECT to its table, and joins the tables that this takes. The generator writes no join."""
 
+import re
 from collections.abc import Sequence
 
 from sqlglot import exp
@@ -10,15 +11,14 @@ from ragctl.answer.tables.query import Node, Query, Source, column_node, own
 from ragctl.answer.tables.sheet import Sheet, folded
 from ragctl.store.sqlite.scratchpad import ROW_NUMBER
 
-_COUNTING = ("many", "of", "most", "fewest")
+_COUNTED = re.compile(r"(?i)\b(?:many|of|most|fewest) (\w+s)\b")
 
 
-def join(query: Query, links: Sequence[Link], words: Sequence[str]) -> None:
-    """`words` are the question's."""
+def join(query: Query, links: Sequence[Link], question: str) -> None:
     for select in [select for select in query.tree.find_all(exp.Select) if select.args.get("from_")]:
         table = select.args["from_"].this
         counts = [count for count in own(select, exp.Count) if isinstance(count.this, exp.Star)]
-        if counts and (counted := _counted(query, words)):
+        if counts and (counted := _counted(query, question)):
             table.set("this", exp.to_identifier(counted.key))
         base = query.sheets[table.name]
         paths = _paths(base, links)
@@ -31,16 +31,17 @@ def join(query: Query, links: Sequence[Link], words: Sequence[str]) -> None:
             sides = column_node(Source(link.sheet, link.column)), column_node(Source(link.target, link.key))
             select.join(reached.key, on=exp.EQ(this=sides[0], expression=sides[1]), copy=False)
         repeats = any(reached is link.sheet for link, reached in steps)
+        if repeats and any(own(select, exp.Case)):
+            raise FlawError(f"Joining repeats rows of {base.name}, so no share of them can be taken.")
         for count in counts if repeats and not select.args.get("group") else ():
             count.set("this", exp.Distinct(expressions=[column_node(Source(base, base.by_key[ROW_NUMBER]))]))
 
 
-def _counted(query: Query, words: Sequence[str]) -> Sheet | None:
-    """In "how many products are in the Beverages category", the rows of products."""
-    for at in (at + 1 for at, word in enumerate(words) if word in _COUNTING):
-        for sheet in sorted(query.sheets.values(), key=lambda sheet: -len(sheet.key)):
-            if list(words[at:])[: len(name := folded(sheet.key))] == name:
-                return sheet
+def _counted(query: Query, question: str) -> Sheet | None:
+    """In "how many products are in the Beverages category", the rows of products. "Order lines" are no orders."""
+    for noun in _COUNTED.findall(question):
+        if sheet := next((s for s in query.sheets.values() if folded(s.key) == folded(noun)), None):
+            return sheet
     return None
 
 

@@ -84,6 +84,8 @@ def _figure(query: Query, node: Node) -> str | None:
 def condition(query: Query, node: Node, *, is_negated: bool = False) -> str:
     """To follow "where"."""
     verb = "is not" if is_negated else "is"
+    if not is_negated and (linked := _of_a_linked_row(query, node)):
+        return condition(query, linked)
     match node:
         case exp.Not():
             return condition(query, node.this.unnest(), is_negated=not is_negated)
@@ -113,6 +115,16 @@ def condition(query: Query, node: Node, *, is_negated: bool = False) -> str:
         said = bounds[is_date and not node.this.find(exp.Sub, exp.Count)].replace("is", verb, 1)
         return f"{phrase(query, node.this)} {said} {_value(query, node.expression)}"
     return "not " * is_negated + query.sql(node)
+
+
+def _of_a_linked_row(query: Query, node: Node) -> Node | None:
+    """In `key = (SELECT key FROM other WHERE ...)`, only the inner condition tells a reader anything."""
+    inner = node.find(exp.Select) if isinstance(node, exp.EQ | exp.In) else None
+    own, other = query.source(node.this), inner and query.source(inner.expressions[0])
+    is_a_link = (
+        inner and own and other and own.sheet is not other.sheet and own.column.key == other.column.key
+    )
+    return where.this if is_a_link and inner and (where := inner.args.get("where")) else None
 
 
 def _value(query: Query, node: Node) -> str:

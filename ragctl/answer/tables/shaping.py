@@ -14,6 +14,7 @@ from ragctl.answer.tables.query import (
     ranking,
     set_conditions,
 )
+from ragctl.contract.blocks import Holds
 from ragctl.store.sqlite.scratchpad import ROW_NUMBER
 
 
@@ -34,6 +35,7 @@ def shape(query: Query, ranks: int | None) -> None:
     if (ranked := ranking(select)) and ranked.this.name != ROW_NUMBER:
         _show(select, ranked.this)
         _name_the_rows(query, ranked.this)
+    _name_the_keys(query)
 
 
 def split_by(query: Query, source: Source) -> None:
@@ -50,10 +52,20 @@ def _show(select: exp.Select, node: Node, *, first: bool = False) -> None:
 
 def _extreme_as_ranking(query: Query) -> None:
     """MAX(price) becomes the dearest row, which can be named and cited, and shows any tie."""
-    (first, *others), select = query.tree.expressions, query.tree
-    if isinstance(first, exp.Max | exp.Min) and not others:
-        _rank_by(select, first)
-        first.replace(first.this)
+    select = query.tree
+    *others, last = select.expressions
+    keys = query.sources(*group_keys(select))
+    is_one_a_group = (
+        len(query.tables(select)) == 1 and keys and keys[0].column.is_unique
+    )  # so it groups nothing
+    if (
+        isinstance(last, exp.Max | exp.Min)
+        and (is_one_a_group or not others)
+        and not select.args.get("having")
+    ):
+        select.set("group", None)
+        _rank_by(select, last)
+        last.replace(last.this)
 
 
 def _equal_to_extreme_as_ranking(query: Query) -> None:
@@ -87,3 +99,12 @@ def _name_the_rows(query: Query, key: Node) -> None:
     ):
         for label in reversed(ranked[0].sheet.labels):
             _show(query.tree, column_node(Source(ranked[0].sheet, label)), first=True)
+
+
+def _name_the_keys(query: Query) -> None:
+    """A reader knows a customer by its name, and not by its id."""
+    first, *others = map(query.source, query.tree.expressions)
+    if first and not others and first.column is first.sheet.columns[0] and first.column.words[-1:] == ["id"]:
+        names = (c for c in first.sheet.columns[1:2] if c.holds is Holds.TEXT and not c.is_withheld)
+        for name in names if first.column.is_unique else ():
+            _show(query.tree, column_node(Source(first.sheet, name)))

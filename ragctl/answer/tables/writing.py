@@ -25,6 +25,9 @@ CHOOSING, WRITING = (prompt(__package__, name) for name in ("choosing.txt", "wri
 _QUERY_TOKENS, _MOST_ADDED = 120, 2
 _MOST_NAMES, _NAME_CHARS = 14, 30
 _PUT_IN_ITS_MOUTH = 6.0  # it was four hundred times likelier to write something else
+_RELUCTANCE = (
+    3.0  # in logits, to open a condition. It is apt to make one up, and what it leaves out is added.
+)
 _AFTER_THE_CONDITIONS = re.compile(r"(?: (?:GROUP|ORDER) BY [^']*)?;$")
 _ANSWERS = "Does that query give exactly what the question asks for?"
 _HELD = 'Is there a column for "{}", or one that means the same?'
@@ -103,8 +106,10 @@ def _as_a_difference(sql: str, terms: Terms) -> str:
 
 
 def _statement(reply: Reply, grammar: Grammar) -> tuple[str, list[Token]]:
+    openers = (reply.chat.encode(word) for word in (" WHERE", " AND"))
+    bias = {ids[0]: -_RELUCTANCE for ids in openers if len(ids) == 1}
     try:
-        tokens = list(reply.tokens(_QUERY_TOKENS, grammar))
+        tokens = list(reply.tokens(_QUERY_TOKENS, grammar, bias=bias))
     except GrammarError:
         tokens = []
     if not (text := _text(reply, tokens)).endswith(";"):

@@ -4,7 +4,7 @@ Tokens are added freely, and are run only when the next one has to be chosen. So
 tokens that a grammar forces and a draft all share one pass over the weights.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, wait
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -67,9 +67,9 @@ class Transcript:
         stop: Collection[int],
         constraint: "Constraint | None" = None,
         *,
-        brevity: float = 0.0,
+        bias: Mapping[int, float] | None = None,
     ) -> Iterator[Token]:
-        """The likeliest token, again and again. One of `stop` ends it, and `brevity` is added to their logits."""
+        """The likeliest token, again and again. One of `stop` ends it, and `bias` is added to tokens' scores."""
         forced: list[int] = []
         self.was_cut_short = False
         for _ in range(min(most, self.spare)):
@@ -82,8 +82,10 @@ class Transcript:
                 scores = _normalised(
                     np.where(constraint.allowed(), logits, -np.inf) if constraint else logits
                 )
-                scores[list(stop)] += brevity
-                best = int(scores.argmax())
+                biased = scores.copy()
+                for id_, amount in (bias or {}).items():
+                    biased[id_] += amount
+                best = int(biased.argmax())
                 token = Token(best, float(scores[best]), float(logits.max() - logits[best]))
             if token.id in stop:
                 return

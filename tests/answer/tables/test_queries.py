@@ -21,6 +21,16 @@ SHOP = {
             "A4 has the lowest Cost: $300.",
         ),
         (
+            "Which asset cost least?",
+            "SELECT tag, MIN(cost) FROM assets GROUP BY tag",
+            "A4 has the lowest Cost: $300.",
+        ),
+        (
+            "The lowest cost of a tablet at each site",
+            "SELECT site, MIN(cost) FROM assets WHERE type = 'Tablet' GROUP BY site",
+            "For each Site:\nSite   lowest Cost\nHull   $350\nLeeds  $300",
+        ),
+        (
             "Which is the dearest tablet?",
             "SELECT tag FROM assets WHERE type = 'Tablet' AND cost = (SELECT MAX(cost) FROM assets)",
             "A5 has the highest Cost: $350.",
@@ -212,6 +222,16 @@ def test_a_plural_is_every_size(ask_table):
             "Which categories have no products?",
             "SELECT category_name FROM categories WHERE category_id NOT IN (SELECT category_id FROM products)",
             [["Seafood"]],
+        ),
+        (
+            "What percentage of product sales had a quantity over 4?",
+            "SELECT SUM(CASE WHEN quantity > 4 THEN 1 ELSE 0 END) * 100.0 / COUNT(*) FROM sales",
+            [[75]],
+        ),
+        (
+            "Which products have a price over 5?",
+            "SELECT product_id FROM products WHERE price > 5",
+            [[3, "Cider"]],
         ),
     ],
 )
