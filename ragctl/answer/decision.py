@@ -1,6 +1,5 @@
 """What a route makes of a question: a draft of the answer and its confidence, or the reason for none."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -77,7 +76,8 @@ class Decision:
         return [*self.draft.excerpts, *filter(None, [self.bridge])] if self.draft else []
 
     def doubt(self, threshold: float) -> str:
-        return f"The best answer has a confidence of {math.floor(100 * self.confidence + 1e-9) / 100:.2f}, under {threshold:g}."
+        shown = min(self.confidence, threshold - 0.01) if self.confidence < threshold else self.confidence
+        return f"The best answer has a confidence of {max(shown, 0):.2f}, under {threshold:g}."
 
     def accepted(self, threshold: float) -> Draft | None:
         return self.draft if self.confidence >= threshold else None

@@ -14,5 +14,6 @@ shaping      adds what a reader needs: whose figure it is, and what it was ranke
 apart        keeps currencies apart, and a budget from what was spent
 accounting   says which rows were used, and which were left out
 computing    runs it
-wording      the sentence, and what was done; `phrases` and `figures` supply its words and numbers
+wording      the result; `phrases` and `figures` supply its words and numbers
+remarks      what was done, and what was left out
 """

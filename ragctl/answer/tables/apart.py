@@ -1,7 +1,7 @@
 """Keeps apart what must not be added or ranked together: yen and dollars, a budget and what was spent."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
@@ -9,6 +9,7 @@ from ragctl.answer.tables.accounting import Selection
 from ragctl.answer.tables.flaws import UnclearError
 from ragctl.answer.tables.query import Query, Source, aggregates, column_node, group_keys, own, ranking
 from ragctl.answer.tables.shaping import split_by
+from ragctl.answer.tables.sheet import Column
 from ragctl.text.quantities import plain_unit
 
 _ASKS_FOR_ALL = re.compile(
@@ -19,6 +20,7 @@ _MOST_NAMED = 4
 
 def keep_apart(question: str, query: Query, found: Sequence[Selection]) -> bool:
     """Whether it changed the query."""
+    _require_one_unit(query, found)
     is_changed = False
     for selection in found:
         select = selection.select
@@ -26,9 +28,7 @@ def keep_apart(question: str, query: Query, found: Sequence[Selection]) -> bool:
         for measure, units, names in _mixed_units(query, selection):
             is_tested = measure in query.sources(*own(select, exp.Where))
             if is_tested or not can_split:
-                raise UnclearError(
-                    f"{measure.column.name} in {measure.sheet.name} mixes {names}, and units are not converted."
-                )
+                raise _mixed(measure, names)
             if column_node(units) not in group_keys(select):
                 split_by(query, units)
                 query.notes.append("Units are not converted.")
@@ -42,6 +42,31 @@ def keep_apart(question: str, query: Query, found: Sequence[Selection]) -> bool:
     return is_changed
 
 
+def _require_one_unit(query: Query, found: Sequence[Selection]) -> None:
+    """Each side of a difference may have one currency, and yet not the same."""
+    for sheet, column in query.sources(query.tree) if len(found) > 1 else ():
+        reading = (
+            each for each in found if column_node(Source(sheet, column)) in own(each.select, exp.Column)
+        )
+        rows = (row for each in reading for row in each.rows[sheet])
+        if names := _several(column.units, rows):
+            raise _mixed(Source(sheet, column), names)
+
+
+def _several(units: Column | None, rows: Iterable[int]) -> str:
+    """The units of these rows, in words. Empty if they have just one."""
+    names = (
+        {plain_unit(units.texts[row]): units.texts[row] for row in rows if units.values[row]} if units else {}
+    )
+    return _listed(list(names.values())) if len(names) > 1 else ""
+
+
+def _mixed(measure: Source, names: str) -> UnclearError:
+    return UnclearError(
+        f"{measure.column.name} in {measure.sheet.name} mixes {names}, and units are not converted."
+    )
+
+
 def _mixed_units(query: Query, selection: Selection) -> Iterator[tuple[Source, Source, str]]:
     select = selection.select
     weighed = [node for node in aggregates(select) if not isinstance(node, exp.Count)]
@@ -53,11 +78,9 @@ def _mixed_units(query: Query, selection: Selection) -> Iterator[tuple[Source, S
         # A bound is put to every row, and not only to those that pass it.
         is_bounded = measure in tested and units not in tested
         rows = range(len(measure.sheet)) if is_bounded else selection.rows[measure.sheet]
-        names = {plain_unit(column.texts[row]): column.texts[row] for row in rows if column.values[row]}
-        if len(names) > 1 and (
-            is_bounded or column_node(units) not in group_keys(select) or select.args.get("limit")
-        ):
-            yield measure, units, _listed(list(names.values()))
+        is_split = column_node(units) in group_keys(select) and not (is_bounded or select.args.get("limit"))
+        if not is_split and (names := _several(column, rows)):
+            yield measure, units, names
 
 
 def _mixed_versions(query: Query, selection: Selection) -> Iterator[tuple[Source, str]]:

@@ -48,6 +48,7 @@ def computed(question: str, query: Query, links: Sequence[Link]) -> Outcome:
                 _require_a_true_none(query, pad)
     except QueryError as error:
         raise FlawError(f"The query cannot be run: {error}.") from None
+    _require_one_value_a_group(query, lines)
     if lines and not any(_says_something(query, line) for line in lines):
         raise AbsentError("No row matches." if is_empty else "The rows that match have no value for this.")
     return Outcome(query, lines, ledger, is_tied, is_empty)
@@ -69,6 +70,17 @@ def _require_one_value_each(query: Query, found: Sequence[Selection], pad: Scrat
     for select in (selection.select for selection in found if selection.select is not query.tree):
         if not select.find_ancestor(exp.In) and len(pad.rows(query.sql(select.distinct().limit(2)))) != 1:
             raise FlawError("A step of the query does not come to one value.")
+
+
+def _require_one_value_a_group(query: Query, lines: Sequence[Line]) -> None:
+    """Of a column that varies within a group, it would show any one value."""
+    keys = group_keys(query.tree)
+    shown = (query.source(output) for output in query.tree.expressions if keys and output not in keys)
+    for sheet, column in filter(None, shown):
+        if any(
+            len({joinable(column.values[row]) for row in line.behind.get(sheet, ())}) > 1 for line in lines
+        ):
+            raise FlawError(f"The query groups rows that differ in their {column.name}.")
 
 
 def _lines(query: Query, outer: Selection | None, pad: Scratchpad) -> tuple[list[Line], bool]:

@@ -18,6 +18,7 @@ from ragctl.answer.tables.links import links_among
 from ragctl.answer.tables.loading import table_of
 from ragctl.answer.tables.pruning import drop_unmeant, prune
 from ragctl.answer.tables.query import Query, aggregates, conditions_of, ranking
+from ragctl.answer.tables.remarks import what_was_done
 from ragctl.answer.tables.shaping import shape
 from ragctl.answer.tables.terms import Terms
 from ragctl.answer.tables.writing import Written
@@ -44,7 +45,7 @@ def drafted(terms: Terms, written: Written, tables: Tables) -> Draft:
     if not (sources := tuple(_cited(outcome, tables))):
         raise FlawError("The table has changed meanwhile.")
     result = wording.result_in_words(outcome)
-    claims = Claim(result, sources), Claim(wording.what_was_done(outcome), (), gap="\n")
+    claims = Claim(result, sources), Claim(what_was_done(outcome), (), gap="\n")
     return Draft(Route.TABLE, sources, {**signs, **written.signs}, claims=claims, table=_for_scripts(outcome))
 
 
@@ -130,4 +131,4 @@ def _for_scripts(outcome: Outcome) -> ComputedTable:
             name = table_of(sheet.firsts[stored.parts[row]]).sheet
             left_out.append(LeftOutRow(sheet.found.path, name, stored.numbers[row], why))
     values = [list(map(for_scripts, line.values)) for line in outcome.lines]
-    return ComputedTable(wording.headings(outcome), values, outcome.query.sql(), used, left_out)
+    return ComputedTable(wording.headings(outcome.query), values, outcome.query.sql(), used, left_out)

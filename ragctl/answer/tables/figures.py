@@ -1,5 +1,6 @@
 """A result's values as a person reads them: a cell as its document shows it, a figure in its column's unit."""
 
+import math
 import re
 from typing import Any
 
@@ -29,25 +30,24 @@ def shown(query: Query, output: Node, value: Any, line: Line) -> str:
         return f"{_number(value)}%"
     if output.find(exp.Count):
         return _number(value)
+    if isinstance(output, exp.Max | exp.Min) and query.sources(output)[0].column.holds is Holds.CODE:
+        return f"{value:.0f}"
     column = _measured(query, output)
     if not column:
-        is_code = isinstance(output, exp.Max | exp.Min | exp.Column) or isinstance(
-            output.parent, exp.Subquery
-        )
-        return _number(value).replace(",", "" if is_code else ",")
-    return (
-        _duration(value, column)
-        if column.holds is Holds.DURATION
-        else _amount(value, column, _unit(query, output, column, line))
-    )
+        return _number(value)
+    if column.holds is Holds.DURATION:
+        return _duration(value, column)
+    return _amount(value, column, _unit(query, output, column, line))
 
 
 def for_scripts(value: Any) -> Any:
     """0.1 and 0.2 make 0.3."""
     if not isinstance(value, float):
         return value
-    value = float(f"{value:.13g}") if abs(value) < 1e11 else round(value, 2)
-    return int(value) if value.is_integer() else round(value, 9) + 0.0 if abs(value) != float("inf") else None
+    if not math.isfinite(value):
+        return None
+    value = round(value, max(2, min(9, 13 - len(f"{abs(value):.0f}"))))
+    return int(value) if value.is_integer() else value
 
 
 def _measured(query: Query, output: Node) -> Column | None:

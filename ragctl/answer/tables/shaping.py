@@ -36,6 +36,9 @@ def shape(query: Query, ranks: int | None) -> None:
         _show(select, ranked.this)
         _name_the_rows(query, ranked.this)
     _name_the_keys(query)
+    for sheet, column in filter(None, map(query.source, list(select.expressions))):
+        if column.units in sheet.columns and column.units and not group_keys(select):
+            _show(select, column_node(Source(sheet, column.units)))
 
 
 def split_by(query: Query, source: Source) -> None:

@@ -56,7 +56,7 @@ def test_a_row_whose_date_is_unknown_is_not_filtered_out_in_silence(ask_table):
     sheet = "Day,Amount\n2026-03-01,5\n{},7\n2026-04-02,9\n2026-03-09,11\n"
     assert '"03/04"' in ask_table(question, sql, {"paid.csv": sheet.format("03/04")}).reason
     assert ask_table(question, sql, {"paid.csv": sheet.format("later")}).answer.endswith(
-        'row 3 (later), Day is "later".'
+        'row 3, Day is "later".'
     )
 
 
@@ -195,3 +195,15 @@ def test_a_table_in_any_dress_gives_pythons_sum_or_names_the_cause(put, docs, ra
     }
     assert all("row " in reason for reason in declined.values()), declined
     assert len(declined) < len(sums) / 8
+
+
+def test_an_amount_comes_with_its_currency_and_is_not_taken_from_another(ask_table):
+    files = {"claims.csv": "Claim,Amount,Currency\nHotel,1200,USD\nTrain,30000,JPY\nTea,5,USD\n"}
+    assert ask_table("What is the amount for the train?", files=files).table.rows == [[30000, "JPY"]]
+    sql = "SELECT (SELECT amount FROM claims WHERE claim = 'Hotel') - (SELECT amount FROM claims WHERE claim = '{}')"
+    assert ask_table("How much more was the hotel than the tea?", sql.format("Tea"), files).table.rows == [
+        [1195]
+    ]
+    assert (
+        "mixes" in ask_table("How much more was the hotel than the train?", sql.format("Train"), files).reason
+    )

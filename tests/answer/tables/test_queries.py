@@ -1,7 +1,11 @@
 """The generator's queries: what its grammar allows, what is checked, and how the result reads."""
 
+import random
+
 import pytest
 
+from ragctl.answer.tables import writing
+from ragctl.runtime.generation.grammar import Constraint
 from tests.answer.tables.conftest import sentence
 
 SHOP = {
@@ -142,6 +146,12 @@ def test_a_query_is_run_and_put_into_words(question, sql, said, ask_table):
             "The query leaves out the question's negation.",
         ),
         (
+            "How many assets has each site?",
+            "SELECT owner, COUNT(*) FROM assets GROUP BY site",
+            "unsure",
+            "The query groups rows that differ in their Owner.",
+        ),
+        (
             "How many assets cost over €500?",
             "SELECT COUNT(*) FROM assets WHERE cost > 500",
             "ambiguous",
@@ -277,3 +287,36 @@ def test_a_look_up_that_fails_is_left_to_reading(ask_table, script):
         "What is the discount for a dozen?", "SELECT discount FROM discounts WHERE quantity = 'dozen'", files
     )
     assert (result.route, result.answer) == ("read", "The discount is 5%.")
+
+
+@pytest.mark.parametrize("files", [None, SHOP], ids=["one table", "joined"])
+def test_whatever_the_grammar_allows_is_answered_or_declined(files, ask_table, rag, monkeypatch):
+    chance = random.Random(1)
+
+    def at_random(reply, grammar):
+        constraint, ids = Constraint(reply.chat.vocabulary, grammar), []
+        while not reply.chat.decode(ids).endswith(";"):
+            ids.append(int(chance.choice(constraint.allowed().nonzero()[0])))
+            constraint.accept(ids[-1])
+        return reply.chat.decode(ids), []
+
+    ask_table("laptops and products", "SELECT", files)
+    monkeypatch.setattr(writing, "_statement", at_random)
+    monkeypatch.setattr(writing, "_signs", lambda *_: {})
+    endings = [
+        "",
+        "at Leeds",
+        "over 3",
+        "in March 2025",
+        "in percent",
+        "top 2",
+        "not Cider",
+        "last month",
+        "at 7:30",
+    ]
+    routes = set()
+    for ending in endings * 8:
+        result = rag.ask(f"most assets or products {ending}", effort="read")
+        assert result.citations if result.answer else result.reason
+        routes.add((result.route, result.abstained))
+    assert {("table", True), ("table", False)} <= routes
