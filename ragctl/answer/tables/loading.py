@@ -128,7 +128,11 @@ def _with_units(columns: list[Column]) -> list[Column]:
         is_money = not (column.type.unit or _IS_NO_MONEY.search(column.name))
         return _own_units(column) or (currencies if currencies and is_money else named)
 
-    return [replace(column, units=units_of(at, column)) for at, column in enumerate(columns)]
+    found = (units_of(at, column) for at, column in enumerate(columns))
+    return [
+        replace(column, units=units) if units else column
+        for column, units in zip(columns, found, strict=True)
+    ]
 
 
 def _own_units(column: Column) -> Column | None:

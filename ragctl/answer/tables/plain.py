@@ -34,7 +34,10 @@ def plain_query(question: str, sheet: Sheet) -> str | None:
         return None
     counted = words[words.index("many") + 1] if "many" in words[:-1] else None
     named = [column for column in _columns(words, sheet) if column not in filters]
-    operations = {OPERATIONS[word] for word in words if word in OPERATIONS}
+    asked = [word for word in words if word in OPERATIONS]
+    # In "the average total" of a column called Total, that word is the column's. In "the total", it is both.
+    beside = [word for word in asked if word == "many" or not any(word in column.words for column in named)]
+    operations = {OPERATIONS[word] for word in beside or asked}
     if set(words) - {None} - _IDLE - OPERATIONS.keys() - title_words([sheet]):
         return None
     is_of_rows = filters or named or "row" in words or _is_named_for_its_rows(question, sheet)
