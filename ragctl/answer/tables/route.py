@@ -26,7 +26,7 @@ _MOST_TABLES = 3
 _MOST_WORDS = 60
 # In log-odds. Under it are rules and explanations; just over it, look-ups that reading can still take over.
 _WORTH_A_QUERY = -3.0
-_OVER_ROWS = re.compile(r"(?i)\b(?:count|sum|avg|median|max|min)\(|\border by\b")
+_OVER_ROWS = re.compile(r"(?i)\b(?:count|sum|avg|median|max|min)\(|\border by\b|\) [-+] \(")
 _OF_MANY_ROWS = re.compile(
     r"\b(?:how many|number of|count|total|sum|average|median|altogether|combined|list|(?:which|what) \w+[^su\W]s"
     rf"|(?<!at )(?:{SUPERLATIVE.pattern}))\b"
