@@ -43,7 +43,9 @@ def grammar_for(terms: Terms, shown: Iterable[Column], spellings: Sequence[str] 
         "DATE": named(Holds.DATE),
         "CELL_IS": " | ".join(_cell_conditions(terms, columns)) or _NEVER,
         "PHRASE": _any(phrase.replace("'", "''") for phrase in terms.phrases),
-        "NUMBER": _any(["0", "1", *terms.numbers, *(f"'{clock}'" for clock in terms.clocks)]),
+        "GIVEN": _any(
+            [*terms.numbers, *["1"] * ("first" in terms.words), *(f"'{clock}'" for clock in terms.clocks)]
+        ),
         "LIMIT": _any(["1", *(n for n in terms.numbers if n.isdigit() and 0 < int(n) <= 100)]),
         "MONTH": _any(map(str, terms.months)),
         "DAY": " | ".join(_days(terms)) or _NEVER,

@@ -1,10 +1,14 @@
 """Reads a table whole out of the index. Its parts, such as a sheet for each month, become one."""
 
+import gc
 import re
 from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import groupby
+from operator import itemgetter
+from typing import Any
 
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.tables.flaws import WithheldError
@@ -31,6 +35,19 @@ _IS_NO_MONEY = re.compile(r"(?i)qty|quantit|count\b|units|hours|days|rate|menge|
 _DIGITS = str.maketrans("023456789", "1" * 9)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A long table is a million small lists with no cycles, which the collector would walk again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collecting()
 def load(tables: Tables, row: Passage, taken: Container[str]) -> Sheet | None:
     """The table that `row` is in, under a name that is not `taken`. None if it has no data."""
     if (size := tables.size(row)) > MOST_ROWS:
@@ -51,13 +68,13 @@ def load(tables: Tables, row: Passage, taken: Container[str]) -> Sheet | None:
         return None
 
     columns: dict[str, Column] = {}
-    rows = [stored.cells[at] for at in origins]
+    cells = list(zip(*map(stored.cells.__getitem__, origins), strict=True))
     for at, name in enumerate(table_of(row).columns):
         key = key_for(name, columns, f"column{at + 1}")
-        columns[key] = _column(
-            name, key, _type_among([part.types[at] for part in parts]), [r[at] for r in rows]
-        )
-    shared, own = _titles({stored.parts[at]: firsts[stored.parts[at]] for at in origins})
+        columns[key] = _column(name, key, _type_among([part.types[at] for part in parts]), cells[at])
+    shared, own = _titles(
+        {part: firsts[part] for part in dict.fromkeys(map(stored.parts.__getitem__, origins))}
+    )
     listed = _with_units(list(columns.values()))
     versions = next((column for column in listed if _lists_versions(column)), None)
     if any(own.values()):
@@ -99,8 +116,8 @@ def _type_among(types: Sequence[ColumnType]) -> ColumnType:
     )
 
 
-def _column(name: str, key: str, type_: ColumnType, cells: Sequence[Sequence[Value]]) -> Column:
-    texts = [str(cell[0]) for cell in cells]
+def _column(name: str, key: str, type_: ColumnType, cells: Sequence[Sequence[Any]]) -> Column:
+    texts = list(map(itemgetter(0), cells))
     if MARK in texts:  # a figure over the rest would be wrong, and a count by value would give it away
         return Column(name, key, type_, [""] * len(texts), [None] * len(texts), is_withheld=True)
     values: list[Value]

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from datetime import date
-from itertools import islice
+from itertools import groupby, islice
 
 from ragctl.answer.tables.grammar import FEW
-from ragctl.answer.tables.sheet import Column, Sheet, quoted
+from ragctl.answer.tables.mentions import FILLER
+from ragctl.answer.tables.sheet import Column, Sheet, folded, quoted
 from ragctl.answer.tables.terms import SPEAKS_OF_NOW, Terms
 from ragctl.contract.blocks import Holds
 
@@ -23,7 +24,23 @@ def shown_columns(terms: Terms, sheet: Sheet) -> list[Column]:
 def described(terms: Terms, today: date) -> str:
     lines = [line for sheet in terms.sheets for line in _table(terms, sheet)]
     lines += [f"Today: {today}"] * bool(SPEAKS_OF_NOW.search(terms.question))
-    return "\n".join([*lines, f"Question: {' '.join(terms.question.split())}"])
+    return "\n".join([*lines, f"Question: {_by_its_key(terms)}"])
+
+
+def _by_its_key(terms: Terms) -> str:
+    """The question, with the key in place of the title. Of words that it cannot place, it makes a condition."""
+    sheet, words = terms.sheets[0], terms.question.split()
+    title = set(folded(" ".join(sheet.titles))) - terms.named_cells
+    runs = [list(run) for _, run in groupby(words, lambda word: set(folded(word)) <= title)]
+    named = max((run for run in runs if set(folded(" ".join(run))) <= title), key=len, default=[])
+    telling = set(folded(" ".join(named))) - FILLER
+    if len(telling) < 2 or telling <= set(folded(sheet.key)).union(
+        *(column.words for column in sheet.columns)
+    ):
+        return " ".join(words)
+    return " ".join(
+        sheet.key + ":" * run[-1].endswith(":") if run is named else " ".join(run) for run in runs
+    )
 
 
 def _table(terms: Terms, sheet: Sheet) -> Iterator[str]:

@@ -115,9 +115,10 @@ class Sheet:
         """The rows whose cell is that of the row above."""
         at = self.columns.index(column) if column in self.columns else None
         inherited = self.stored.inherited
-        if len(set(self.origins[:2])) < len(
+        is_turned = len(set(self.origins[:2])) < len(
             self.origins[:2]
-        ):  # turned, so its columns are not the stored ones
+        )  # so its columns are not the stored ones
+        if is_turned or not any(inherited):
             return set()
         return {row for row, origin in enumerate(self.origins) if (each := inherited[origin]) and at in each}
 

@@ -126,7 +126,9 @@ class Terms:
     @cached_property
     def phrases(self) -> list[str]:
         """Its runs of words that might be in a cell. With them a query can ask for what no row has, and be told so."""
-        return list(dict.fromkeys(self._phrases()))
+        return [
+            phrase for phrase in dict.fromkeys(self._phrases()) if not SUPERLATIVE.fullmatch(phrase.lower())
+        ]
 
     def speaks_of(self, column: Column) -> bool:
         return bool(stems(self.question) & stems(" ".join(column.words)))

@@ -59,7 +59,9 @@ def _ranked_by(query: Query) -> tuple[str, int]:
 def _winners(best: str, figure: str, rows: Sequence[Sequence[str]]) -> str:
     if not rows[0]:
         return f"The {best} is {figure}."
-    names = [f"{name} ({', '.join(details)})" if details else name for name, *details in rows]
+    names = list(
+        dict.fromkeys(f"{name} ({', '.join(details)})" if details else name for name, *details in rows)
+    )
     return f"{listed(names)} {'have' if names[1:] else 'has'} the {best}: {figure}."
 
 

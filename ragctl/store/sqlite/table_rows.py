@@ -26,11 +26,12 @@ def table_rows(db: Database, chunk_id: int) -> StoredRows:
     """Those rows, in the document's order. In a mailbox they are of one date, since a reply quotes them again."""
     rows = db.execute(
         f"""WITH parts AS ({_PARTS})
-            SELECT min(chunks.id), table_id, first_row, role, inherited, cells
+            SELECT chunks.id, table_id, first_row, role, inherited, cells
             FROM chunks CROSS JOIN records ON records.id = record_id
             WHERE file_id = (SELECT file_id FROM parts) AND table_id IN (SELECT id FROM parts)
             AND chunks.date IS (SELECT date FROM chunks WHERE id = :chunk)
-            GROUP BY record_id ORDER BY record_id""",  # a long row has several chunks
+            AND record_id IS NOT (SELECT record_id FROM chunks AS above WHERE above.id = chunks.id - 1)
+            ORDER BY chunks.id""",  # a long row has several chunks
         {"chunk": chunk_id},
     )
     return stored_rows(rows.fetchall())
