@@ -14,7 +14,7 @@ MIN_CONFIDENCE = 0.5
 THRESHOLDS = {
     Route.QUICK: (MIN_CONFIDENCE, 0.7),
     Route.READ: (0.7, 0.75),  # below it, nearly as many read answers are wrong as right
-    Route.TABLE: (0.65, 0.75),
+    Route.TABLE: (0.6, 0.7),
 }
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
+from ragctl.contract.blocks import Cell
 from ragctl.contract.passages import Passage
 
 MOST_ROWS = 250_000
@@ -16,7 +17,11 @@ class StoredRows(NamedTuple):
     numbers: list[int]  # as the sheet or table numbers them
     roles: list[str]  # of `RowRole`
     inherited: list[list[int] | None]
-    cells: list[list[list[Any]]]  # each as the fields of a `Cell`
+    texts: list[list[str]]  # of each column
+    values: list[list[Any]]
+
+    def cells(self, row: int) -> list[Cell]:
+        return [Cell(texts[row], values[row]) for texts, values in zip(self.texts, self.values, strict=True)]
 
 
 class Tables(Protocol):

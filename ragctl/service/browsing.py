@@ -123,7 +123,7 @@ def _rows(service: Resources, request: RowsRequest) -> RowsResult:
         stored = snapshot.table(named.id)
     part = stored.parts[bisect(stored.chunk_ids, named.id) - 1]
     own = [at for at, other in enumerate(stored.parts) if other == part]
-    texts, table = [[text for text, _ in stored.cells[at]] for at in own], named.chunk.record.table
+    texts, table = [[column[at] for column in stored.texts] for at in own], named.chunk.record.table
     return RowsResult(
         named.path, table.sheet, named.stale, list(table.columns), [stored.numbers[at] for at in own], texts
     )

@@ -26,7 +26,7 @@ class Redactions:
 
 
 def without_hidden_cells(rows: StoredRows, redaction: Redaction) -> StoredRows:
-    for chunk_id, cells in zip(rows.chunk_ids, rows.cells, strict=True):
+    for row, chunk_id in enumerate(rows.chunk_ids):
         for column in redaction.hidden_cells.get(chunk_id, ()):
-            cells[column] = [MARK, None]
+            rows.texts[column][row], rows.values[column][row] = MARK, None
     return rows

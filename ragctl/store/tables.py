@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from ragctl.contract.passages import Passage
@@ -15,12 +16,23 @@ MOST_BESIDE = 200
 
 
 def stored_rows(found: Sequence[Sequence[Any]]) -> StoredRows:
-    """From a database's rows, which have `inherited` and `cells` in JSON. One parse is far faster than many."""
-    *plain, inherited, cells = map(
-        list, zip(*found, strict=True) if found else [()] * len(StoredRows._fields)
+    """From a database's rows, which have `inherited` and `cells` in JSON."""
+    if not found:
+        return StoredRows([], [], [], [], [], [], [])
+    ids, parts, numbers, roles, inherited, cells = (list(map(itemgetter(at), found)) for at in range(6))
+    fields, stride = _fields(cells), 2 * len(json.loads(cells[0]))
+    texts, values = ([fields[at::stride] for at in range(first, stride, 2)] for first in (0, 1))
+    return StoredRows(
+        ids, parts, numbers, roles, [each and json.loads(each) for each in inherited], texts, values
     )
-    parsed = (json.loads(f"[{','.join(each or 'null' for each in texts)}]") for texts in (inherited, cells))
-    return StoredRows(*plain, *parsed)
+
+
+def _fields(rows: Sequence[str]) -> list[Any]:
+    """Each cell's text and value, in one list. A list for each of a million cells would double a query's time."""
+    joined = ",".join(rows)
+    if joined.count("],[") >= len(rows) * len(json.loads(rows[0])):  # a text has those characters too
+        return [field for row in rows for cell in json.loads(row) for field in cell]
+    return list(json.loads(joined.replace("]],[[", ",").replace("],[", ",")[1:-1]))
 
 
 @dataclass(frozen=True)

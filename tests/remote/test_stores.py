@@ -101,11 +101,7 @@ def test_a_scope_hides_the_rest(scope, expected, store, whole):
 def test_a_table_is_read_from_any_of_its_rows(whole, docs):
     last = whole.passages_of(str(docs / "rooms.csv"))[-1].id
     assert whole.table_size(last) == 3
-    assert [[text for text, _ in cells] for cells in whole.table(last).cells] == [
-        ["Elm", "30"],
-        ["Ash", "4"],
-        ["Oak", "12"],
-    ]
+    assert whole.table(last).texts == [["Elm", "Ash", "Oak"], ["30", "4", "12"]]
     (first,) = whole.first_rows(str(docs))
     assert (first.id, first.chunk.record.table.types[1].holds) == (last - 2, "number")
     assert whole.first_rows(str(docs / "elsewhere")) == []

@@ -131,7 +131,7 @@ def test_a_row_that_is_hidden_whole_stays_in_its_table(put, docs, redact, cli, i
     cli("index", docs)
     with Index(Location(index_folder)).snapshot() as snapshot:
         rows = snapshot.table(snapshot.passages_of(str(path))[0].id)
-        assert [cells[1][0] for cells in rows.cells] == ["5", "[redacted]", "9"]
+        assert rows.texts[1] == ["5", "[redacted]", "9"]
 
 
 def test_a_bundle_is_redacted_before_the_index_is(vault, redact, cli, index_folder, tmp_path):

@@ -105,7 +105,7 @@ def test_only_the_cells_that_hold_a_secret_are_withheld(put, redacted):
     with redacted(r"\d{3}-\d\d-\d{4}") as snapshot:
         passages = snapshot.passages_of(str(path))
         rows = [[cell.text for cell in passage.chunk.record.cells] for passage in passages]
-        assert [[text for text, _ in cells] for cells in snapshot.table(passages[1].id).cells] == rows
+        assert list(map(list, zip(*snapshot.table(passages[1].id).texts, strict=True))) == rows
     assert rows == [["Ada", "5", "[redacted]"], ["Bo", "7", "unknown"]]
 
 

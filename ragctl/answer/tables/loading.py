@@ -1,19 +1,16 @@
 """Reads a table whole out of the index. Its parts, such as a sheet for each month, become one."""
 
-import gc
 import re
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
-from operator import itemgetter
 from typing import Any
 
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.tables.flaws import WithheldError
 from ragctl.answer.tables.periods import is_period
-from ragctl.answer.tables.sheet import Column, LeftOut, Sheet, Value, key_for
+from ragctl.answer.tables.sheet import Column, LeftOut, Sheet, key_for
 from ragctl.contract.blocks import ColumnType, Holds, RowRole, Table
 from ragctl.contract.passages import Passage
 from ragctl.contract.paths import pure_path
@@ -35,19 +32,6 @@ _IS_NO_MONEY = re.compile(r"(?i)qty|quantit|count\b|units|hours|days|rate|menge|
 _DIGITS = str.maketrans("023456789", "1" * 9)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A long table is a million small lists with no cycles, which the collector would walk again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_collecting()
 def load(tables: Tables, row: Passage, taken: Container[str]) -> Sheet | None:
     """The table that `row` is in, under a name that is not `taken`. None if it has no data."""
     if (size := tables.size(row)) > MOST_ROWS:
@@ -68,10 +52,10 @@ def load(tables: Tables, row: Passage, taken: Container[str]) -> Sheet | None:
         return None
 
     columns: dict[str, Column] = {}
-    cells = list(zip(*map(stored.cells.__getitem__, origins), strict=True))
     for at, name in enumerate(table_of(row).columns):
         key = key_for(name, columns, f"column{at + 1}")
-        columns[key] = _column(name, key, _type_among([part.types[at] for part in parts]), cells[at])
+        texts, values = (list(map(each[at].__getitem__, origins)) for each in (stored.texts, stored.values))
+        columns[key] = _column(name, key, _type_among([part.types[at] for part in parts]), texts, values)
     shared, own = _titles(
         {part: firsts[part] for part in dict.fromkeys(map(stored.parts.__getitem__, origins))}
     )
@@ -98,13 +82,16 @@ def _typed_now(table: Table, stored: StoredRows) -> Table:
     from ragctl.extract.structure.tables import Typed
     from ragctl.extract.structure.tables.records import Typist, Written
 
-    written = [Written([Typed(*cell) for cell in cells], (0, 0)) for cells in stored.cells]
+    written = [
+        Written([Typed(*cell) for cell in stored.cells(at)], (0, 0)) for at in range(len(stored.parts))
+    ]
     for _, run in groupby(range(len(written)), stored.parts.__getitem__):
         places = list(run)
         records = Typist(table, written).records([written[at] for at in places], is_last=True)
         for at, record in zip(places, records, strict=True):
-            stored.cells[at], stored.roles[at] = list(map(list, record.cells)), record.role
-            stored.inherited[at], table = list(record.inherited), record.table
+            stored.roles[at], stored.inherited[at], table = record.role, list(record.inherited), record.table
+            for column, cell in enumerate(record.cells):
+                stored.texts[column][at], stored.values[column][at] = cell
     return table
 
 
@@ -116,20 +103,18 @@ def _type_among(types: Sequence[ColumnType]) -> ColumnType:
     )
 
 
-def _column(name: str, key: str, type_: ColumnType, cells: Sequence[Sequence[Any]]) -> Column:
-    texts = list(map(itemgetter(0), cells))
+def _column(name: str, key: str, type_: ColumnType, texts: list[str], values: list[Any]) -> Column:
     if MARK in texts:  # a figure over the rest would be wrong, and a count by value would give it away
         return Column(name, key, type_, [""] * len(texts), [None] * len(texts), is_withheld=True)
-    values: list[Value]
     if type_.holds is Holds.TEXT:
         values = [None if text in _NOTHING else text for text in texts]
     elif type_.holds is Holds.DATE:  # SQLite's functions want a whole date
-        values = [
-            (day if len(day) > 9 else f"{day}-01-01"[:10]) if isinstance(day, str) else None
-            for _, day in cells
-        ]
-    else:
-        values = [None if isinstance(number, str) else number for _, number in cells]
+        whole = {
+            day: day if len(day) > 9 else f"{day}-01-01"[:10] for day in set(values) if isinstance(day, str)
+        }
+        values = list(map(whole.get, values))
+    elif str in map(type, values):  # another part has dates here
+        values = [None if isinstance(number, str) else number for number in values]
     return Column(name, key, type_, texts, values)
 
 

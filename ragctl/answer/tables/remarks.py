@@ -75,7 +75,7 @@ def _named(sheet: Sheet, rows: Sequence[int], why: str) -> str:
 
 
 def _label(sheet: Sheet, row: int, why: str) -> str:
-    words = (text for text, value in sheet.stored.cells[row] if text and value is None)
+    words = (text for text, value in sheet.stored.cells(row) if text and value is None)
     text = next((text for text in words if f'"{text}"' not in why), "")
     is_shown = 0 < len(text) <= _LABEL_CHARS and sheet.stored.roles[row] != RowRole.HIDDEN
     return f" ({text})" if is_shown else ""

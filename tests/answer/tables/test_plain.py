@@ -170,3 +170,10 @@ def test_a_broken_line_of_json_is_said_to_be_left_out(ask_table):
     lines = '{"site": "Hull", "amount": 3}\n{"site": "Hull", "amount": 4,}\n{"site": "York", "amount": 9}\n'
     result = ask_table("What is the total amount for Hull?", files={"a.jsonl": lines})
     assert result.answer.endswith("Left out: row 2, not valid JSON.")
+
+
+def test_a_cell_that_looks_like_json_stays_in_its_column(ask_table):
+    sheet = 'Note,Amount\n"[[1,2],[3,4]]",5\n"]],[[",7\nplain,1\n'
+    assert (
+        sentence(ask_table("What is the total amount?", files={"a.csv": sheet})) == "The total Amount is 13."
+    )
