@@ -7,7 +7,7 @@ import pytest
 from ragctl import AskRequest, Notice, Ragctl, drain
 from ragctl.store import http
 from ragctl.store.postgres import parameters, reader
-from tests.answer.test_tables import ASSETS
+from tests.answer.tables.conftest import ASSETS
 from tests.conftest import PUMP
 from tests.remote.conftest import link_to
 from tests.server.conftest import QUESTION
