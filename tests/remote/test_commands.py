@@ -55,9 +55,7 @@ def test_ask_cites_the_publishers_files_and_computes_over_tables(url, cli, scrip
     result = cli("ask", QUESTION, "--json").json
     assert (result["answer"], result["citations"][0]["path"]) == (script.says, str(docs / "pump.md"))
     script.says, script.score = "", lambda query, passages: [5.0] * len(passages)
-    assert (
-        cli("ask", "How many laptops are at Leeds?", "--json").json["answer"].startswith("2: rows of assets")
-    )
+    assert cli("ask", "How many laptops are at Leeds?", "--json").json["table"]["rows"] == [[2]]
 
 
 def test_chat_and_serve_answer_from_it(url, cli, script, serve, tmp_path, monkeypatch):

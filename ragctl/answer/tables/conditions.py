@@ -21,6 +21,8 @@ def require_covered(terms: Terms, query: Query) -> None:
     _require_values(terms, _written(query))
     _require_units(terms.question, query)
     _require_negation(terms, query)
+    if "or" in terms.words and not query.tables(query.tree):
+        raise FlawError("The question asks for a choice, and the query gives a difference.")
     _require_names(terms.question, loose_words(terms, query))
 
 

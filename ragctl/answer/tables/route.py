@@ -19,14 +19,14 @@ from ragctl.answer.tables.terms import SUPERLATIVE, Terms
 from ragctl.answer.tables.writing import Written, query_odds, written
 from ragctl.contract.events import Interim, Stream
 from ragctl.contract.passages import Passage
-from ragctl.contract.results import Route
+from ragctl.contract.results import Decline, Route
 from ragctl.contract.tables import Tables
 
 _MOST_TABLES = 3
 _MOST_WORDS = 60
 # In log-odds. Under it are rules and explanations; just over it, look-ups that reading can still take over.
 _WORTH_A_QUERY = -3.0
-_OVER_ROWS = re.compile(r"(?i)\b(?:count|sum|avg|median|max|min)\(|\border by\b|\) [-+] \(")
+_OVER_ROWS = re.compile(r"(?i)\b(?:count|sum|avg|median|max|min)\(|\border by\b")
 _OF_MANY_ROWS = re.compile(
     r"\b(?:how many|number of|count|total|sum|average|median|altogether|combined|list|(?:which|what) \w+[^su\W]s"
     rf"|(?<!at )(?:{SUPERLATIVE.pattern}))\b"
@@ -114,8 +114,11 @@ class TableRoute:
         except FlawError as flaw:
             decision = self._declined(flaw)
         is_of_many_rows = _OVER_ROWS.search(query.sql) and odds > 0 if query else self.instead_of_a_quote()
-        is_sure = decision.accepted(inquiry.threshold(Route.TABLE))
-        return decision if is_sure or (is_of_many_rows and self._rows[0] is self._candidates[0]) else None
+        # Reading would take yen from dollars, or read 1.200 one way and say nothing.
+        is_settled = (
+            decision.accepted(inquiry.threshold(Route.TABLE)) or decision.decline is Decline.AMBIGUOUS
+        )
+        return decision if is_settled or (is_of_many_rows and self._rows[0] is self._candidates[0]) else None
 
     def _plainly(self, row: Passage) -> dict[Sheet, Draft]:
         if not ((sheet := self._sheet(row)) and (sql := plain_query(self._question, sheet))):

@@ -320,3 +320,8 @@ def test_whatever_the_grammar_allows_is_answered_or_declined(files, ask_table, r
         assert result.citations if result.answer else result.reason
         routes.add((result.route, result.abstained))
     assert {("table", True), ("table", False)} <= routes
+
+
+def test_a_difference_is_no_answer_to_a_choice(ask_table):
+    sql = "SELECT (SELECT cost FROM assets WHERE tag = 'A1') - (SELECT cost FROM assets WHERE tag = 'A2')"
+    assert ask_table("Which is cheaper, A1 or A2?", sql).route == "read"
