@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from ragctl.answer.tables.accounting import Selection
 from ragctl.answer.tables.flaws import UnclearError
+from ragctl.answer.tables.phrases import listed
 from ragctl.answer.tables.query import Query, Source, aggregates, column_node, group_keys, own, ranking
 from ragctl.answer.tables.shaping import split_by
 from ragctl.answer.tables.sheet import Column
@@ -93,5 +94,4 @@ def _mixed_versions(query: Query, selection: Selection) -> Iterator[tuple[Source
 
 
 def _listed(names: list[str]) -> str:
-    *first, last = names if len(names) <= _MOST_NAMED else [*names[: _MOST_NAMED - 1], "others"]
-    return f"{', '.join(first)} and {last}"
+    return listed(names if len(names) <= _MOST_NAMED else [*names[: _MOST_NAMED - 1], "others"])

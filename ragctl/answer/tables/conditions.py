@@ -73,7 +73,7 @@ def _written(query: Query) -> set[str]:
 
 
 def _require_values(terms: Terms, written: set[str]) -> None:
-    """The grammar asks for their letters. Here they must be whole words of its literals."""
+    """Each cell, number and month that the question names must be whole words of the query's literals."""
     named = [" ".join(terms.words[words.start : words.stop]) for words in terms.conditions]
     wanted = {text: text for text in (*named, *terms.own_numbers, *terms.days, *terms.clocks)}
     wanted |= {

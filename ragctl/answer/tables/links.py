@@ -6,12 +6,11 @@ from itertools import permutations
 from typing import NamedTuple
 
 from ragctl.answer.tables.flaws import WithheldError
-from ragctl.answer.tables.loading import load, table_of
+from ragctl.answer.tables.loading import load, table_of, title_of
 from ragctl.answer.tables.mentions import title_words
 from ragctl.answer.tables.sheet import Column, Sheet, folded, key_for
 from ragctl.contract.blocks import Holds
 from ragctl.contract.passages import Passage
-from ragctl.contract.paths import pure_path
 from ragctl.contract.tables import Tables
 
 _MOST_TABLES, _MOST_TRIED = 4, 8
@@ -84,6 +83,5 @@ def _may_link(one: Passage, other: Passage) -> bool:
 
 def _meaning(name: str, row: Passage) -> frozenset[str]:
     """customerID, Customer, and the id of customers.csv all mean a customer."""
-    table = table_of(row)
     words = frozenset(folded(key_for(name, (), "column"))) - _GENERIC
-    return words or frozenset(folded(table.caption or table.sheet or pure_path(row.path).stem))
+    return words or frozenset(folded(title_of(row)))

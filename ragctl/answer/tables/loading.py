@@ -77,6 +77,11 @@ def table_of(row: Passage) -> Table:
     return row.chunk.record.table
 
 
+def title_of(row: Passage) -> str:
+    table = table_of(row)
+    return table.caption or table.sheet or pure_path(row.path).stem
+
+
 def _typed_now(table: Table, stored: StoredRows) -> Table:
     """An index of format 2 has no types until its files are read again, and a bundle's may never be."""
     from ragctl.extract.structure.tables import Typed

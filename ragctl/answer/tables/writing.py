@@ -11,12 +11,11 @@ from ragctl.answer.generator import ASIDE_TOKENS, Generator, Reply
 from ragctl.answer.prompts import prompt
 from ragctl.answer.tables.flaws import FlawError
 from ragctl.answer.tables.grammar import grammar_for, missing_from
-from ragctl.answer.tables.loading import table_of
+from ragctl.answer.tables.loading import table_of, title_of
 from ragctl.answer.tables.schema import described, shown_columns
 from ragctl.answer.tables.sheet import folded, quoted
 from ragctl.answer.tables.terms import Terms
 from ragctl.contract.passages import Passage
-from ragctl.contract.paths import pure_path
 from ragctl.runtime.generation.grammar import Grammar, GrammarError
 from ragctl.runtime.generation.transcript import Token
 
@@ -25,9 +24,8 @@ CHOOSING, WRITING = (prompt(__package__, name) for name in ("choosing.txt", "wri
 _QUERY_TOKENS, _MOST_ADDED = 120, 2
 _MOST_NAMES, _NAME_CHARS = 14, 30
 _PUT_IN_ITS_MOUTH = 6.0  # it was four hundred times likelier to write something else
-_RELUCTANCE = (
-    3.0  # in logits, to open a condition. It is apt to make one up, and what it leaves out is added.
-)
+# In logits, to open a condition. It is apt to make one up, and what it leaves out is added.
+_RELUCTANCE = 3.0
 _AFTER_THE_CONDITIONS = re.compile(r"(?: (?:GROUP|ORDER) BY [^']*)?;$")
 _ANSWERS = "Does that query give exactly what the question asks for?"
 _HELD = 'Is there a column for "{}", or one that means the same?'
@@ -46,7 +44,7 @@ class Written(NamedTuple):
 def query_odds(question: str, row: Passage, generator: Generator) -> float:
     """That a query over the table of `row` answers it, and not reading. The columns' names are enough for that."""
     table = table_of(row)
-    title = (table.caption or table.sheet or pure_path(row.path).stem)[: 2 * _NAME_CHARS]
+    title = title_of(row)[: 2 * _NAME_CHARS]
     names = ", ".join(name[:_NAME_CHARS] for name in table.columns[:_MOST_NAMES] if name)
     message = f"Table: {title} ({names})\nQuestion: {' '.join(question.split())}"
     with generator.replying(CHOOSING, generator.count(f"{message} query read")) as reply:
