@@ -126,7 +126,7 @@ def xlsx(sheets: dict[str, list[list[object]]]) -> bytes:
     return out.getvalue()
 
 
-def xls(name: str, rows: list[list[str]]) -> bytes:
+def xls(name: str, rows: list[list[str]], *, is_hidden: bool = False, hidden_row: int | None = None) -> bytes:
     def record(kind: int, body: bytes = b"") -> bytes:
         return struct.pack("<HH", kind, len(body)) + body
 
@@ -134,7 +134,7 @@ def xls(name: str, rows: list[list[str]]) -> bytes:
         return record(0x809, struct.pack("<HH12x", 0x600, part))
 
     def book(sheet_at: int) -> bytes:
-        entry = struct.pack("<IHBB", sheet_at, 0, len(name), 1) + name.encode("utf-16-le")
+        entry = struct.pack("<IHBB", sheet_at, is_hidden, len(name), 1) + name.encode("utf-16-le")
         return begin(0x5) + record(0x85, entry) + record(0xA)
 
     cells = (
@@ -142,7 +142,10 @@ def xls(name: str, rows: list[list[str]]) -> bytes:
         for top, row in enumerate(rows)
         for left, cell in enumerate(row)
     )
-    return compound_file("Workbook", book(len(book(0))) + begin(0x10) + b"".join(cells) + record(0xA))
+    hiding = record(0x208, struct.pack("<H4xH4xI", hidden_row, 255, 0x120)) if hidden_row else b""
+    return compound_file(
+        "Workbook", book(len(book(0))) + begin(0x10) + hiding + b"".join(cells) + record(0xA)
+    )
 
 
 def compound_file(stream: str, content: bytes = b"") -> bytes:

@@ -13,8 +13,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from ragctl.config import decode_unicode
 from ragctl.contract.errors import InputError
+from ragctl.host.charset import decode_unicode
 
 
 @dataclass(frozen=True)

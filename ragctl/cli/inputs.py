@@ -14,6 +14,7 @@ from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session
 from ragctl.contract.errors import InputError, RagctlError
 from ragctl.contract.requests import MAX_QUERY_CHARS, Request, Turn, exchange
+from ragctl.host.charset import unicode_of
 
 MAX_JSON_LINE_CHARS = 1_000_000
 _SLACK = 64  # for a byte order mark, a line's end and stray spaces, which are not part of the query
@@ -139,10 +140,8 @@ def _without_last_blanks(found: Iterator[str]) -> Iterator[str]:
 
 @contextmanager
 def _opened(file: str) -> Iterator[TextIO]:
-    import webencodings
-
     raw = open_bytes(file)
-    encoding = webencodings.decode(raw.peek(), "utf-8")[1].name
+    encoding = unicode_of(raw.peek())
     # A bad byte survives as a surrogate, so that the request refuses that one line by name.
     with io.TextIOWrapper(raw, encoding, "surrogateescape" if encoding == "utf-8" else "replace") as text:
         yield text

@@ -1,6 +1,6 @@
 """What the user has chosen: the settings, the file that holds some of them, and the secrets."""
 
-from ragctl.config.file import FILE_KEYS, config_file, decode_unicode, read_config
+from ragctl.config.file import FILE_KEYS, config_file, read_config
 from ragctl.config.passphrase import passphrase_from
 from ragctl.config.settings import Settings, StrPath, absolute, collection_names, load_settings
 
@@ -11,7 +11,6 @@ __all__ = [
     "absolute",
     "collection_names",
     "config_file",
-    "decode_unicode",
     "load_settings",
     "passphrase_from",
     "read_config",

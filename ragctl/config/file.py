@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ragctl.contract.errors import InputError
+from ragctl.host.charset import decode_unicode
 
 FILE_KEYS: dict[str, type] = {
     **dict.fromkeys(("index", "models", "provider", "engine", "effort"), str),
@@ -23,13 +24,6 @@ _KIND_NAMES = {
 
 def config_file(home: Path) -> Path:
     return home / "config.toml"
-
-
-def decode_unicode(raw: bytes) -> str:
-    """UTF-8, or the UTF-16 that Windows PowerShell's `>` writes. Never a guess: passphrases depend on it."""
-    import webencodings
-
-    return str(webencodings.decode(raw, "utf-8", errors="strict")[0])
 
 
 def read_config(path: Path) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ragctl.config.file import decode_unicode
 from ragctl.contract.errors import RefusedError
+from ragctl.host.charset import decode_unicode
 
 KEY_COMMAND_SECONDS = 60  # time to answer a keychain's prompt
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ragctl.config.file import decode_unicode
 from ragctl.contract.errors import RefusedError
+from ragctl.host.charset import decode_unicode
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Self
 
 from ragctl.contract.blocks import Block, unread_scan
 from ragctl.contract.errors import missing_extra
-from ragctl.extract.charset import require_encoding
 from ragctl.extract.kept_out import SECRET, KeptOutError, is_private_key
 from ragctl.extract.limits import Limits, SkippedError, size_in_words
 from ragctl.extract.questions import with_questions
 from ragctl.extract.registry import Format, Options, identify, read_head
 from ragctl.extract.sizing import sized
+from ragctl.host.charset import require_encoding
 
 if TYPE_CHECKING:
     from ragctl.extract.sandbox.supervisor import Worker

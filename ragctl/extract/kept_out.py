@@ -28,7 +28,7 @@ _PEM_HEADER = rb"-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _STARTS_AS_KEY = re.compile(rb"\W{0,64}?" + _PEM_HEADER + rb"|PuTTY-User-Key-File-")
 # The header alone is only talk of keys. Fields such as the cipher's name may stand before the body.
 _HOLDS_KEY = re.compile(_PEM_HEADER + rb".{0,200}?[A-Za-z\d+/]{40}", re.DOTALL)
-_KEY_FORMATS = ("text", "source", "json", "yaml")  # a manual or a mailbox is not given up for one key in it
+_KEY_FORMATS = ("text", "source", "settings", "json", "yaml")  # a manual is not given up for one key in it
 _SEARCHED_BYTES = 64 << 10  # a chain of certificates may come first
 
 

@@ -3,7 +3,8 @@
 import csv
 import re
 
-from ragctl.extract.charset import decode, is_text
+from ragctl.extract.registry import is_text
+from ragctl.host.charset import decode
 
 _JSON = re.compile(r'\s*(?:\[\s*)*(?:\{\s*"|\[\s*")')
 _NOTEBOOK = re.compile(r'\s*\{\s*"cells"\s*:\s*\[\s*\{[^}]*?"cell_type"')

@@ -8,12 +8,13 @@ from importlib import import_module
 from typing import IO, Any, NamedTuple
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import is_text
 from ragctl.extract.limits import MAX_MEMBER_BYTES, Allowance, FailedError, NotADocumentError
+from ragctl.host.charset import NOT_TEXT, decode
 
 HEAD_BYTES = 4096
 _PREAMBLE_BYTES = 1024  # the PDF standard allows this much before the signature
 _HOLE = bytes(8)
+_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _DRAWINGS = (".svg", ".eps", ".ps")  # text, but of coordinates
 
 
@@ -75,7 +76,8 @@ def format_named(name: str) -> Format | None:
 def format_inside(container: str, names: Iterable[str]) -> Format | None:
     """The document that a container holds, given the names of its parts."""
     candidates = [form for form in all_formats().values() if form.container == container]
-    return next((form for name in names for form in candidates if re.match(form.marker, name)), None)
+    flags = re.IGNORECASE if container == "ole" else re.NOFLAG
+    return next((form for name in names for form in candidates if re.match(form.marker, name, flags)), None)
 
 
 def read_head(stream: IO[bytes]) -> bytes:
@@ -86,6 +88,14 @@ def read_head(stream: IO[bytes]) -> bytes:
     while head == bytes(HEAD_BYTES) and stream.tell() < MAX_MEMBER_BYTES:
         head = stream.read(HEAD_BYTES)
     return _HOLE + head.lstrip(b"\0") + stream.read(HEAD_BYTES)
+
+
+def is_text(head: bytes) -> bool:
+    """About one random byte in eleven is a control character."""
+    if not _CONTROL.search((NOT_TEXT.sub(b"", head) if b"\n" in head else head).decode("latin-1")):
+        return True
+    text = decode(head, None)  # UTF-16 is full of such bytes
+    return len(_CONTROL.findall(text)) <= max(1, len(text) // 50)
 
 
 def identify(name: str, head: bytes) -> Format:

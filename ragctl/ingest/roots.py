@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ragctl.contract.errors import InputError
 from ragctl.contract.requests import IndexRequest
-from ragctl.extract import require_encoding
+from ragctl.host.charset import require_encoding
 from ragctl.ingest import filters
 from ragctl.store.records import Root, owner
 from ragctl.store.scope import compile_patterns, lies_in

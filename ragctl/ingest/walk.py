@@ -10,8 +10,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from ragctl.contract.results import FileProblem
-from ragctl.extract.charset import decode
 from ragctl.extract.kept_out import why_kept_out
+from ragctl.host.charset import decode
 from ragctl.store.records import Root, Signature, signature_of
 from ragctl.store.scope import compile_patterns, lies_in
 

@@ -1,6 +1,5 @@
 """Sends a document's own file, in such a way that nothing in it can act on the page's origin or call out."""
 
-import codecs
 import html
 import os
 from pathlib import Path
@@ -10,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from ragctl.contract.errors import RagctlError
-from ragctl.extract.charset import is_text
-from ragctl.extract.registry import read_head
+from ragctl.extract.registry import is_text, read_head
+from ragctl.host.charset import detected
 
 _PDF = "application/pdf"
 _KINDS = {
@@ -67,8 +66,5 @@ def _shown_as(path: str) -> str | None:
         return _KINDS[suffix]
     with open(path, "rb") as file:
         head = read_head(file)
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(head)
-    except UnicodeDecodeError:
-        return "text/plain" if is_text(head) else None  # the browser works out the encoding
-    return "text/plain; charset=utf-8" if is_text(head) else None
+    # A browser works out for itself an encoding whose name it does not know.
+    return f"text/plain; charset={detected(head)}" if is_text(head) else None

@@ -5,9 +5,9 @@ import os
 from ragctl.contract.browsing import OriginalResult
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.handles import require_file_id
-from ragctl.extract.charset import is_text, open_text
 from ragctl.extract.kept_out import SECRET, is_private_key, why_kept_out
-from ragctl.extract.registry import read_head
+from ragctl.extract.registry import is_text, read_head
+from ragctl.host.charset import open_text
 from ragctl.store.records import FileRecord, Root, owner
 from ragctl.store.scope import lies_in
 from ragctl.store.sqlite.listing import path_of

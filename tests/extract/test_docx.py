@@ -166,6 +166,7 @@ def test_a_text_box_is_read_once_and_the_contents_not_at_all(word):
     drawing = f"<r><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent></r>"
     linked = p('<hyperlink anchor="_Toc1"><r><t>Care</t><tab/><t>3</t></r></hyperlink>')
     assert word(p("Contents"), p("Use 2", "TOC1"), linked, p(drawing)) == [("prose", "Boxed.")]
+    assert word(p("Use 2", "TOC1"), p("Rent is due monthly.", "TOC1")) == [("prose", "Rent is due monthly.")]
 
 
 def test_a_table_of_labels_and_values_is_read_as_pairs(texts):

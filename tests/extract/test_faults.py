@@ -99,7 +99,7 @@ def test_a_failure_names_its_cause_and_the_next_file_is_read(read, texts, name, 
         ("zeros", bytes(500), "not a document"),
         ("logo.svg", "<svg/>", "not a document"),
         ("backup.zip", archive({"a.bin": NOISE}), "an archive"),
-        ("old.ppt", compound_file("PowerPoint Document"), "save it as pptx"),
+        ("old.ppt", compound_file("PowerPoint Document"), "powerpoint 95 or older"),
     ),
 )
 def test_what_is_not_a_document_is_skipped(read, name, content, reason):

@@ -1,12 +1,15 @@
 """Single messages, mailboxes and Outlook files."""
 
+import quopri
 import struct
 from base64 import b64encode
 from email.message import EmailMessage
 
 import pytest
+from asn1crypto.cms import ContentInfo
 from compressed_rtf import compress
 
+from ragctl.extract import FailedError
 from tests import documents
 from tests.extract.ole import ole_file
 
@@ -190,3 +193,115 @@ def test_an_outlook_message_with_attachments(texts):
 def test_an_outlook_body_in_each_form(texts, stream):
     code_page = struct.pack("<HH4xQ", 3, 0x3FFD, 1251)
     assert texts("a.msg", ole_file(properties(32, code_page, **stream)))[-1] == "Да."
+
+
+def test_a_lists_archive_has_a_message_for_each_disguised_sender(texts):
+    one = "From {0} at b.example  Mon Jan  6 09:12:00 2031\nFrom: {0} at b.example ({1})\nSubject: {2}\n\nHello.\n\n"
+    assert texts("2031-January.txt", one.format("a", "Ann", "Seed") + one.format("c", "Cy", "Tap"))[5:] == [
+        *("Tap", "From: c at b.example (Cy)", "Hello."),
+    ]
+
+
+@pytest.mark.parametrize("media", ["rfc822", "global"])
+@pytest.mark.parametrize(
+    ("name", "encode"), [("base64", b64encode), ("quoted-printable", quopri.encodestring)]
+)
+def test_an_attached_mail_that_was_encoded(texts, media, name, encode):
+    subject = "The lift = " + "very " * 20 + "slow"
+    inner = encode(f"Subject: {subject}\n\nOn 21 April.\n".encode())
+    outer = f"Subject: Fwd\nContent-Type: message/{media}\nContent-Transfer-Encoding: {name}\n\n"
+    assert list(filter(None, texts("a.eml", outer.encode() + inner))) == ["Fwd", subject, "On 21 April."]
+
+
+def winmail(*attributes):
+    parts = (
+        struct.pack("<BII", level, name, len(data)) + data + bytes(2) for level, name, data in attributes
+    )
+    return b"\x78\x9f\x3e\x22\0\0" + b"".join(parts)
+
+
+def tnef_property(kind, tag, data):
+    return struct.pack("<IHHII", 1, kind, tag, 1, len(data)) + data + bytes(-len(data) % 4)
+
+
+def test_winmail_gives_its_rich_body_its_files_and_its_mails(texts):
+    forwarded = bytes(16) + winmail((1, 0x8004, b"Inner\0"))
+    packed = winmail(
+        (1, 0x9003, tnef_property(0x102, 0x1009, compress(rb"{\rtf1 See the note.}"))),
+        *((2, 0x9002, bytes(14)), (2, 0x8010, b"GATECO~1.TXT\0"), (2, 0x800F, b"It is 58.")),
+        (2, 0x9005, tnef_property(0x1F, 0x3707, "gate code.txt\0".encode("utf-16-le"))),
+        *((2, 0x9002, bytes(14)), (2, 0x9005, tnef_property(0x0D, 0x3701, forwarded))),
+    )
+    outer = (
+        b"Subject: A\nContent-Type: application/ms-tnef\nContent-Transfer-Encoding: base64\n\n"
+        + b64encode(packed)
+    )
+    assert list(filter(None, texts("a.eml", outer)))[-4:] == [
+        "See the note.",
+        "gate code.txt",
+        "It is 58.",
+        "Inner",
+    ]
+    with pytest.raises(FailedError, match="truncated"):
+        texts("winmail.dat", packed[:-9])
+
+
+def test_a_signed_outlook_message_gives_what_was_signed(texts):
+    part = b'Content-Type: text/plain; name="q.txt"\n\nIt is 34.'
+    signed = b"Content-Type: multipart/signed; boundary=b\n\n--b\n" + part + b"\n--b--"
+    message = properties(32, x0037001F="Quote", x1000001F="Attached.")
+    message["__attach_version1.0_#00000000"] = properties(8, x370E001F="multipart/signed", x37010102=signed)
+    assert texts("a.msg", ole_file(message))[-3:] == ["Attached.", "q.txt", "It is 34."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("smime.p7m", b"Content-Type: text/plain\n" + b"X: y\n" * 30 + b"\nIt is 34."),
+        ("a.docx.p7m", documents.docx(["It is 34."])),
+    ],
+)
+def test_a_file_inside_its_signature(texts, name, content):
+    inner = {"content_type": "data", "content": content}
+    signed = {"version": "v1", "digest_algorithms": [], "encap_content_info": inner, "signer_infos": []}
+    assert (
+        texts(name, ContentInfo({"content_type": "signed_data", "content": signed}).dump())[-1] == "It is 34."
+    )
+
+
+def with_names(message, group, *numbers):
+    """Properties from 0x8000 on stand for these numbers of one set."""
+    entries = b"".join(struct.pack("<IHH", number, 3 << 1, at) for at, number in enumerate(numbers))
+    names = {"__substg1.0_00020102": struct.pack("<I12x", group), "__substg1.0_00030102": entries}
+    return ole_file(message | {"__nameid_version1.0": names})
+
+
+@pytest.mark.parametrize(
+    ("day", "shown"), [(15, "Thu, 15 Jan 1970 10:00:00 +0100"), (196, "Wed, 15 Jul 1970 11:00:00 +0200")]
+)
+def test_an_appointment_has_its_place_and_its_organisers_time(texts, day, shown):
+    start = struct.pack("<HH4xQ", 0x40, 0x8001, 116444736000000000 + ((day - 1) * 24 + 9) * 3600 * 10**7)
+    zone = struct.pack("<3i16H", -60, 0, -60, 0, 10, 0, 5, 3, 0, 0, 0, 0, 3, 0, 5, 2, 0, 0, 0)
+    message = properties(32, start, x0037001F="Review", x8000001F="Room 4", x80020102=bytes(30) + zone)
+    assert (
+        texts("a.msg", with_names(message, 0x62002, 0x8208, 0x820D, 0x825E))[-1]
+        == f"Location: Room 4; Starts: {shown}"
+    )
+
+
+def test_a_contact_has_its_fields(texts):
+    contact = properties(32, x0037001F="Ann", x3A16001F="Mill", x3A1C001F="555 01", x8000001F="a@b.example")
+    assert (
+        texts("a.msg", with_names(contact, 0x62004, 0x8083))[-1]
+        == "Company: Mill; Email: a@b.example; Mobile phone: 555 01"
+    )
+
+
+def test_an_outlook_message_without_a_code_page_goes_by_its_language_in_any_letter_case(texts):
+    message = properties(32, struct.pack("<HH4xQ", 3, 0x3FF1, 0x419), x1000001E="Да.".encode("cp1251"))
+    message["__attach_version1.0_#00000000"] = properties(8, x3707001F="a.txt", x37010102=b"Dig")
+    assert texts("a.msg", ole_file({name.upper(): data for name, data in message.items()}))[-3:] == [
+        "Да.",
+        "a.txt",
+        "Dig",
+    ]

@@ -146,3 +146,40 @@ def test_rst_structure(read):
         "row Model: P1; Head: 12",
         "row Bin: A1; Count: 4",
     ]
+
+
+def test_rst_for_sphinx_keeps_its_words_and_lines(read):
+    source = (
+        ".. |name| replace:: Pump\n\n.. warning:: |name| is hot: :ref:`the pipe <p>`, :py:func:`~a.b`.\n\n"
+        ".. code-block:: python\n   :linenos:\n\n   x = 1\n\n.. seealso:: Valves [1]_\n\n.. [1] Late.\n"
+    )
+    assert [(block.text, block.lines) for block in read("a.rst", source)] == [
+        ("Warning: Pump is hot: the pipe, a.b.", (3, 3)),
+        ("x = 1", (8, 8)),
+        ("Seealso: Valves [1]", (10, 10)),
+        ("[1] Late.", (12, 12)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "directive", ["include:: {}", "raw:: html\n   :file: {}", "csv-table::\n   :file: {}"]
+)
+def test_rst_reads_no_other_file(texts, write, directive):
+    other = write("other.txt", "quokka")
+    assert "quokka" not in " ".join(texts("a.rst", f"Hello.\n\n.. {directive.format(other)}\n"))
+
+
+def test_a_malformed_rst_table_stays_as_text(texts):
+    assert "bolt" in " ".join(texts("a.rst", "+----+\n| bolt | 4 |\n+----+\n"))
+
+
+@pytest.mark.parametrize(
+    "settings", ["aliases:\n  - Kestrel", "alias: Kestrel", "aliases: [/old, Kestrel]", "title: Kestrel"]
+)
+def test_a_name_in_front_matter_stands_over_the_whole_note(read, settings):
+    blocks = read("a.md", f"---\n{settings}\n---\n# Move\n\n## Budget\n\nIt is 4.\n")
+    assert [(block.level, block.title) for block in blocks if block.level] == [
+        (1, "Kestrel"),
+        (2, "Move"),
+        (3, "Budget"),
+    ]

@@ -134,3 +134,15 @@ def test_odp(read):
 )
 def test_rtf(texts, source, expected):
     assert texts("a.doc", rf"{{\rtf1\ansi {source}}}") == expected
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"\ansicpg1252\deff0{\fonttbl{\f0 Times;}{\f1\fcharset204 Arial;}}\f0 caf\'e9 {\f1 \'c4\'e0}",
+        r"\ansicpg1251{\fonttbl{\f0 Times;}{\f1\fcharset0 Arial;}}{\f1 caf\'e9} \f0\'c4\'e0",
+        r"\ansicpg1252\deff1{\fonttbl\f0\fcharset0 Times;\f1\fcharset204 Arial;}\f0 caf\'e9 \plain\'c4\'e0",
+    ],
+)
+def test_rtf_text_is_in_its_fonts_character_set(texts, source):
+    assert texts("a.rtf", rf"{{\rtf1\ansi{source}\par}}") == ["café Да"]

@@ -134,3 +134,17 @@ def test_ocr_without_its_extra_names_the_remedy(monkeypatch):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.raises(RefusedError, match=r"\[ocr\]"):
         require_ocr()
+
+
+@pytest.mark.parametrize(
+    ("paper", "inked_rows", "is_scan"), [("ff", 6, True), ("ff", 0, False), ("60", 6, False)]
+)
+def test_a_stamp_does_not_hide_a_scan_and_a_backdrop_is_none(read, paper, inked_rows, is_scan):
+    pixels = "".join(
+        ("00" if row % 4 == 0 and 10 < row <= 10 + 4 * inked_rows else paper) * 4 for row in range(80)
+    )
+    image = f"q 612 0 0 792 0 0 cm BI /W 4 /H 80 /BPC 8 /CS /G /F /AHx ID {pixels}> EI Q "
+    stamp = printed(
+        "Signed with a digital seal on 3 May.\nEnvelope 7C41E0B2-55AD-4F19-9B60-2D83A7F1C5E4", y=300
+    )
+    assert any(block.kind is Kind.SCAN for block in read("a.pdf", drawn_pdf([image + stamp]))) == is_scan

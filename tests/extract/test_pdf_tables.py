@@ -4,6 +4,8 @@ from itertools import pairwise
 
 import pytest
 
+from ragctl.extract.pdf.continuation import OpenTable
+from ragctl.extract.pdf.page import Grid
 from tests.documents import drawn_pdf, printed
 
 HEADER = ["Model", "Weight (kg)", "Notes"]
@@ -138,3 +140,19 @@ def test_fields_may_be_the_cells_of_a_table(texts, ruled):
     )
     page = table([HEADER, *(row[:1] for row in PUMPS[1:])], height=20, ruled=ruled)
     assert texts("a.pdf", drawn_pdf([page], fields=fields)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("first", "is_rest"),
+    [
+        (["", "", "Refill it."], True),
+        (["casing", "", ""], True),
+        (["", "90", "Total"], False),
+        (["Brakes", "", ""], False),
+    ],
+)
+def test_a_row_that_runs_over_a_page_is_one_row(first, is_rest):
+    table, header = OpenTable(Grid([], [], [])), ["Part", "Hours", "Method"]
+    table.add(Grid([header, ["Belt", "30", "Check."], ["Gearbox", "60", "Drain it."]], [], []), 1)
+    table.add(Grid([header, first], [], []), 2)
+    assert len(table.rows) == 4 - is_rest

@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ragctl.extract.formats.rst import RstParser
 from ragctl.extract.plaintext.parser import PlainTextParser
 from tests.extract.outlines import sketch
 
@@ -179,11 +178,10 @@ def test_a_question_in_passing_covers_one_paragraph(read):
     assert [(b.kind, b.depth) for b in blocks] == [("term", 0), ("prose", 1), ("prose", 0)]
 
 
-@pytest.mark.parametrize("parser", [PlainTextParser, RstParser])
 @settings(deadline=None, derandomize=True, database=None, max_examples=300)
 @given(lines=st.lists(st.sampled_from([*MANUAL.split("\n")[5:22], *README.split("\n")]), max_size=20))
-def test_no_word_is_lost_in_any_order_of_lines(parser, lines):
-    blocks = list(parser()(lines))
+def test_no_word_is_lost_in_any_order_of_lines(lines):
+    blocks = list(PlainTextParser()(lines))
     kept = " ".join(block.text for block in blocks)
     assert [word for word in re.findall(r"\w+", " ".join(lines)) if word not in kept] == []
     assert all(1 <= block.lines[0] <= block.lines[1] <= len(lines) for block in blocks if block.lines)

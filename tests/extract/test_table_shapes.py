@@ -155,3 +155,13 @@ def test_each_table_has_its_own_title_and_positions():
 def test_a_table_streams():
     endless = (Row([f"part {n}", str(n)] if n else ["Part", "Count"]) for n in count())
     assert next(islice(table_blocks(endless), 2500, None)).text == "Part: part 2501; Count: 2501"
+
+
+@pytest.mark.parametrize(
+    "grid", ["Hotel room|$640|Air|$1,180 / Meals|$215|Visa|$95", "Name|Ann|Nights|3 / Town|Leeds|Meals|2"]
+)
+def test_a_form_that_opens_with_an_amount_has_no_header(grid):
+    cells = grid.replace(" / ", "|").split("|")
+    assert [block.text for block in blocks(grid)] == [
+        "; ".join(map("{}: {}".format, cells[::2], cells[1::2]))
+    ]

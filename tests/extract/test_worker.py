@@ -29,7 +29,7 @@ def script(tmp_path, write, monkeypatch):
     (library / "striprtf.py").write_text(
         "import os, re, time\n"
         "remove_pict_groups = str\n"
-        "def rtf_to_text(text, errors):\n"
+        "def rtf_to_text(text, **_):\n"
         "    exec(text[7:-1], globals())\n"
         "    return str(globals().get('result'))\n"
     )

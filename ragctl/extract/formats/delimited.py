@@ -9,9 +9,9 @@ from itertools import islice
 from typing import IO
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import open_text
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.tables import Row, table_blocks
+from ragctl.host.charset import open_text
 
 _SEPARATORS = "\t;|,"  # a tie goes to the one least likely to be part of a value
 _SAMPLE_CHARS = 1 << 16

@@ -8,10 +8,10 @@ from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import decode
 from ragctl.extract.formats.webpage import html_blocks
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
+from ragctl.host.charset import decode
 
 _ENCRYPTION = "META-INF/encryption.xml"
 

@@ -1,4 +1,4 @@
-"""Mail: a single message, a mailbox of them, or one saved from Outlook."""
+"""Mail: a single message, a mailbox of them, one saved from Outlook, or what Outlook packs into winmail.dat."""
 
 import codecs
 import io
@@ -13,7 +13,10 @@ from ragctl.extract.registry import Options, register
 # A Maildir message has no suffix.
 _HEADERS = rb"(?:Return-Path|Received|Delivered-To): .*\n(?:[\w-]+:.*\n|[ \t].*\n){3}"
 # Not every line that starts with "From " does: some programs leave those in a body unescaped.
-_STARTS_MESSAGE = re.compile(rb"(?:\xef\xbb\xbf)?From (?:\S* +\w{3},? .*\d:\d\d.*|-? ?\r?)[\r\n]")
+# A list's archive writes the sender as "ann at example.org".
+_STARTS_MESSAGE = re.compile(
+    rb"(?:\xef\xbb\xbf)?From (?:\S*(?: \S{1,5} [\w-]+\.\S+)? +\w{3},? .*\d:\d\d.*|-? ?\r?)[\r\n]"
+)
 _ESCAPED = re.compile(rb">+From ")
 _DELETED = re.compile(
     rb"(?:.+\n){0,5}X-Mozilla-Status: \w{3}[89a-f]\s"
@@ -46,10 +49,22 @@ def read_mbox(file: IO[bytes], options: Options) -> Iterator[Block]:
 def read_outlook(file: IO[bytes], options: Options) -> Iterator[Block]:
     from olefile import OleFileIO
 
+    from ragctl.extract.mail.mapi import as_message
     from ragctl.extract.mail.message import message_blocks
-    from ragctl.extract.mail.outlook import OutlookFile
+    from ragctl.extract.mail.msg import MsgFile
 
-    return message_blocks(OutlookFile(OleFileIO(file), options.encoding).message(), _as_one_file(options))
+    return message_blocks(
+        as_message(MsgFile(OleFileIO(file)).item(), options.encoding), _as_one_file(options)
+    )
+
+
+@register("tnef", signature=rb"\x78\x9f\x3e\x22")
+def read_winmail(file: IO[bytes], options: Options) -> Iterator[Block]:
+    from ragctl.extract.mail.mapi import as_message
+    from ragctl.extract.mail.message import message_blocks
+    from ragctl.extract.mail.tnef import tnef_item
+
+    return message_blocks(as_message(tnef_item(file.read()), options.encoding), _as_one_file(options))
 
 
 def _as_one_file(options: Options) -> Options:

@@ -5,9 +5,9 @@ from itertools import chain
 from typing import IO
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import open_text
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import without_codes
+from ragctl.host.charset import open_text
 
 # Requests, up to a title or a comment. A long preamble may put the title past all that is looked at.
 _OPENING = (

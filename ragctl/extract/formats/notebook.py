@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.charset import decode
 from ragctl.extract.formats.markdown import markdown_blocks
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import without_codes
+from ragctl.host.charset import decode
 
 _MAX_OUTPUT_CHARS = 4000  # longer output is a log or a data dump
 

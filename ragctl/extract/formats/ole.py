@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.limits import FailedError, NotADocumentError, SkippedError
+from ragctl.extract.limits import FailedError, NotADocumentError
 from ragctl.extract.registry import Options, format_inside, register
 
 
@@ -20,6 +20,4 @@ def read_ole(file: IO[bytes], options: Options) -> Iterator[Block]:
         raise FailedError("needs a password")
     if form := format_inside("ole", ("/".join(path) for path in storage.listdir())):
         return form.read(file, options)
-    if storage.exists("PowerPoint Document"):
-        raise SkippedError("an old powerpoint file: save it as pptx")
     raise NotADocumentError

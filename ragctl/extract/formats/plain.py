@@ -1,4 +1,4 @@
-"""Plain text, logs and source code."""
+"""Plain text, logs, source code and settings."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from typing import IO
 from ragctl.contract.blocks import Block
 from ragctl.extract.plaintext.parser import PlainTextParser
 from ragctl.extract.registry import Options, register
+from ragctl.extract.structure.keys import sectioned
 from ragctl.extract.structure.lines import paragraphs, read_file_lines, source
 
 _SOURCE_SUFFIXES = """
-    asm bash bat bazel bzl c cc cfg cjs clj cmake cmd conf cpp cs css cu cuh cxx dart diff dockerfile el
-    erl ex exs f90 fish fs go gradle graphql groovy h hcl hh hpp hs ini j2 java jinja jl js jsx kt kts
+    asm bash bat bazel bzl c cc cjs clj cmake cmd cpp cs css cu cuh cxx dart diff dockerfile el
+    erl ex exs f90 fish fs go gradle graphql groovy h hcl hh hpp hs j2 java jinja jl js jsx kt kts
     less lisp lua m makefile mjs mk ml mm nim nix patch php pl pm properties proto ps1 py pyi pyx r rb
-    rs s sass scala scm scss sh sql svelte swift tcl tf toml ts tsx v vb vim vue xml zig zsh"""
+    rs s sass scala scm scss sh sql svelte swift tcl tf ts tsx v vb vim vue xml zig zsh"""
 _LOG_LINE = re.compile(r".{0,40}?\d\d:\d\d:\d\d|\W?(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL)|\[ *\d+\.\d+\]")
 _SAMPLE_LINES = 200
 
@@ -34,6 +35,11 @@ def read_log(file: IO[bytes], options: Options) -> Iterator[Block]:
 @register("source", suffixes=_SOURCE_SUFFIXES, resembles=rb"#!", sandboxed=False)
 def read_source(file: IO[bytes], options: Options) -> Iterator[Block]:
     return read_file_lines(file, options.encoding, source)
+
+
+@register("settings", suffixes="cfg conf ini toml", sandboxed=False)
+def read_settings(file: IO[bytes], options: Options) -> Iterator[Block]:
+    return read_file_lines(file, options.encoding, sectioned)
 
 
 def _is_log(lines: list[str]) -> bool:

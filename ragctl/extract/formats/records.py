@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 from typing import IO, NamedTuple
 
 from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.charset import decode, open_text
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.lines import read_lines, source
 from ragctl.extract.structure.tables import Typed
 from ragctl.extract.structure.tables.objects import Item, with_records
+from ragctl.host.charset import decode, open_text
 
 _RECORD_CHARS = 2000  # a longer object is read member by member
 _PUNCTUATION = re.compile(r"[\s,:]*")

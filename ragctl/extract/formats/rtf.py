@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block
-from ragctl.extract.charset import decode
 from ragctl.extract.limits import FailedError
 from ragctl.extract.registry import Options, register
+from ragctl.host.charset import decode
 
 
 @register("rtf", signature=rb"(?:\xef\xbb\xbf)?\s*\{\\rtf")

@@ -12,7 +12,7 @@ from ragctl.extract.workbooks import ods, xlsx
 from ragctl.extract.workbooks.sheet import Sheet
 
 
-@register("xls", suffixes="xls", container="ole", marker="(?i)(Work)?book$")
+@register("xls", suffixes="xls", container="ole", marker="(Work)?book$")
 def read_xls(file: IO[bytes], options: Options) -> Iterator[Block]:
     from olefile import OleFileIO
 

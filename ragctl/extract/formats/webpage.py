@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block, Kind, heading
-from ragctl.extract.charset import decode
 from ragctl.extract.registry import Options, register
 from ragctl.extract.structure.stated_dates import stated_date
+from ragctl.host.charset import decode
 
 _OPENING = rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)"
 _DATE_NAMES = {

@@ -1,15 +1,16 @@
-"""YAML, quoted as it is written. Its lists of flat records are tables."""
+"""YAML, quoted as it is written. Its keys are headings, and its lists of flat records are tables."""
 
 import io
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import IO, Any
 
-from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.charset import decode
+from ragctl.contract.blocks import Block
 from ragctl.extract.registry import Options, register
-from ragctl.extract.structure.lines import read_file_lines, read_lines, source, verbatim
+from ragctl.extract.structure.keys import outlined
+from ragctl.extract.structure.lines import read_file_lines, read_lines, source
 from ragctl.extract.structure.tables.objects import Item, with_records
+from ragctl.host.charset import decode
 
 Node = Any  # of PyYAML, whose stubs lack the `id` that tells a mapping from a sequence
 
@@ -29,21 +30,12 @@ def read_yaml(file: IO[bytes], options: Options) -> Iterator[Block]:
 
 
 def _items(lines: list[str]) -> Iterator[Item]:
-    done = 0
-    for array, (start, stop), fields in _records(lines):
-        yield from map(Item, _between(lines, done, start))
-        yield Item(verbatim(Kind.CODE, lines, start, stop), array, fields)
-        done = stop
-    yield from map(Item, _between(lines, done, len(lines)))
+    records = {start: (array, fields) for array, start, fields in _records(lines)}
+    for block in outlined(lines, records.keys()):
+        yield Item(block, *records.get(block.lines[0] - 1 if block.lines else -1, ()))
 
 
-def _between(lines: list[str], start: int, stop: int) -> Iterator[Block]:
-    for block in source(lines[start:stop]):
-        assert block.lines
-        yield block._replace(lines=(block.lines[0] + start, block.lines[1] + start))
-
-
-def _records(lines: list[str]) -> Iterator[tuple[str, tuple[int, int], dict[str, str]]]:
+def _records(lines: list[str]) -> Iterator[tuple[str, int, dict[str, str]]]:
     import yaml
 
     try:
@@ -55,10 +47,7 @@ def _records(lines: list[str]) -> Iterator[tuple[str, tuple[int, int], dict[str,
         objects = [fields for item in items if item.id == "mapping" and (fields := _flat(item, ""))]
         starts = [item.start_mark.line for item in items]
         if len(objects) == len(items) > 1 and all(a < b for a, b in pairwise(starts)):
-            end = items[-1].end_mark
-            is_within_a_line = bool("".join(lines[end.line : end.line + 1])[: end.column].strip())
-            spans = pairwise([*starts, min(end.line + is_within_a_line, len(lines))])
-            yield from ((array, span, fields) for span, fields in zip(spans, objects, strict=True))
+            yield from ((array, start, fields) for start, fields in zip(starts, objects, strict=True))
 
 
 def _lists(node: Node, path: str, seen: set[int]) -> Iterator[tuple[str, list[Node]]]:

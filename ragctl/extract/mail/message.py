@@ -21,7 +21,7 @@ class Attachment(NamedTuple):
 
 class Message(NamedTuple):
     subject: str
-    fields: dict[str, str]  # From, To, Cc and Date, as they are shown
+    fields: dict[str, str]  # as they are shown: From, To, Cc and Date, and an appointment's or a contact's
     sent: datetime | None
     body: Sequence[Line]
     attachments: Sequence["Attachment | Message"]

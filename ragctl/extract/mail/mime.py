@@ -1,22 +1,29 @@
 """A message in the internet's format, as .eml files and mailboxes hold it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from email import message_from_bytes, policy
-from email.message import MIMEPart
+from email.message import EmailMessage, MIMEPart
 
-import webencodings
-
-from ragctl.extract.charset import decode
 from ragctl.extract.mail.dates import header_date
 from ragctl.extract.mail.lines import Line, html_lines, text_lines
 from ragctl.extract.mail.message import Attachment, Message
+from ragctl.host.charset import decode_labelled
 
 Content = Line | Attachment | Message
 
+_WRAPPERS = ("application/ms-tnef", "application/vnd.ms-tnef", "application/pkcs7-mime")
+
+
+class _Part(EmailMessage):
+    def get_content_maintype(self) -> str:
+        """The standard forbids encoding an attached message, so the parser would go into it undecoded."""
+        main, transfer = super().get_content_maintype(), str(self.get("Content-Transfer-Encoding", ""))
+        is_encoded = transfer.strip().lower() in ("base64", "quoted-printable")
+        return "application" if main == "message" and is_encoded else main
+
 
 def parse_message(data: bytes, encoding: str | None) -> Message:
-    return _message(message_from_bytes(data, policy=policy.default), encoding)
+    return _message(message_from_bytes(data, _Part, policy=policy.default), encoding)
 
 
 def _message(part: MIMEPart, encoding: str | None) -> Message:
@@ -28,10 +35,9 @@ def _message(part: MIMEPart, encoding: str | None) -> Message:
 
 
 def _header(part: MIMEPart, name: str) -> str:
-    try:
-        return str(part.get(name, ""))
-    except Exception:  # the parser of addresses trips over malformed ones in many ways
-        return next(str(value) for key, value in part.raw_items() if key.lower() == name.lower())
+    raw = next((str(value) for key, value in part.raw_items() if key.lower() == name.lower()), "")
+    # As plain words: the parser of addresses drops a name in brackets, and trips over what is malformed.
+    return str(policy.default.header_fetch_parse("Comments", raw))
 
 
 def _contents(part: MIMEPart, encoding: str | None) -> Iterator[Content]:
@@ -41,15 +47,17 @@ def _contents(part: MIMEPart, encoding: str | None) -> Iterator[Content]:
     elif media == "multipart/related":  # the rest are the body's pictures and styles
         for root in list(part.iter_parts())[:1]:
             yield from _contents(root, encoding)
-    elif media == "message/rfc822":
-        yield _message(part.get_content(), encoding)
+    elif media in ("message/rfc822", "message/global"):
+        is_parsed = part.is_multipart()
+        yield _message(part.get_content(), encoding) if is_parsed else parse_message(_payload(part), encoding)
     elif part.is_multipart():
         for child in part.iter_parts():
             yield from _contents(child, encoding)
-    elif part.get_filename() or part.is_attachment():
+    elif part.get_filename() or part.is_attachment() or media in _WRAPPERS:
         yield Attachment(part.get_filename() or "attachment", _payload(part))
     elif part.get_content_maintype() in ("text", "multipart"):  # the latter has lost its boundaries
-        yield from (html_lines if media == "text/html" else text_lines)(_text(part, encoding))
+        text = decode_labelled(_payload(part), part.get_content_charset("us-ascii"), encoding)
+        yield from (html_lines if media == "text/html" else text_lines)(text)
         yield Line("")
 
 
@@ -63,17 +71,6 @@ def _best_alternative(part: MIMEPart, encoding: str | None) -> list[Content]:
             files = (child for other in others for child in other.iter_parts() if child.get_filename())
             return [*contents, *(found for child in files for found in _contents(child, encoding))]
     return []
-
-
-def _text(part: MIMEPart, encoding: str | None) -> str:
-    """A part that declares no character set, or an unknown one, is read as a file would be."""
-    if (label := part.get_content_charset("us-ascii")) != "us-ascii":
-        # Mailers mean a label as browsers do: ISO-8859-1 is Windows-1252, and GB2312 is GBK.
-        if (meant := webencodings.lookup(label)) and meant.name != "replacement":
-            return str(webencodings.decode(_payload(part), meant)[0])
-        with suppress(LookupError):
-            return str(part.get_content())
-    return decode(_payload(part), encoding)
 
 
 def _payload(part: MIMEPart) -> bytes:

@@ -9,6 +9,7 @@ from ragctl.extract.pdf.page import Grid
 from ragctl.extract.pdf.paragraphs import Paragraph
 from ragctl.extract.pdf.spelling import ITEM, OPTION, SENTENCE_END, joined
 from ragctl.extract.structure.tables import Row, table_blocks
+from ragctl.extract.structure.tables.values import is_value
 
 _FIRST_SENTENCE = re.compile(r"(?<!\b\w\.\w)(?<!\b[A-Z])[.!?][\"'”’)\]]*(?:\[\d+\])? (?=[^a-z\d])|[。！？]")
 _UNFINISHED = re.compile(r"(?:\w[-,]| (?:a|an|the|of|for|to|in|on|at|by|with|from|and|or|is|are|than))$")
@@ -69,13 +70,25 @@ class OpenTable:
             while repeated < min(len(rows), len(self.rows)) and rows[repeated] == self.rows[repeated].cells:
                 repeated += 1
             rows = rows[repeated:]
-            if rows and not rows[0][0] and all(not cell or cell[0].islower() for cell in rows[0]):
-                cut, rest = self.rows.pop(), rows[0]  # one row, cut by the break
+            if rows and self._is_rest_of_last_row(rows[0]):
+                cut, rest = self.rows.pop(), rows[0]
                 cells = [joined(list(filter(None, pair))) for pair in zip(cut.cells, rest, strict=True)]
                 self.rows.append(cut._replace(cells=cells))
                 rows = rows[1:]
         self.grid = grid
         self.rows += [Row(cells, (page, page)) for cells in rows]
+
+    def _is_rest_of_last_row(self, rest: list[str]) -> bool:
+        """It goes on in mid-sentence, or lacks what every other row has. A total or a section's name does neither."""
+        if not rest[0] and all(not cell or cell[0].islower() for cell in rest):
+            return True
+        has_own_value = any(
+            is_value(cell) and is_value(cut) for cell, cut in zip(rest, self.rows[-1].cells, strict=True)
+        )
+        lacks_a_cell = any(
+            not cell and all(row.cells[at] for row in self.rows) for at, cell in enumerate(rest)
+        )
+        return lacks_a_cell and not has_own_value and (not rest[0] or rest[0][0].islower())
 
     def blocks(self) -> list[Block]:
         page = (self.rows[0].lines or (0, 0))[0]

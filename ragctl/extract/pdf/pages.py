@@ -1,6 +1,5 @@
 """A PDF's pages, outline and date, through PDFium. Pages without a text layer go to OCR."""
 
-import math
 import os
 import re
 from collections import defaultdict
@@ -20,12 +19,10 @@ from ragctl.extract.pdf.forms import fill_in
 from ragctl.extract.pdf.glyphs import Glyphs, upright
 from ragctl.extract.pdf.ocr import LONGEST_SIDE, recognise
 from ragctl.extract.pdf.page import Bookmark, Page
+from ragctl.extract.pdf.scans import is_scan
 from ragctl.extract.pdf.spelling import UNSPACED
 from ragctl.extract.pdf.text_layer import read_spans, usual_turns
 from ragctl.extract.registry import Options
-
-_STAMP_CHARS = 60  # a scanner's or an archive's stamp does not make a text layer
-_OUTLINED_TEXT_PATHS = 200
 
 
 def read_pages(file: IO[bytes], options: Options) -> Iterator[Block]:
@@ -82,8 +79,7 @@ def _pages(document: pdfium.PdfDocument, options: Options) -> Iterator[Page]:
 def _read_or_recognise(source: pdfium.PdfPage, number: int, options: Options) -> Page:
     shown = source.get_rotation()
     page = _read(source, number)
-    chars = sum(len(span.text) for span in page.spans)
-    page.is_unread = chars < _STAMP_CHARS and _is_picture(source, coverage=0.8 if chars else 0)
+    page.is_unread = is_scan(source, sum(len(span.text) for span in page.spans))
     if page.is_unread and options.ocr:
         source.set_rotation(shown)
         scale = min(LONGEST_SIDE / max(source.get_size()), 4)
@@ -123,15 +119,3 @@ def _turn_vertical_text(page: pdfium.PdfPage) -> bool:
         if width < 0.1:  # its font is missing, and PDFium drops text of no width: a slant gives it some
             run.transform(pdfium.PdfMatrix(c=0.002))
     return True
-
-
-def _is_picture(page: pdfium.PdfPage, coverage: float) -> bool:
-    least_area = coverage * math.prod(page.get_size())
-    for count, part in enumerate(page.get_objects()):
-        if part.type == raw.FPDF_PAGEOBJ_IMAGE:
-            left, bottom, right, top = part.get_bounds()
-            if (right - left) * (top - bottom) >= least_area:
-                return True
-        elif not coverage and count > _OUTLINED_TEXT_PATHS:
-            return True
-    return False

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import IO
 
 from ragctl.contract.blocks import Block, Kind
-from ragctl.extract.charset import open_text
 from ragctl.extract.sizing import cut_point
+from ragctl.host.charset import open_text
 
 WINDOW_CHARS = 4_000_000
 _TERMINAL_CODE = re.compile(

@@ -19,6 +19,7 @@ from ragctl.extract.word.headings import is_caption, with_headings
 from ragctl.extract.word.lists import clauses_and_lists, end_of_list
 
 _CONTENTS_TITLE = re.compile(r"(?:table of )?contents:?", re.IGNORECASE)
+_PAGE_REFERENCE = re.compile(r"[ .…](?:(?:\w-)?\d{1,4}|[ivx]{1,6})$")
 
 
 def document_blocks(
@@ -66,13 +67,23 @@ def _is_layout(grid: Grid) -> bool:
 
 
 def _without_contents(elements: list[Element]) -> list[Element]:
+    """A style is no proof: people type on under a table of contents, and their text takes its style."""
     kept: list[Element] = []
+    body = (found for found in paragraphs_in(elements) if found.role is not Role.CONTENTS)
+    repeated = {text for found in body for text in (found.text, found.labelled)}
     for element in elements:
-        if isinstance(element, Grid) or element.role is not Role.CONTENTS:
+        if isinstance(element, Grid) or not _is_of_contents(element, repeated):
             kept.append(element)
         elif kept and _CONTENTS_TITLE.fullmatch(words_of(kept[-1:])):
             kept.pop()
     return kept
+
+
+def _is_of_contents(line: Paragraph, repeated: set[str]) -> bool:
+    text = line.text
+    return line.role is Role.CONTENTS and bool(
+        _CONTENTS_TITLE.fullmatch(text) or _PAGE_REFERENCE.search(text) or text in repeated
+    )
 
 
 def _section(elements: list[Element]) -> Iterator[Block]:

@@ -11,6 +11,7 @@ from ragctl.extract.word.elements import Element, Grid, Item, Paragraph, Span
 from ragctl.extract.word.flow import document_blocks
 from ragctl.extract.word.numbering import BULLET
 from ragctl.extract.word.symbols import check_box
+from ragctl.host.charset import is_encoding
 
 
 class _Look(IntFlag):
@@ -34,6 +35,9 @@ _RESETS = {"plain": _Look.LABEL, "nosupersub": ~(_Look.RAISED | _Look.LOWERED)} 
 _FIRST_LOOK, _ENDS_CELL, _ENDS_ROW, _LINE_BREAK = 0xFDD0, "\U0001fffe", "\U0001ffff", "\U0002fffe"
 _BREAKS = {"cell": _ENDS_CELL, "row": _ENDS_ROW, "nestcell": " ", "line": _LINE_BREAK}
 _SYNTAX = re.compile(r"\\([a-z]{1,32})(-?\d{1,10})? ?|\\.|[{}]", re.DOTALL)
+_CODE_PAGE = re.compile(r"\\ansicpg(\d+)")
+_FONT_TABLE = re.compile(r"\{\\fonttbl(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}")
+_FONT_WITHOUT_CHARSET = re.compile(r"(\\f\d++) ?(?![^;]*\\fcharset)")
 _CHECK_BOX = re.compile(r"\\fftype1(?!\d).{0,2000}?\\fldrslt ?", re.DOTALL)
 _TOKEN = re.compile(f"([\ufdd0-\ufdef\n{_ENDS_CELL}{_ENDS_ROW}])")
 
@@ -41,8 +45,9 @@ _TOKEN = re.compile(f"([\ufdd0-\ufdef\n{_ENDS_CELL}{_ENDS_ROW}])")
 def rtf_blocks(source: str) -> Iterator[Block]:
     from striprtf.striprtf import remove_pict_groups, rtf_to_text
 
-    marked = _marked(_with_check_boxes(remove_pict_groups(source)))  # type: ignore[no-untyped-call]
-    text = rtf_to_text(marked, errors="replace")  # type: ignore[no-untyped-call]
+    marked = _marked(_with_check_boxes(_with_charsets(remove_pict_groups(source))))  # type: ignore[no-untyped-call]
+    code_page = next(filter(is_encoding, (f"cp{page}" for page in _CODE_PAGE.findall(source))), "cp1252")
+    text = rtf_to_text(marked, encoding=code_page, errors="replace")  # type: ignore[no-untyped-call]
     # RTF spells an emoji as two UTF-16 halves, which arrive as separate characters.
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     found: list[Element] = []
@@ -51,6 +56,20 @@ def rtf_blocks(source: str) -> Iterator[Block]:
         found += [Grid([row for row in run if isinstance(row, list)])] if in_table else []
         found += [part for part in run if isinstance(part, Paragraph)]
     return document_blocks(found)
+
+
+def _with_charsets(source: str) -> str:
+    """striprtf gives a font with no character set the next one's, and never starts in the default font."""
+    if not (table := _FONT_TABLE.search(source)):
+        return source
+    fonts = _FONT_WITHOUT_CHARSET.sub(r"\1\\fcharset1 ", table[0])  # 1 is the document's own
+    head, body = source[: table.start()], source[table.end() :]
+    if (default := re.search(r"\\deff(\d+)", head)) and not re.search(
+        rf"\\f{default[1]}\b[^;]*\\fcharset0", fonts
+    ):
+        font = rf"\f{default[1]} "
+        body = font + re.sub(r"(?<!\\)\\plain\b ?", lambda plain: plain[0] + font, body)
+    return head + fonts + body
 
 
 def _with_check_boxes(source: str) -> str:

@@ -34,7 +34,12 @@ def label_value_record(rows: list[Row]) -> Fields | None:
     pairs = [pair for cells in grid for pair in _pairs(cells)]
     if not all(label and not is_value(label) and label.count(" ") < _MAX_LABEL_WORDS for label, _ in pairs):
         return None
-    if not _reads_as_pairs(pairs, several_a_row=max(widths) > 2):
+    several_a_row = max(widths) > 2
+    # An amount is no column's name, so a form that opens with one has no header.
+    opens_with_a_value = any(is_value(value) and not is_period(value) for value in grid[0][1::2])
+    has_labels = any(map(is_field_name, dict(pairs))) or all(is_value(value) for _, value in pairs)
+    is_form = several_a_row and opens_with_a_value and has_labels and len(dict(pairs)) == len(pairs)
+    if not (is_form or _reads_as_pairs(pairs, several_a_row=several_a_row)):
         return None
     cells_of = dict(zip((row.number for row in full), grid, strict=True))
     found = (pair for row in rows for pair in _pairs(cells_of.get(row.number) or ["", row.cells[-1]]))

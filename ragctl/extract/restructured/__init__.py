@@ -1,0 +1,1 @@
+"""reStructuredText, by way of docutils."""
