@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     )
     from ragctl.contract.errors import BusyError, InputError, PartialError, RagctlError, RefusedError
     from ragctl.contract.events import Notice, Progress, drain
+    from ragctl.contract.fields import DocumentRow, ExtractResult, Field, FieldType, FieldValue
     from ragctl.contract.requests import (
         AskRequest,
         BuildRequest,
         CollectionsRequest,
         Effort,
+        ExtractRequest,
         FilesRequest,
         IndexRequest,
         Mode,
@@ -68,8 +70,14 @@ __all__ = [
     "CollectionsRequest",
     "CollectionsResult",
     "ComputedTable",
+    "DocumentRow",
     "Effort",
     "Entry",
+    "ExtractRequest",
+    "ExtractResult",
+    "Field",
+    "FieldType",
+    "FieldValue",
     "FileStatus",
     "FilesRequest",
     "FilesResult",
@@ -111,6 +119,7 @@ _MODULES = (
     "contract.results",
     "contract.events",
     "contract.browsing",
+    "contract.fields",
     "contract.timeline",
     "api",
 )

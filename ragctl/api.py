@@ -10,11 +10,13 @@ from ragctl.config import StrPath, load_settings
 from ragctl.contract.browsing import CollectionsResult, FilesResult, OriginalResult, PassageResult, RowsResult
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Event, Stream, drain
+from ragctl.contract.fields import ExtractResult, Field
 from ragctl.contract.requests import (
     AskRequest,
     BuildRequest,
     CollectionsRequest,
     Effort,
+    ExtractRequest,
     FilesRequest,
     IndexRequest,
     Mode,
@@ -171,6 +173,32 @@ class Ragctl:
         )
         return drain(self.stream(request), on_event)
 
+    def extract(
+        self,
+        *paths: StrPath,
+        fields: Sequence[Field | str],
+        path: Sequence[str] = ExtractRequest.path,
+        collections: Sequence[str] = ExtractRequest.collections,
+        since: date | str | None = ExtractRequest.since,
+        until: date | str | None = ExtractRequest.until,
+        max_time: float | None = ExtractRequest.max_time,
+        min_confidence: float | None = ExtractRequest.min_confidence,
+        on_event: OnEvent = None,
+    ) -> ExtractResult:
+        """Fill in `fields` for each document at `paths`, or else in the index. `on_event` gets each `DocumentRow`.
+
+        A field may be written as on the command line: "due:date=When is payment due?".
+        """
+        listed = [fields] if isinstance(fields, str | Field) else fields
+        request = ExtractRequest(
+            tuple(Field.parse(each) if isinstance(each, str) else each for each in listed),
+            tuple(os.fspath(each) for each in paths),
+            max_time=max_time,
+            min_confidence=min_confidence,
+            **_selection(path, collections, since, until),
+        )
+        return drain(self.stream(request), on_event)
+
     def publish(self, url: str, *, on_event: OnEvent = None) -> PublishResult:
         """Bring the copy of the index in PostgreSQL up to date. `stream` takes the other options."""
         return drain(self.stream(PublishRequest(url)), on_event)
@@ -222,6 +250,10 @@ class Ragctl:
     def stream(
         self, request: AskRequest | SummarizeRequest, cancelled: threading.Event | None = None
     ) -> Stream[AskResult]: ...
+    @overload
+    def stream(
+        self, request: ExtractRequest, cancelled: threading.Event | None = None
+    ) -> Stream[ExtractResult]: ...
     @overload
     def stream(self, request: StatusRequest) -> Stream[IndexStatus | FileStatus]: ...
     @overload

@@ -9,15 +9,16 @@ import numpy as np
 
 from ragctl.answer.confidence import Calibration
 from ragctl.answer.documents.choosing import CHOOSING
+from ragctl.answer.documents.fields.survey import SURVEYING
 from ragctl.answer.documents.summary import SUMMARISING
 from ragctl.answer.judging import Assessment, WithJudge
 from ragctl.answer.plan import FOLLOWING_UP, PLANNING
-from ragctl.answer.read.briefing import READING
+from ragctl.answer.prompts import READING
 from ragctl.answer.read.calculating import CALCULATING
 from ragctl.answer.tables import writing
 from ragctl.runtime.generation.engine import BaseDecoder
 from ragctl.runtime.generation.genai_config import read_genai_config
-from ragctl.service import asking
+from ragctl.service import asking, findings
 from ragctl.service.loaded_models import LoadedModels
 from ragctl.text import spans
 from ragctl.text.words import stems
@@ -57,6 +58,8 @@ class Script:
         self.rewrites = None  # a follow-up, as a text or a function; by default it stands alone
         self.picks = []  # the names of documents
         self.translates = ""
+        self.fills = {}  # for each field, a pattern whose group is its value, or a function of the text
+        self.surveys = {}  # what differs from a question about every file
         self.queries = ""  # its SQL; with none, it would rather read a table
         self.read_confidence = 0.9
         self.on_step = lambda tokens_written: None  # of the answer
@@ -133,6 +136,10 @@ class Script:
         elif CHOOSING.instructions in instructions:
             listed = re.findall(r"^(\d+)\. (.*?): ", message, re.MULTILINE)
             text = json.dumps({"documents": [int(n) for n, name in listed if name in self.picks]})
+        elif SURVEYING.instructions in instructions:
+            text = json.dumps(
+                {"many": True, "kind": [], "question": "", "type": "text", "add": False} | self.surveys
+            )
         elif writing.CHOOSING.instructions in instructions:
             text = "query" if self.queries else "read"
         elif writing.WRITING.instructions in instructions:
@@ -143,10 +150,23 @@ class Script:
             text = json.dumps({"translation": self.translates}, ensure_ascii=False)
         return text, len(reply)
 
+    def _value(self, name, message):
+        wanted = self.fills.get(name)
+        if callable(wanted):
+            return wanted(documents_in(message))
+        found = re.search(wanted, documents_in(message)) if isinstance(wanted, str) else None
+        return found[1] if found else None
+
     def _rewritten(self, follow_up):
         return self.rewrites(follow_up) if callable(self.rewrites) else self.rewrites or follow_up
 
     def _reading(self, message, reply):
+        if field := re.search(r'Reply with \{"(.*?)": ', message):
+            return f'{{"{field[1]}": {json.dumps(self._value(field[1], message), ensure_ascii=False)}}}', len(
+                reply
+            )
+        if message.endswith("Reply yes or no."):
+            return "yes", len(reply)
         self.on_step(len(reply))
         if not self.found:
             return "The document does not say.", len(reply)
@@ -175,7 +195,7 @@ class ScriptedCalibration(Calibration):
     script: Script
 
     def probability(self, decision, features):
-        if decision in ("read", "table"):
+        if decision in ("read", "table", "field"):
             return self.script.read_confidence
         if decision == "brevity":
             return 0.99 if features["span"] > -1 else 0.01
@@ -219,7 +239,8 @@ def install(monkeypatch):
     for name in ("assess", "holds_odds", "yes_odds"):
         monkeypatch.setattr(WithJudge, name, getattr(script, name))
     monkeypatch.setattr(ScriptedCalibration, "script", script, raising=False)
-    monkeypatch.setattr(asking, "load_calibration", lambda *key: ScriptedCalibration())
+    for module in (asking, findings):
+        monkeypatch.setattr(module, "load_calibration", lambda *key: ScriptedCalibration())
     monkeypatch.setattr(LoadedModels, "engine", engine)
     monkeypatch.setattr(LoadedModels, "has_engine", lambda loaded, model: script.model is not None)
     return script

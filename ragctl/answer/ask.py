@@ -5,6 +5,7 @@ from dataclasses import replace
 from ragctl.answer import plan
 from ragctl.answer.decision import Decision
 from ragctl.answer.evidence.gather import Candidate, Gatherer, weighed
+from ragctl.answer.evidence.naming import files_named
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.prefetch.planning import evidence_tokens
 from ragctl.answer.quick import entry, quoting
@@ -21,6 +22,8 @@ def ask(inquiry: Inquiry) -> Stream[AskResult]:
     text = yield from _understood(inquiry)
 
     started = timeline.now()
+    if paths := files_named(text, tools.documents):
+        inquiry.outage.narrow(paths)
     question = weighed(text, tools.documents)
     gatherer = Gatherer(question, tools.documents, tools.judging, tools.calibration, timeline, request.hops)
     candidates = gatherer.candidates()

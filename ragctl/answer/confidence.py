@@ -12,6 +12,7 @@ from ragctl.models import Identity, Model
 
 FILE_NAME = "calibration.json"
 BIAS = "bias"
+FIELD_DECISION = "field"
 _LOGIT_RANGE = 6.0  # past this a model is no more often right
 
 Features = Mapping[str, float]

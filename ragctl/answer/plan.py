@@ -35,6 +35,7 @@ class Task(StrEnum):
     EXPLANATION = "explanation"
     SUMMARY = "summary"
     CHANGES = "changes"  # between two versions of a document
+    SURVEY = "survey"  # of many documents
 
 
 class Plan(NamedTuple):
@@ -55,7 +56,7 @@ def planned(question: str, generator: Generator) -> Plan:
     language, searches = found["language"], found["searches"]
     if language != ENGLISH:  # it sometimes stays in the question's language
         searches = [
-            text if _is_mostly_english(text) else translated(text, ENGLISH, generator) for text in searches
+            text if is_mostly_english(text) else translated(text, ENGLISH, generator) for text in searches
         ]
     return Plan(language, Task(found["task"]), searches)
 
@@ -84,7 +85,7 @@ def translated(text: str, language: str, generator: Generator) -> str:
     return str(found["translation"]) if found else text
 
 
-def _is_mostly_english(text: str) -> bool:
+def is_mostly_english(text: str) -> bool:
     words = [word for word in all_words(text) if word.isalpha()]
     return sum(map(is_english, words)) >= 0.8 * len(words)
 

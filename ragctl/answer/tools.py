@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ragctl.answer.confidence import Calibration
 from ragctl.answer.judging import Judging
@@ -36,7 +37,24 @@ class Documents(Search, Protocol):
     def corrected(self, text: str) -> tuple[str, dict[str, str]]: ...
     def frequencies(self, words: Sequence[str]) -> dict[str, float]: ...
     def has(self, identifier: str) -> bool: ...
+    def mentions(self, identifier: str) -> bool: ...
     def neighbour(self, passage: Passage, step: int) -> Passage | None: ...
+    def within(self, paths: Sequence[str]) -> "Documents": ...
+
+
+class Kept(Protocol):
+    """The fields that earlier runs found, by the digests of a document's text and of what was asked."""
+
+    is_lasting: bool
+
+    def findings(self, path: str, text: str) -> dict[str, Any]: ...
+    def keep(self, path: str, text: str, asked: str, finding: object) -> None: ...
+
+
+class Keeping(NamedTuple):
+    kept: Kept
+    model: str  # what tells the generator from every other
+    calibration: Calibration  # of its fields
 
 
 @dataclass(frozen=True)
@@ -50,5 +68,6 @@ class Tools:
     pool: Executor
     guard: Guard
     fit_file: Path
+    keeping: Callable[[], AbstractContextManager[Keeping]]
     is_remote: bool = False  # the index is, so its costs can only be measured
     is_alone: Callable[[], bool] = lambda: True  # whether no other answer has shared the cores with this one

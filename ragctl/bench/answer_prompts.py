@@ -11,7 +11,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 from ragctl.answer.generator import framed
-from ragctl.answer.read.briefing import READING
+from ragctl.answer.prompts import READING
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream

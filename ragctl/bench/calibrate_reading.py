@@ -1,4 +1,4 @@
-"""Fits the confidence of read and computed answers on those that `bench qa` has logged, since each takes seconds."""
+"""Fits the confidence of read answers, computed ones and fields on logged ones, since each takes seconds."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,8 @@ _HINT = "Make them with `ragctl bench qa SET --effort read --min-confidence 0 --
 
 def run(service: Service, logs: Sequence[Path], *, save: bool) -> Stream[Report]:
     logged = {
-        route: [e for log in logs for e in _examples(log, route)] for route in (Route.READ, Route.TABLE)
+        route: [e for log in logs for e in _examples(log, route)]
+        for route in (Route.READ, Route.TABLE, confidence.FIELD_DECISION)
     }
     rated = {route: found for route, examples in logged.items() if (found := _cross_validated(examples))}
     if not rated:
@@ -61,7 +62,7 @@ def _cross_validated(examples: Sequence[Example]) -> list[tuple[float, bool]]:
     ]
 
 
-def _examples(log: Path, route: Route) -> list[Example]:
+def _examples(log: Path, route: str) -> list[Example]:
     try:
         answers = [json.loads(line) for line in log.read_bytes().splitlines()]
         return [

@@ -25,6 +25,7 @@ _SUMMARIES = {
     "ask": "Answer QUESTION, with citations.",
     "chat": "Ask questions that may follow from each other.",
     "summarize": "Summarise documents, with citations.",
+    "extract": "Fill in the same fields for each document.",
     "files": "List the indexed files.",
     "collections": "List the named indexes.",
     "status": "Show what the index holds.",

@@ -13,7 +13,8 @@ class _Amount(ProgressColumn):
     def render(self, task: Task) -> Text:
         scale, unit = (1e6, "MB") if task.fields["unit"] == "bytes" else (1, task.fields["unit"])
         total = f"/{task.total / scale:,.0f}" if task.total else ""
-        rate = f", {task.speed / scale:,.1f}/s" if task.speed else ""
+        speed = (task.speed or 0) / scale
+        rate = "" if not speed else f", {speed:,.1f}/s" if speed >= 0.1 else f", {60 * speed:.1f}/min"
         return Text(f"{task.completed / scale:,.0f}{total} {unit}{rate}")
 
 
@@ -27,6 +28,7 @@ class ProgressBar:
             console=Console(stderr=True),
             transient=True,
             refresh_per_second=4,
+            speed_estimate_period=300,  # a document may take half a minute
             redirect_stdout=False,
             redirect_stderr=False,
         )
@@ -37,8 +39,12 @@ class ProgressBar:
             self.hide()
             task = self._display.add_task(one_line(event.stage), total=event.total, unit=event.unit)
             self._showing = event.stage, task
-            self._display.start()
         self._display.update(self._showing[1], completed=event.done, total=event.total)
+        self._display.start()
+
+    def pause(self) -> None:
+        """Clears the line, and keeps the rate from which the time left is worked out."""
+        self._display.stop()
 
     def hide(self) -> None:
         if self._showing:

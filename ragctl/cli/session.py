@@ -13,8 +13,8 @@ from ragctl.cli.exits import ExitCode, exit_code
 from ragctl.config import Settings, collection_names, load_settings
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Event, Notice, Progress, Stream, drain
+from ragctl.contract.fields import DocumentRow
 from ragctl.contract.requests import IndexRequest, Request
-from ragctl.contract.results import Statement
 
 if TYPE_CHECKING:
     from ragctl.cli.progress import ProgressBar
@@ -44,7 +44,7 @@ class Session:
     def reads_several(self) -> bool:
         return len(self.settings.collections) > 1
 
-    def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
+    def run(self, request: Request, on_part: Callable[[Any], None] | None = None) -> Any:
         def start() -> Stream[Any]:
             if isinstance(request, client.Warm):
                 return client.run(self.settings, request, lambda: self.service.run(request))
@@ -52,7 +52,7 @@ class Session:
 
         is_new_key = isinstance(request, IndexRequest) and request.encrypt
         try:
-            return self.unlocked(lambda: self.follow(start(), on_statement), confirm=is_new_key)
+            return self.unlocked(lambda: self.follow(start(), on_part), confirm=is_new_key)
         except RefusedError as error:
             raise _naming_collections(error, self.settings) from None
 
@@ -67,22 +67,21 @@ class Session:
         self.settings = replace(self.settings, key=key)
         return work()
 
-    def follow(
-        self, stream: Stream[_Result], on_statement: Callable[[Statement], None] | None = None
-    ) -> _Result:
+    def follow(self, stream: Stream[_Result], on_part: Callable[[Any], None] | None = None) -> _Result:
+        """`on_part` gets an answer's statements, or the rows of `extract`."""
         told, self._notices = self._notices, set()  # a batch would repeat them for every line
 
         def show(event: Event) -> None:
             if isinstance(event, Progress):
                 self._show_progress(event)
                 return
-            self._hide_progress()
+            self._hide_progress(resume=isinstance(event, DocumentRow))
             if isinstance(event, Notice):
                 if event not in told | self._notices:
                     self._tell(event)
                 self._notices.add(event)
-            elif on_statement and not self.as_json:
-                on_statement(event)
+            elif on_part and not self.as_json:
+                on_part(event)
 
         try:
             return drain(stream, show)
@@ -105,9 +104,9 @@ class Session:
             self._bar = self._bar or ProgressBar()
             self._bar.show(event)
 
-    def _hide_progress(self) -> None:
+    def _hide_progress(self, *, resume: bool = False) -> None:
         if self._bar:
-            self._bar.hide()
+            (self._bar.pause if resume else self._bar.hide)()
 
 
 def _naming_collections(error: RefusedError, settings: Settings) -> RefusedError:

@@ -53,8 +53,16 @@ def link(text: str, uri: str) -> str:
 
 
 def say(text: str = "", *, end: str = "\n") -> None:
+    write(text + end)
+    if text + end:
+        _line.is_open = not (text + end).endswith("\n")
+        _tell_what_waits()
+
+
+def write(data: bytes | str) -> None:
+    """Bytes go out as they are, whatever the console's code page and line ends."""
     try:
-        typer.echo(text + end, nl=False)
+        typer.echo(data, nl=False)
     except OSError as error:
         if is_closed_pipe(error):
             raise
@@ -63,9 +71,6 @@ def say(text: str = "", *, end: str = "\n") -> None:
             f"Cannot write the output: {error.strerror}.",
             "Free some disk space, or send it elsewhere.",
         ) from error
-    if text + end:
-        _line.is_open = not (text + end).endswith("\n")
-        _tell_what_waits()
 
 
 def tell(message: str, *, label: str = "", colour: str = "yellow") -> None:

@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar, cast
 
+from ragctl.contract.fields import DocumentRow
 from ragctl.contract.results import Statement
 
 
@@ -28,7 +29,7 @@ class Interim(Notice):
     """For someone who is waiting. It has no place beside the result."""
 
 
-Event = Progress | Notice | Statement
+Event = Progress | Notice | Statement | DocumentRow
 
 _Result = TypeVar("_Result")
 

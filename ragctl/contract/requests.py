@@ -6,6 +6,7 @@ from datetime import date
 from enum import StrEnum
 
 from ragctl.contract.errors import InputError
+from ragctl.contract.fields import MAX_FIELDS, Field
 from ragctl.contract.urls import POSTGRES, checked_url
 
 MAX_QUERY_CHARS = 10_000
@@ -156,10 +157,7 @@ class AskRequest:
         if self.hops not in (1, 2):
             raise InputError("bad_option", f"--hops is {self.hops}.", "It must be 1 or 2.")
         _require_at_least("--budget", self.budget, 0)
-        if self.min_confidence is not None and not 0 <= self.min_confidence <= 1:
-            raise InputError(
-                "bad_option", f"--min-confidence is {self.min_confidence}.", "It must be from 0 to 1."
-            )
+        _require_probability(self.min_confidence)
 
 
 @dataclass(frozen=True)
@@ -184,6 +182,38 @@ class SummarizeRequest:
         if not (self.paths or self.file_ids) or "" in self.paths:
             raise InputError("bad_path", "There is nothing to summarise.", "Name a file or a folder.")
         _require_at_least("--words", self.words, 1)
+
+
+@dataclass(frozen=True)
+class ExtractRequest:
+    """Fill in `fields` for each document at `paths`, or else in the index. The next four select as a query's do.
+
+    No document is begun after `max_time` seconds.
+    """
+
+    fields: tuple[Field, ...]
+    paths: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    collections: tuple[str, ...] = ()
+    since: str | None = None
+    until: str | None = None
+    max_time: float | None = None
+    min_confidence: float | None = None
+
+    def __post_init__(self) -> None:
+        names = [each.name for each in self.fields]
+        if not 0 < len(names) <= MAX_FIELDS:
+            hint = f"Give 1 to {MAX_FIELDS}, such as --field 'due:date=When is payment due?'."
+            raise InputError("bad_field", f"There are {len(names) or 'no'} fields.", hint)
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError("bad_field", f"Two fields are named {twice[0]}.", "Rename one.")
+        for each in self.fields:
+            _require_unicode("question", each.question)
+        if "" in self.paths:
+            raise InputError("bad_path", "A path is empty.", "Write . for the current folder.")
+        _require_period(self.since, self.until)
+        _require_at_least("--max-time", self.max_time, 0)
+        _require_probability(self.min_confidence)
 
 
 @dataclass(frozen=True)
@@ -284,6 +314,7 @@ Request = (
     | QueryRequest
     | AskRequest
     | SummarizeRequest
+    | ExtractRequest
     | PublishRequest
     | StatusRequest
     | FilesRequest
@@ -308,6 +339,11 @@ def _require_text(what: str, text: str) -> None:
             f"Shorten it: the limit is {MAX_QUERY_CHARS:,}.",
         )
     _require_unicode(what, text)
+
+
+def _require_probability(least: float | None) -> None:
+    if least is not None and not 0 <= least <= 1:
+        raise InputError("bad_option", f"--min-confidence is {least}.", "It must be from 0 to 1.")
 
 
 def _require_effort(effort: str | None) -> None:

@@ -22,7 +22,7 @@ class RemoteSearcher:
     def __init__(self, index: HttpIndex, scope: Scope, mode: Mode, *, rerank: bool) -> None:
         self.tables = IndexedTables([index], scope)
         self.library = IndexedLibrary(index, scope)
-        self._index = index
+        self._index, self._scope, self._mode, self._rerank = index, scope, mode, rerank
         self._calls = index.calls(scope, mode=mode, rerank=rerank)
         self.vectors: int = self._calls.call("vectors")
 
@@ -60,6 +60,15 @@ class RemoteSearcher:
 
     def has(self, identifier: str) -> bool:
         return bool(self._calls.call("has", identifier=identifier))
+
+    def mentions(self, identifier: str) -> bool:
+        hits = self.search(identifier, 1, Effort(depth=0), Timeline())
+        return any(identifier.lower() in hit.chunk.text.lower() for hit in hits)
+
+    def within(self, paths: Sequence[str]) -> "RemoteSearcher":
+        return RemoteSearcher(
+            self._index, self._scope._replace(patterns=tuple(paths)), self._mode, rerank=self._rerank
+        )
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         return neighbour_in(self._index, passage, step)

@@ -88,6 +88,16 @@ class Searcher:
             spellings = Literal(identifier, decisive=False).spellings
             return any(next(snapshot.containing(s), None) or snapshot.has_file_named(s) for s in spellings)
 
+    def mentions(self, identifier: str) -> bool:
+        """Whether any document's own text has it."""
+        with self._snapshot() as snapshot:
+            return any(identifier.lower() in text.lower() for _, text in snapshot.containing(identifier))
+
+    def within(self, paths: Sequence[str]) -> Self:
+        """`paths` are of files in its scope."""
+        scope = self.scope.of_files(paths)
+        return replace(self, scope=scope, others=tuple(replace(other, scope=scope) for other in self.others))
+
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         return neighbour_in(self._owner(passage).index, passage, step)
 

@@ -4,8 +4,17 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
+from ragctl.contract import fields
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import AskRequest, Effort, EmbedRequest, Mode, QueryRequest, Turn
+from ragctl.contract.requests import (
+    AskRequest,
+    Effort,
+    EmbedRequest,
+    ExtractRequest,
+    Mode,
+    QueryRequest,
+    Turn,
+)
 from ragctl.server.cited_text import without_sources
 
 # Clients ask for thousands by habit, and an answer's KV cache is allocated for all of them.
@@ -126,6 +135,19 @@ class SearchBody(_Scoped):
 
     def request(self) -> QueryRequest:
         return QueryRequest(self.query, self.k, self.mode, self.rerank, **self.scope())
+
+
+class ExtractBody(_Scoped):
+    fields: _List[str]
+    max_time: float | None = ExtractRequest.max_time
+    min_confidence: float | None = ExtractRequest.min_confidence
+    stream: bool | None = None
+
+    def request(self) -> ExtractRequest:
+        wanted = tuple(map(fields.Field.parse, self.fields))
+        return ExtractRequest(
+            wanted, max_time=self.max_time, min_confidence=self.min_confidence, **self.scope()
+        )
 
 
 class HostedBody(_Scoped):

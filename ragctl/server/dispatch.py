@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 from ragctl.config import Settings
 from ragctl.contract.errors import BusyError, InputError, RefusedError
 from ragctl.contract.events import Stream
-from ragctl.contract.requests import AskRequest, EmbedRequest, QueryRequest, Request, SummarizeRequest
+from ragctl.contract.requests import (
+    AskRequest,
+    EmbedRequest,
+    ExtractRequest,
+    QueryRequest,
+    Request,
+    SummarizeRequest,
+)
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import Limits
 from ragctl.server.patterns import Patterns, PatternWatch
@@ -19,16 +26,17 @@ from ragctl.service.admission import Admission
 _KINDS: dict[type, str] = {
     AskRequest: "ask",
     SummarizeRequest: "ask",
+    ExtractRequest: "extract",
     QueryRequest: "query",
     EmbedRequest: "embed",
 }
-_QUEUES = {"ask": "answer", "query": "search", "embed": "search", "read": "read"}
+_QUEUES = {"ask": "answer", "extract": "extract", "query": "search", "embed": "search", "read": "read"}
 # A read runs no model, and a page makes several at once, so these do not follow the flags.
 _READ_LIMITS = Limits(concurrency=4, queue=64)
 
 
 class Ended(NamedTuple):
-    kind: str  # ask, query, embed or read
+    kind: str  # ask, extract, query, embed or read
     outcome: str  # ok, refused, cancelled, rejected or failed
     queued_s: float
     total_s: float
@@ -42,6 +50,7 @@ class Dispatcher:
         self.on_end: Callable[[Ended], None] = lambda _: None
         # A search takes a fraction of an answer's time, so it does not stand in line behind answers.
         self.queues = {name: Admission(limits.concurrency, limits.queue) for name in ("answer", "search")}
+        self.queues["extract"] = Admission(1, limits.queue)  # it may take hours, and must not hold up answers
         self.queues["read"] = Admission(*_READ_LIMITS)
 
     def run(self, request: Request, cancelled: Event, settings: Settings | None = None) -> Stream[Any]:

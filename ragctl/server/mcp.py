@@ -1,4 +1,4 @@
-"""Offers `search`, `ask`, `list_files` and `read` as tools of the Model Context Protocol, on stdin and stdout."""
+"""Offers ragctl as tools of the Model Context Protocol, on stdin and stdout."""
 
 import threading
 from collections.abc import Iterator
@@ -15,23 +15,36 @@ from pydantic import Field
 from ragctl.contract import VERSION
 from ragctl.contract.browsing import FilesResult, IndexedFile, PassageResult
 from ragctl.contract.errors import RagctlError
+from ragctl.contract.fields import DocumentRow, ExtractResult
+from ragctl.contract.fields import Field as DocumentField
 from ragctl.contract.requests import (
     MAX_AROUND,
     MAX_HITS,
     AskRequest,
     Effort,
+    ExtractRequest,
     FilesRequest,
     Mode,
     PassageRequest,
     QueryRequest,
 )
-from ragctl.contract.results import AskResult, Citation, ComputedTable, Decline, Hit, QueryResult, Route
+from ragctl.contract.results import (
+    AskResult,
+    Citation,
+    ComputedTable,
+    Decline,
+    FileProblem,
+    Hit,
+    QueryResult,
+    Route,
+)
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.offer import require_offered
 from ragctl.server.relay import Relay
 
 _READS_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_FILES_A_CALL = 100  # the list goes into a model's context
+_FILES_A_CALL, _ROWS_A_CALL = 100, 20  # they go into a model's context
+_EXTRACT_SECONDS = 25  # with the document under way, within the minute that clients wait
 
 _Paths = Annotated[
     tuple[str, ...],
@@ -62,6 +75,14 @@ class Answered:
     route: Route
     reason_code: Decline | None
     table: ComputedTable | None
+
+
+@dataclass(frozen=True)
+class Extracted:
+    rows: list[DocumentRow]
+    total: int
+    deferred: int
+    failed: list[FileProblem]
 
 
 @dataclass(frozen=True)
@@ -137,6 +158,28 @@ def tools(dispatcher: Dispatcher) -> MCPServer:
                 result.route,
                 result.reason_code,
                 result.table,
+            )
+
+    @server.tool(annotations=_READS_ONLY)
+    async def extract(
+        fields: Annotated[
+            list[str],
+            Field(description="Each is NAME[:TYPE]=QUESTION. TYPE is text, number, date, yesno or list."),
+        ],
+        path: _Paths = ExtractRequest.path,
+        since: _Date = None,
+        until: _Date = None,
+        offset: Annotated[int, Field(ge=0, description="How many rows to skip.")] = 0,
+    ) -> Extracted:
+        """Fill in the same fields for each document, with citations. A value is null where its document does not
+        say. Reading one takes some twenty seconds: while `deferred` is not 0, call again to go on. Rows come
+        twenty at a time, and `total` counts those that are done."""
+        with _failures_told():
+            wanted = tuple(map(DocumentField.parse, fields))
+            request = ExtractRequest(wanted, path=path, since=since, until=until, max_time=_EXTRACT_SECONDS)
+            result = cast(ExtractResult, await Relay(partial(dispatcher.run, request)).result())
+            return Extracted(
+                result.rows[offset:][:_ROWS_A_CALL], len(result.rows), result.deferred, result.failed
             )
 
     @server.tool(annotations=_READS_ONLY)

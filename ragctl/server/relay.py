@@ -25,7 +25,7 @@ class Relay(Generic[_Result]):
         self.notices: list[str] = []
         self._loop = asyncio.get_running_loop()
         self._cancelled = threading.Event()
-        self._statements: asyncio.Queue[Statement | None] = asyncio.Queue()
+        self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         self._ended = asyncio.Event()
         self._result: _Result
         self._error: Exception | None = None
@@ -34,10 +34,15 @@ class Relay(Generic[_Result]):
     def cancel(self) -> None:
         self._cancelled.set()
 
+    async def events(self) -> AsyncIterator[Event]:
+        """All but the notices. They end when the work does, whether or not it failed."""
+        while event := await self._events.get():
+            yield event
+
     async def statements(self) -> AsyncIterator[Statement]:
-        """They end when the work does, whether or not it failed."""
-        while statement := await self._statements.get():
-            yield statement
+        async for event in self.events():
+            if isinstance(event, Statement):
+                yield event
 
     async def result(self) -> _Result:
         try:
@@ -61,7 +66,7 @@ class Relay(Generic[_Result]):
                 "bug", "This is a bug in ragctl.", "Please report it with the server's log."
             )
         with suppress(RuntimeError):  # the loop has closed, so nobody is waiting
-            self._loop.call_soon_threadsafe(self._statements.put_nowait, None)
+            self._loop.call_soon_threadsafe(self._events.put_nowait, None)
             self._loop.call_soon_threadsafe(self._ended.set)
 
     def _forward(self, event: Event) -> None:
@@ -69,5 +74,5 @@ class Relay(Generic[_Result]):
             raise CancelledError
         if isinstance(event, Notice) and not isinstance(event, Interim):
             self.notices.append(event.message)
-        elif isinstance(event, Statement):
-            self._loop.call_soon_threadsafe(self._statements.put_nowait, event)
+        elif not isinstance(event, Notice):
+            self._loop.call_soon_threadsafe(self._events.put_nowait, event)

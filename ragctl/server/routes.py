@@ -1,9 +1,9 @@
-"""The HTTP routes: OpenAI's chat, embeddings and models, beside search, health and metrics."""
+"""The HTTP routes: OpenAI's chat, embeddings and models, beside search, extract, health and metrics."""
 
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -15,10 +15,11 @@ from starlette.routing import Route
 
 from ragctl.contract import VERSION, requests
 from ragctl.contract.errors import InputError, RagctlError
+from ragctl.contract.fields import DocumentRow, ExtractResult
 from ragctl.contract.results import AskResult, Statement
 from ragctl.contract.timeline import CancelledError
 from ragctl.server import hosting, replies
-from ragctl.server.bodies import ChatBody, EmbeddingsBody, HostedBody, SearchBody, explained
+from ragctl.server.bodies import ChatBody, EmbeddingsBody, ExtractBody, HostedBody, SearchBody, explained
 from ragctl.server.browsing import Browsing
 from ragctl.server.dispatch import Dispatcher
 from ragctl.server.metrics import Metrics
@@ -51,6 +52,7 @@ class Routes:
             Route("/v1/models", self.models),
             Route("/v1/models/{name:path}", self.model),
             Route("/search", self.search, methods=["POST"]),
+            Route("/extract", self.extract, methods=["POST"]),
             *(
                 Route(f"/index/{name}", partial(self.hosted, name), methods=["POST"], name=name)
                 for name in hosting.OPERATIONS
@@ -92,6 +94,13 @@ class Routes:
         relay = self._start(request, body.request())
         return json_response(asdict(await relay.result()) | {"notices": relay.notices})
 
+    async def extract(self, request: Request) -> Response:
+        body = await _read(request, ExtractBody)
+        relay = self._start(request, body.request())
+        if body.stream:
+            return _streamed(_rows(relay))
+        return json_response(asdict(await relay.result()) | {"notices": relay.notices})
+
     async def hosted(self, operation: str, request: Request) -> Response:
         body = await _read(
             request,
@@ -123,7 +132,7 @@ class Routes:
         return [self._service.generator_name(), self._service.embedder_name()]
 
     def _start(self, request: Request, asked: requests.Request) -> Relay[Any]:
-        if isinstance(asked, requests.AskRequest | requests.QueryRequest):
+        if isinstance(asked, requests.AskRequest | requests.QueryRequest | requests.ExtractRequest):
             require_offered(self._service.settings, asked.collections)
         return self._watched(request, Relay(partial(self._dispatcher.run, asked)))
 
@@ -168,6 +177,12 @@ async def _chunks(
             yield completion.statement(statement)
     for chunk in completion.last_chunks(await relay.result(), relay.notices):
         yield chunk
+
+
+async def _rows(relay: Relay[ExtractResult]) -> AsyncIterator[replies.Json]:
+    async for event in relay.events():
+        yield {"row" if isinstance(event, DocumentRow) else "progress": asdict(event)}
+    yield {"result": asdict(replace(await relay.result(), rows=[])) | {"notices": relay.notices}}
 
 
 async def _each(chunks: list[replies.Json]) -> AsyncIterator[replies.Json]:

@@ -11,7 +11,7 @@ from ragctl.answer.chat import reply
 from ragctl.answer.confidence import Calibration, key_for, key_for_reading, load_calibration
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import PLANNING
-from ragctl.answer.read.briefing import READING
+from ragctl.answer.prompts import READING
 from ragctl.answer.tools import Tools
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
@@ -20,6 +20,7 @@ from ragctl.contract.results import AskResult, ChatResult, Route
 from ragctl.contract.timeline import Timeline
 from ragctl.contract.urls import without_passwords
 from ragctl.models import Identity, Model
+from ragctl.service import findings
 from ragctl.service.answering_models import any_generator, find_generator, find_judge, generator_of
 from ragctl.service.resources import Resources
 from ragctl.store.scope import Scope
@@ -56,6 +57,7 @@ def ask(service: Resources, request: AskRequest, cancelled: Event | None) -> Str
             pool=service.pool,
             guard=service.guard,
             fit_file=_fit_file(service, reranker, model),
+            keeping=partial(findings.keeping, settings, model),
             is_remote=bool(settings.remote),
             is_alone=is_alone,
         )

@@ -29,16 +29,10 @@ from ragctl.store.scope import Scope
 from ragctl.store.sqlite.reader import Index
 from ragctl.text.highlight import to_entry
 
+LookUp = StatusRequest | FilesRequest | CollectionsRequest | PassageRequest | RowsRequest | OriginalRequest
 
-def look_up(
-    service: Resources,
-    request: StatusRequest
-    | FilesRequest
-    | CollectionsRequest
-    | PassageRequest
-    | RowsRequest
-    | OriginalRequest,
-) -> object:
+
+def look_up(service: Resources, request: LookUp) -> object:
     match request:
         case StatusRequest():
             return _status(service, request)

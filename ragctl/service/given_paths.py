@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from ragctl import models
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import IndexRequest
-from ragctl.contract.results import IndexResult
+from ragctl.contract.results import Citation, Hit, IndexResult
 from ragctl.ingest.roots import new_root, resolve
 from ragctl.models import Model, Role
 from ragctl.service import scratch
@@ -27,30 +28,45 @@ from ragctl.store.sqlite.writer import writing
 # What makes a scratch index useless. It is made again.
 _OUTDATED = ("wrong_key", "key_missing", "model_mismatch", "index_damaged", "newer_format")
 
+_Source = TypeVar("_Source", Citation, Hit)
+
 
 def turned_to(service: Resources, paths: Sequence[str], *, vectors: bool = True) -> Stream[Resources]:
     """The service, turned to an index that holds `paths` as they are now, and tells of files that it lacks.
 
     That is the user's own if it already does, so narrow what is read with `Scope(within=resolve(path))`.
     """
-    if service.settings.collections[1:]:
-        raise InputError("usage", "A path is read with one collection.", "Name one, or select with --path.")
-    places = tuple(dict.fromkeys(map(resolve, paths)))
-    request = IndexRequest(places, keyword_only=not vectors, wait=True, allow_mass_delete=True)
-    if service.settings.is_piped:  # its index is a temporary one already
-        result = yield from index_run(service, request).stream()
-        for problem in (*result.failed, *result.skipped):
-            if not result.chunks:
-                raise InputError("unreadable_input", f"The piped document cannot be read: {problem.reason}.")
-            yield Notice(f"The piped document: {problem.reason}", warning=True)
-        return service
-    turned, result = yield from _up_to_date(service, request)
-    yield from (Notice(f"{p.path}: {p.reason}", warning=True) for p in result.failed)
-    yield from (Notice(f"{p.path}: {p.reason}", warning=p.path in places) for p in result.skipped)
+    turned, result = yield from up_to_date(service, paths, vectors=vectors)
+    places, is_piped = list(map(resolve, paths)), service.settings.is_piped
+    for problem in (*result.failed, *result.skipped):
+        is_warning = is_piped or problem in result.failed or problem.path in places
+        yield Notice(
+            f"{'The piped document' if is_piped else problem.path}: {problem.reason}", warning=is_warning
+        )
     return turned
 
 
-def _up_to_date(service: Resources, request: IndexRequest) -> Stream[tuple[Resources, IndexResult]]:
+def up_to_date(
+    service: Resources, paths: Sequence[str], *, vectors: bool = True, max_time: float | None = None
+) -> Stream[tuple[Resources, IndexResult]]:
+    if service.settings.collections[1:]:
+        raise InputError("usage", "A path is read with one collection.", "Name one, or select with --path.")
+    places = tuple(dict.fromkeys(map(resolve, paths)))
+    request = IndexRequest(places, not vectors, max_time, wait=True, allow_mass_delete=True)
+    if not service.settings.is_piped:
+        return (yield from _own_or_scratch(service, request))
+    result = yield from index_run(service, request).stream()  # its index is a temporary one already
+    if not result.chunks and (problem := next(iter((*result.failed, *result.skipped)), None)):
+        raise InputError("unreadable_input", f"The piped document cannot be read: {problem.reason}.")
+    return service, result
+
+
+def without_ids(sources: Sequence[_Source]) -> list[_Source]:
+    """Those of a scratch index would lead nowhere in the user's own, or to another passage."""
+    return [replace(source, id="", file_id="") for source in sources]
+
+
+def _own_or_scratch(service: Resources, request: IndexRequest) -> Stream[tuple[Resources, IndexResult]]:
     settings, roots, recorded = service.settings, [], None
     if missing := [path for path in request.paths if not os.path.exists(path)]:
         scratch.sweep(settings)

@@ -43,14 +43,14 @@ def settings_for(settings: Settings, paths: Sequence[str]) -> Settings:
     if (is_secret and not key) or not _can_keep(shelf):
         shelf, key = temporary.folder(), _PASSING_KEY
     # Each index has filters and an embedder of its own, which its scratch indexes follow.
-    name = f"{_digest(str(settings.index), *sorted(paths))}-{_digest(*settings.redact)}"
+    name = f"{digest(str(settings.index), *sorted(paths))}-{digest(*settings.redact)}"
     # As for a piped document, a server keeps nothing of it in memory.
     return replace(settings.at(shelf / name), key=key if is_secret else None, is_piped=True)
 
 
 def sweep(settings: Settings, *, in_use: Path | None = None) -> None:
     """Erase what may no longer be kept. The index `in_use` is left to its own run, unless it must go whole."""
-    is_secret, redacted = must_encrypt(settings), _digest(*settings.redact)
+    is_secret, redacted = must_encrypt(settings), digest(*settings.redact)
     kept = _latest_first(settings)
     latest = [folder for _, folder in kept if folder != in_use][: MOST_KEPT - bool(in_use)]
     for used_at, folder in kept:
@@ -114,5 +114,5 @@ def _can_keep(shelf: Path) -> bool:
     return os.path.isdir(shelf) and os.access(shelf, os.W_OK)
 
 
-def _digest(*parts: str) -> str:
+def digest(*parts: str) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]

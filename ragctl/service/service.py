@@ -14,6 +14,7 @@ from ragctl.contract.requests import (
     ChatRequest,
     DoctorRequest,
     EmbedRequest,
+    ExtractRequest,
     FilesRequest,
     IndexRequest,
     OriginalRequest,
@@ -41,7 +42,7 @@ class Service(Resources):
     def run(self, request: Request, cancelled: Event | None = None) -> Stream[Any]:
         """Setting `cancelled`, from any thread, ends a query or an answer at its next step with CancelledError."""
         match request:
-            case QueryRequest() | AskRequest() | FilesRequest():
+            case QueryRequest() | AskRequest() | FilesRequest() | ExtractRequest():
                 return self.in_collections(request.collections)._start(request, cancelled)
             case (
                 PassageRequest(collection=str(name))
@@ -69,6 +70,18 @@ class Service(Resources):
                 return self._embed(request, cancelled)
             case SummarizeRequest():
                 return self._summarize(request, cancelled)
+            case ExtractRequest():
+                from ragctl.service.extracting import extract
+
+                return extract(self, request, cancelled)
+            case _:
+                return self._maintain(request)
+
+    def _maintain(
+        self, request: PublishRequest | BuildRequest | DoctorRequest | browsing.LookUp
+    ) -> Stream[Any]:
+        """What runs no model over the documents."""
+        match request:
             case PublishRequest():
                 from ragctl.ingest.publish import publish
 
@@ -102,13 +115,16 @@ class Service(Resources):
             self.loaded.judge(judge)
 
     def _index(self, request: IndexRequest) -> Stream[IndexResult]:
-        from ragctl.service import scratch
+        from ragctl.ingest.roots import resolve
+        from ragctl.service import findings, scratch
 
         result = yield from self.index_run(request).stream()
         if request.purge or request.new_key is not None:
             scratch.clear(self.settings)
+            findings.clear(self.settings)
         elif not request.dry_run:
             scratch.sweep(self.settings)
+            findings.sweep(self, [resolve(path) for path in request.forget])
         yield from self.loaded.notices()
         return result
 
@@ -155,11 +171,10 @@ class Service(Resources):
 
 
 def _without_ids(result: AskResult) -> AskResult:
-    """Those of a scratch index would lead nowhere in the user's own, or to another passage."""
-    sources: dict[str, Any] = {
-        name: [replace(source, id="", file_id="") for source in getattr(result, name)]
-        for name in ("citations", "conflicts", "evidence", "nearest")
-    }
+    from ragctl.service.given_paths import without_ids
+
+    names = ("citations", "conflicts", "evidence", "nearest")
+    sources: dict[str, Any] = {name: without_ids(getattr(result, name)) for name in names}
     return replace(result, **sources)
 
 

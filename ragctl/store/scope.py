@@ -22,6 +22,13 @@ class Scope(NamedTuple):
         """Bounds between which its dates sort as text, however exact they are."""
         return self.since or "", f"{self.until or ''}~"
 
+    def of_files(self, paths: Sequence[str]) -> "Scope":
+        return (
+            self._replace(patterns=(), within=paths[0])
+            if len(paths) == 1
+            else self._replace(patterns=tuple(paths))
+        )
+
     def matcher(self, roots: Sequence[str]) -> Callable[[str], bool]:
         """The roots and paths may be another system's, as those of a shared index are."""
         places = [*self.patterns, *(os.path.realpath(p) for p in self.patterns if os.path.isabs(p))]

@@ -1,6 +1,7 @@
 """The one reader of dates. It gives as much of ISO 8601 as the text does: 2026, 2026-05 or 2026-05-12."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cache, lru_cache
@@ -12,14 +13,14 @@ MONTH_NAMES = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS).lower
 NO_YEAR = "0000"
 DAY_FIRST, MONTH_FIRST = "dmy", "mdy"
 
-_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt")
+_LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "da", "nb", "sv", "pl")
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # leap years, and long months
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?", re.ASCII)
 _CLOCK = re.compile(r",? (\d\d?):(\d\d)(?::(\d\d))?(?:\.\d+)? ?([ap]m)?$", re.ASCII | re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"[12]\d{3}(?:([-/.])\d\d?\1\d\d?|-(?:0[1-9]|1[0-2]))", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)(?:([-/.])\d\d?\2\d{4}|/\d\d?/\d\d)|(\d\d)([-.])\d\d\4\d\d", re.ASCII)
 _IN_WORDS = re.compile(
-    r"""(?:[^\W\d]+\.?,?\ )?(?P<day>\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:of\ |de\ )?)?(?P<month>[^\W\d]{3,10})\.?
+    r"""(?:[^\W\d]+\.?,?\ )?(?P<day>\d\d?(?:st|nd|rd|th|er|\.)?[ -](?:of\ |de\ )?)?(?P<month>[^\W\d]{3,12})\.?
     (?(day)|(?P<late_day>\ \d\d?(?:st|nd|rd|th)?)?) (?:,?\ (?:de\ )?(?P<year>\d{4})|-(?P<short>\d{4}|\d\d))?""",
     re.VERBOSE,
 )
@@ -35,6 +36,16 @@ _IN_A_TITLE = [
         rf"(?-i:(?<![A-Z]{{2}}-)){_YEAR}",  # not the number of a model, such as KX-2020
     )
 ]
+_MONTH_WORD, _ORDINAL = r"[^\W\d_]{3,12}", r"(?:\ ?(?:st|nd|rd|th|er|[ˢᵗⁿᵈʳʰᵉº°]{1,2}|\^\(\w\w\))|\.)?"
+_IN_A_TEXT = re.compile(
+    rf"""(?<![^\W_])(?<!\d[-/.])(?:
+        (?P<figures>[12]\d{{3}}(?P<a>[-/.])\d\d?(?P=a)\d\d?|\d\d?(?P<b>[-/.])\ ?\d\d?(?P=b)\ ?(?:\d{{4}}|\d\d))
+      | (?P<day>\d\d?){_ORDINAL}[\s-]*(?:(?:day\s+)?of\s+|de\s+)?(?P<month>{_MONTH_WORD})\.?,?
+        (?:\s+(?:del?\s+)?(?P<year>\d{{4}})|-?(?P<short>\d{{4}}|(?<=-)\d\d))
+      | (?P<early_month>{_MONTH_WORD})\.?\s+(?P<late_day>\d\d?){_ORDINAL}\s?[,\s]\s*(?P<late_year>\d{{4}})
+    )(?!\d|[-/.]\d) | (?P<asian>\d{{4}}\ ?[年년]\ ?\d\d?\ ?[月월]\ ?\d\d?)\ ?[日일]""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Parsed(NamedTuple):
@@ -89,6 +100,20 @@ def date_in(text: str) -> str | None:
             if found := _days(re.sub(_GAP, " ", written) if re.search("[A-Za-z]", written) else written):
                 return found[DAY_FIRST]
     return None
+
+
+def dates_in(text: str) -> Iterator[tuple[tuple[int, int], dict[str, str]]]:
+    """Each full date of a running text: its place, and its value under each order that allows it."""
+    at = 0
+    while match := _IN_A_TEXT.search(text, at):
+        if match["figures"] or match["asian"]:
+            written = re.sub("[年년月월]", "-", (match["figures"] or match["asian"]).replace(" ", ""))
+        else:
+            year = match["year"] or match["short"] or match["late_year"]
+            written = f"{match['day'] or match['late_day']} {match['month'] or match['early_month']}-{year}"
+        if readings := _days(written):
+            yield match.span(), readings
+        at = match.end() if readings else match.start() + 1
 
 
 def month_named(word: str) -> int | None:

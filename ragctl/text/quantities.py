@@ -1,6 +1,7 @@
-"""The one reader of amounts as tables write them: 1.234,50 €, (200.00), 200.00-, 16 bar, 7:30."""
+"""The one reader of amounts as documents write them: 1.234,50 €, (200.00), 200.00-, 16 bar, 7:30."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -22,6 +23,13 @@ _QUANTITY = re.compile(
        (?P<unit>[%‰"]|{_SYMBOL}|°\ ?[CF]?|[^\W\d_]{{1,10}}(?:[/·][^\W\d_]{{1,6}})?))?
     (?P<late_closing>\)|{_MINUS})?
     (?:\ ?(?P<side>(?i:CR|DR))\.?)?""",
+    re.VERBOSE,
+)
+_MONEY = rf"[A-Z]{{0,2}}{_SYMBOL}|\b[A-Z]{{3}}\b"
+_IN_A_TEXT = re.compile(
+    rf"""(?<![^\W_])(?<![0-9][-.,/:'’])(?P<opening>\(|[-−](?=\S))?(?:(?P<leading>{_MONEY})\s?)?(?P<late_opening>[-−])?
+    (?P<digits>[0-9]+(?:[.,'’][0-9]+|[\ \xa0\u202f][0-9]{{3}}(?![0-9]))*)(?![-/:]?[0-9])
+    (?:\s(?P<scale>thousand|million|billion)\b)?(?:\s?(?P<trailing>%|{_MONEY})(?!\s?[0-9]))?(?P<closing>\))?""",
     re.VERBOSE,
 )
 _DURATION = re.compile(rf"({_MINUS})?(?:(\d{{1,5}}):)?(\d{{1,5}}):([0-5]\d(?:\.\d+)?)(?: ?h)?", re.ASCII)
@@ -62,6 +70,33 @@ def quantity(text: str) -> Quantity | None:
     values = {point: float(f"{number * factor:.15g}") for point, number in _numbers(digits).items()}
     unit = currency or ("" if scale else unit)
     return Quantity(values, unit, bool(currency), (match["side"] or "").upper()) if values else None
+
+
+def amounts_in(text: str) -> Iterator[tuple[tuple[int, int], Quantity]]:
+    """Each number of a running text, with its place. 2 100.00 may be a count beside a price, so it gives all three."""
+    for match in _IN_A_TEXT.finditer(text):
+        units = {
+            name: unit
+            for name in ("leading", "trailing")
+            if (unit := match[name]) and (unit == "%" or is_currency(unit))
+        }
+        # "two (2) years" is no debt.
+        is_bracketed = (
+            match["opening"] == "(" and match["closing"] and not match["digits"].isdigit() and not units
+        )
+        is_negative = is_bracketed or match["late_opening"] or (match["opening"] or "(") != "("
+        start = match.start() if is_negative else match.start("leading" if "leading" in units else "digits")
+        end = (
+            match.end()
+            if is_bracketed
+            else max(match.end("digits"), match.end("scale"), match.end("trailing") * ("trailing" in units))
+        )
+        digits = re.sub(r"\s", " ", match["digits"])
+        if found := quantity("-" * bool(is_negative) + f"{digits} {match['scale'] or ''}".strip()):
+            yield (start, end), found._replace(unit=next(iter(units.values()), ""))
+        for part in re.finditer(r"\S+", digits) if " " in digits else ():
+            if found := quantity(part[0]):
+                yield (match.start("digits") + part.start(), match.start("digits") + part.end()), found
 
 
 def duration(text: str) -> Duration | None:

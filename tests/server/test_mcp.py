@@ -36,7 +36,7 @@ def test_tools_work_on_stdio_beside_a_warm_server(pump):
             ("ask", {"question": QUESTION}),
         )
     assert {tool.name: tool.annotations.read_only_hint for tool in offered} == dict.fromkeys(
-        ("search", "ask", "list_files", "read"), True
+        ("search", "ask", "extract", "list_files", "read"), True
     )
     assert (empty.is_error, "empty_query" in empty.content[0].text) == (True, True)
     assert found.structured_content["hits"][0]["path"] == str(pump)

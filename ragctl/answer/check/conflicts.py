@@ -19,11 +19,13 @@ def disagreeing(sources: Sequence[Excerpt], found: Sequence[Passage]) -> tuple[E
         for passage in found
         if are_versions(source.passage, passage)
         for piece in pieces_of(passage)
-        if numbers(piece.text) != numbers(source.text) and _are_alike(piece.text, source.text)
+        if differ_in_figures(piece.text, source.text)
     )
     return tuple({other.text: other for other in others if other.text not in cited}.values())
 
 
-def _are_alike(one: str, other: str) -> bool:
+def differ_in_figures(one: str, other: str) -> bool:
     first, second = words_alone(one), words_alone(other)
-    return len(first & second) > _SAME_SENTENCE * max(len(first), len(second))
+    return numbers(one) != numbers(other) and len(first & second) > _SAME_SENTENCE * max(
+        len(first), len(second)
+    )

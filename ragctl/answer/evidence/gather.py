@@ -11,6 +11,7 @@ from ragctl.answer.judging import Assessment, Judging
 from ragctl.answer.question import Question
 from ragctl.answer.tools import Documents
 from ragctl.contract.passages import Effort, Passage
+from ragctl.contract.paths import pure_path
 from ragctl.contract.timeline import Timeline
 from ragctl.text.identifiers import identifiers_in
 from ragctl.text.words import content_words, stems
@@ -92,7 +93,7 @@ class Gatherer:
             "coverage": question.coverage(text),
             "absent_words": question.absent,
             "any_absent": float(question.absent > 0),
-            "lacks_identifier": float(not question.is_named_in(text)),
+            "lacks_identifier": float(not question.is_named_in(f"{text}\n{pure_path(passage.path).name}")),
             # The judge refuses what is not a question, so for keywords the search must count for more.
             "keywords": float(question.is_keywords),
             "defines_name": float(any(map(question.spells_out, names))),

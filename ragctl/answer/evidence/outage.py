@@ -57,6 +57,9 @@ class Outage:
             wanted = passage.path, passage.id + step
             return next((other for other in self._in_hand if (other.path, other.id) == wanted), None)
 
+    def narrow(self, paths: Sequence[str]) -> None:
+        self._documents = self._documents.within(paths)
+
     def require_none(self) -> None:
         if self._loss:
             raise self._loss

@@ -74,6 +74,12 @@ def are_versions(one: Passage, other: Passage) -> bool:
     return dated and marked and unmarked(title_of(one)) == unmarked(title_of(other)) != []
 
 
+def speaks_of(one: Passage, other: Passage) -> bool:
+    """Whether its title has another document's whole title within it, as an amendment's has."""
+    own, theirs = (" ".join(unmarked(title_of(passage))) for passage in (one, other))
+    return one.path != other.path and " " in theirs and own != theirs and f" {theirs} " in f" {own} "
+
+
 def _is_named(question: str, passage: Passage) -> bool:
     """Whether the question gives this version's date or number."""
     if version := _VERSION.search(question):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from ragctl.answer.evidence.versions import speaks_of
 from ragctl.answer.tools import Documents
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
@@ -14,7 +15,9 @@ _TOO_FAR_BEHIND = 1.0
 _PER_RANK = 0.7  # however far behind, a runner-up is read
 _PER_LOGIT, _WEAKEST_SEARCH = 0.08, 0.6  # a search that found nothing relevant gets few places
 _SAME_SECTION, _NEXT_SECTION = 0.4, 1.0  # what a step to a neighbour costs, if it is of a usual length
-_OWN_DOCUMENT = 0.5  # the best hit's document often has the definition or the amount elsewhere
+_OWN_DOCUMENT = (
+    0.5  # the best hit's document often has the definition elsewhere, and its amendment the change
+)
 _USUAL_WORDS = 80
 _LABEL_TOKENS = 10
 _MOST_STEPS = 40  # each is a round trip to a remote index
@@ -57,7 +60,8 @@ def _ranked(searches: Sequence[Sequence[Passage]]) -> Iterator[tuple[float, Pass
         handicap = min(_PER_LOGIT * (max(relevances) - relevance), _WEAKEST_SEARCH)
         for rank, hit in enumerate(hits):
             behind = min(hits[0].score - hit.score, _PER_RANK * rank)
-            yield handicap + behind * (_OWN_DOCUMENT if hit.path == hits[0].path else 1), hit
+            is_related = hit.path == hits[0].path or speaks_of(hit, hits[0])
+            yield handicap + behind * (_OWN_DOCUMENT if is_related else 1), hit
 
 
 def _stands_alone(passage: Passage) -> bool:

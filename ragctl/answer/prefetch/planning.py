@@ -32,10 +32,10 @@ def evidence_tokens(request: AskRequest, costs: PerformanceModel, spent: float) 
     return max((tokens for tokens in EVIDENCE_TOKENS if reading_seconds(tokens, costs) <= left), default=0)
 
 
-def reading_seconds(evidence: int, costs: PerformanceModel) -> float:
+def reading_seconds(evidence: int, costs: PerformanceModel, *, written: int = _WRITTEN_TOKENS) -> float:
     slice_tokens = REFERENCE["prefill"].typical
     reading = (evidence + _OTHER_TOKENS) / slice_tokens * costs.predict("prefill", slice_tokens)
-    return reading + _WRITTEN_TOKENS * costs.predict("decode", _CONTEXT)
+    return reading + written * costs.predict("decode", _CONTEXT)
 
 
 def retrieving(

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from ragctl.answer.check.conflicts import differ_in_figures
 from ragctl.answer.check.exact import numbers
 from ragctl.answer.decision import Decision, Draft
 from ragctl.answer.evidence import hop, versions
-from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability
+from ragctl.answer.evidence.excerpt import pieces_of
+from ragctl.answer.evidence.gather import MAX_JUDGED, Candidate, Gatherer, by_probability
 from ragctl.answer.judging import WithoutJudge
 from ragctl.answer.question import is_foreign
 from ragctl.answer.quick import explanation, fact, yes_no
@@ -30,7 +32,18 @@ def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> D
 def is_sure(decision: Decision, threshold: float) -> bool:
     """Whether reading would add nothing. A yes or a no turns on words that the judge overlooks, so it is read."""
     draft = decision.accepted(max(_SURE, threshold))
-    return draft is not None and not draft.verdict and len(draft.text.split()) <= _TO_THE_POINT
+    if draft is None or draft.verdict or len(draft.text.split()) > _TO_THE_POINT:
+        return False
+    return not any(_contests(other, draft) for other in decision.candidates[:MAX_JUDGED])
+
+
+def _contests(other: Candidate, draft: Draft) -> bool:
+    """Whether another document speaks of the quoted one, as an amendment does, or says the same with other figures."""
+    quoted, passage = draft.excerpts[0].passage, other.passage
+    if passage.path == quoted.path or versions.are_versions(quoted, passage):
+        return False
+    pairs = ((piece.text, own.text) for piece in pieces_of(passage) for own in draft.excerpts[0].pieces)
+    return versions.speaks_of(passage, quoted) or any(differ_in_figures(*pair) for pair in pairs)
 
 
 def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:

@@ -18,9 +18,12 @@ def brevity_features(gatherer: Gatherer, best: Candidate) -> dict[str, float]:
     return cues | found | {"span_length": math.log1p(len(best.span.split()))}
 
 
+def brevity(gatherer: Gatherer, best: Candidate) -> float:
+    return gatherer.calibration.probability("brevity", brevity_features(gatherer, best))
+
+
 def draft(gatherer: Gatherer, best: Candidate) -> Draft | None:
-    brief = gatherer.calibration.probability("brevity", brevity_features(gatherer, best))
-    if brief < 0.5:
+    if (brief := brevity(gatherer, best)) < 0.5:
         return None
     question = gatherer.question
     excerpt = trimmed(question, best.passage, best.span, _WORDS, fill=False)

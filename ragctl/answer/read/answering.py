@@ -19,6 +19,7 @@ from ragctl.answer.prefetch.planning import retrieving
 from ragctl.answer.question import Question
 from ragctl.answer.read import briefing, signs
 from ragctl.answer.read.grounds import Grounds
+from ragctl.answer.read.quoting import Section
 from ragctl.contract.events import Stream
 from ragctl.contract.passages import Passage
 from ragctl.contract.requests import Retrieval
@@ -42,6 +43,7 @@ class Read(NamedTuple):
     plan: Plan
     hits: Sequence[Passage]  # of all the searches
     cut: Sequence[Passage]
+    is_brief: bool  # a few words will do
     evidence_end: int  # in the transcript
 
 
@@ -77,7 +79,12 @@ class Answering:
             if draft := decision.accepted(self._threshold):
                 checker = replace(checker, quotes=checker.quotes or draft.excerpts[:1])
                 later = (checked(each.text, checker.knowing(pipeline.let_in)) for each in sentences)
-                yield from self._say(chain(checks, later))
+                section = None if checker.is_translated or grounds.calculations else self._section(texts)
+                if section and self._read.plan.task is Task.STEPS and any(is_item(t.strip()) for t in texts):
+                    yield from self._say(Checked(claim) for claim in section.procedure())
+                else:
+                    said = yield from self._say(chain(checks, later))
+                    yield from inquiry.say(section.rest(said) if section and not self._read.is_brief else ())
         inquiry.is_cut_short = reply.transcript.was_cut_short
         inquiry.evidence += pipeline.let_in
         inquiry.retrievals += pipeline.retrievals
@@ -112,7 +119,15 @@ class Answering:
         decision = Decision([], confidence, draft, conflicts=conflicts, route=Route.READ)
         return replace(decision, reason=decision.doubt(self._threshold))
 
-    def _say(self, checks: Iterator[Checked]) -> Stream[None]:
+    def _section(self, written: Sequence[str]) -> Section | None:
+        """For a question that one place answers at some length."""
+        read, passages = self._read, [excerpt.passage for excerpt in self._inquiry.evidence]
+        if read.plan.task not in (Task.STEPS, Task.EXPLANATION) or len(read.plan.searches) > 1:
+            return None
+        section = Section(read.question, " ".join(written), passages, read.hits)
+        return section if section.is_text else None
+
+    def _say(self, checks: Iterator[Checked]) -> Stream[list[Claim]]:
         said, has_a_hole = list[Claim](), False
         for claim, _ in checks:
             has_a_hole |= not claim and self._read.plan.task is Task.STEPS
@@ -123,6 +138,7 @@ class Answering:
         runs_on = any(passage.key in listed for passage in self._read.cut)
         if self._reply.transcript.was_cut_short or has_a_hole or runs_on:
             yield from self._inquiry.say([_CUT_SHORT])
+        return said
 
     def _pipeline(self) -> Pipeline:
         inquiry, request, tools, read = self._inquiry, self._inquiry.request, self._inquiry.tools, self._read

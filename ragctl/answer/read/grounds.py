@@ -6,18 +6,15 @@ from dataclasses import replace
 from ragctl.answer.check import exact
 from ragctl.answer.check.statements import checked
 from ragctl.answer.check.support import Checker
-from ragctl.answer.evidence import showing
+from ragctl.answer.evidence import pointing, showing
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import ENGLISH, Plan, Task
 from ragctl.answer.read import calculating
 from ragctl.answer.read.calculating import Calculation
-from ragctl.runtime.generation.grammar import of_choice
 
-_POINTING = "Quote the sentence of the document that your answer rests on."
-_QUOTE_TOKENS = 100
-ROOM = len(_POINTING) + _QUOTE_TOKENS + calculating.ROOM
+ROOM = pointing.ROOM + calculating.ROOM
 
 
 class Grounds:
@@ -38,7 +35,8 @@ class Grounds:
         supports = map(checker.support, written)
         if not written or (is_plain and all(each.sources and not each.fault for each in supports)):
             return checker
-        return self._checker(self._pointed_at()).knowing(late)
+        with self._inquiry.timeline.stage("point"):
+            return self._checker(pointing.pointed_at(self._reply, self._sentences)).knowing(late)
 
     def calculate(self, written: Sequence[str], checker: Checker) -> Checker | None:
         """Has code do the sums that `written` calls for. None if it comes to other results, and must be redone."""
@@ -69,17 +67,6 @@ class Grounds:
         theirs = showing.language_in(quoted) or showing.language_in(self._passages) or ENGLISH
         sentences = list(self._sentences.values())
         return Checker(sentences, quotes, self._given, language != theirs, is_english=language == ENGLISH)
-
-    def _pointed_at(self) -> list[Excerpt]:
-        """Once its first words tell which sentence it means, the rest is forced, and costs nothing."""
-        quoted = {f'{text}"': sentence for text, sentence in self._sentences.items()}
-        if not quoted:
-            return []
-        with self._inquiry.timeline.stage("point"), self._reply.aside(_POINTING):
-            self._reply.add('"')
-            begun = self._reply.write(_QUOTE_TOKENS, of_choice(quoted)).rstrip("\ufffd")
-        # None begins so if the tokenizer does not give back what it was given.
-        return [sentence for text, sentence in quoted.items() if text.startswith(begun)][:1]
 
 
 def _has_stray_number(written: Sequence[str], checker: Checker) -> bool:

@@ -10,6 +10,7 @@ from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import Plan
 from ragctl.answer.prefetch.pipeline import LATE_TOKENS
+from ragctl.answer.prompts import READING
 from ragctl.answer.question import Question
 from ragctl.answer.read import briefing, grounds, signs
 from ragctl.answer.read.answering import Answering, Read
@@ -24,19 +25,25 @@ _LINKED_TOKENS = 300
 
 
 def reading(
-    inquiry: Inquiry, question: Question, plan: Plan, hits: Sequence[Passage], evidence: Evidence
+    inquiry: Inquiry,
+    question: Question,
+    plan: Plan,
+    hits: Sequence[Passage],
+    evidence: Evidence,
+    *,
+    is_brief: bool,
 ) -> Stream[Decision]:
     request, generator = inquiry.request, inquiry.generator
     inquiry.evidence = list(map(showing.whole, evidence.passages))
     shown, asked = showing.shown(inquiry.evidence), briefing.message(inquiry.question, plan)
     may_come_late = request.interval is not None or request.staleness is not None
     room = generator.count(shown + asked) + _LINKED_TOKENS + LATE_TOKENS * may_come_late
-    with generator.replying(briefing.READING, room + grounds.ROOM + signs.ROOM + request.max_tokens) as reply:
+    with generator.replying(READING, room + grounds.ROOM + signs.ROOM + request.max_tokens) as reply:
         with inquiry.timeline.stage("read"):
             reply.add(shown)
             if request.retrieval is not Retrieval.ONCE and request.hops > 1:
                 _add_what_it_points_to(inquiry, question, hits, reply)
-        read = Read(question, plan, hits, evidence.cut, len(reply.transcript.tokens))
+        read = Read(question, plan, hits, evidence.cut, is_brief, len(reply.transcript.tokens))
         return (yield from Answering(inquiry, reply, read).stream())
 
 

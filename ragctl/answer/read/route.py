@@ -5,14 +5,16 @@ from dataclasses import replace
 
 from ragctl.answer.decision import Claim, Decision
 from ragctl.answer.documents import changes, choosing, summary
+from ragctl.answer.documents.fields import survey
 from ragctl.answer.evidence.gather import Candidate, Gatherer, weighed
 from ragctl.answer.evidence.showing import language_in
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.evidence.widening import widened
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import ENGLISH, Task, planned
+from ragctl.answer.plan import ENGLISH, Plan, Task, planned
 from ragctl.answer.prefetch.planning import EVIDENCE_TOKENS
 from ragctl.answer.question import Question
+from ragctl.answer.quick import fact
 from ragctl.answer.read.reading import reading
 from ragctl.answer.read.searching import searched
 from ragctl.contract.events import Interim, Notice, Stream
@@ -21,6 +23,7 @@ from ragctl.contract.results import Route
 
 # The reranker's floor is -11.5, and it gives that to some passages that do answer. So the words count too.
 _UNRELATED_RELEVANCE, _UNRELATED_COVERAGE = -9.0, 0.2
+_SURELY_BRIEF = 0.5
 
 
 def read(
@@ -38,15 +41,8 @@ def read(
         tools.guard.admit(search)
     found = searched(gatherer.question.text, plan, tools.documents, generator, timeline)
     searches = [hits for hits in found.values() if hits]
-
-    is_of_documents = (
-        plan.task in (Task.SUMMARY, Task.CHANGES)
-        and (inquiry.request.min_confidence or 0) <= choosing.CONFIDENCE
-    )
-    if is_of_documents and (documents := choosing.meant(inquiry, plan, searches)):
-        whole = summary.of_named if plan.task is Task.SUMMARY else changes.between
-        if decision := (yield from whole(inquiry, plan, documents)):
-            return replace(decision, candidates=candidates)
+    if decision := (yield from _of_whole_documents(inquiry, plan, searches)):
+        return replace(decision, candidates=candidates)
     related = {text: _relates(weighed(text, tools.documents), hits) for text, hits in found.items()}
     if not any(related.values()):
         return Decision.not_found(candidates, "Nothing in them relates to it.", Route.READ)
@@ -58,7 +54,8 @@ def read(
     with timeline.stage("widen"):
         evidence = widened(searches, tools.documents, room, generator.count)
     hits = [hit for hits in searches for hit in hits]
-    decision = yield from reading(inquiry, gatherer.question, plan, hits, evidence)
+    is_brief = plan.task is Task.EXPLANATION and _is_brief(gatherer, candidates)
+    decision = yield from reading(inquiry, gatherer.question, plan, hits, evidence, is_brief=is_brief)
     missing = [search for search in plan.searches if not related[search]]
     # The parts are searched for in English, so in other documents their hits tell nothing.
     is_telling = language_in(evidence.passages) in (None, ENGLISH)
@@ -66,6 +63,24 @@ def read(
         inquiry.unanswered = missing
         yield from inquiry.say([Claim(f"Nothing was found on: {'; '.join(missing)}.", (), gap="\n\n")])
     return replace(decision, candidates=candidates)
+
+
+def _of_whole_documents(
+    inquiry: Inquiry, plan: Plan, searches: Sequence[Sequence[Passage]]
+) -> Stream[Decision | None]:
+    if (inquiry.request.min_confidence or 0) > choosing.CONFIDENCE:
+        return None
+    if plan.task is Task.SURVEY:
+        return (yield from survey.of_all(inquiry))
+    if plan.task in (Task.SUMMARY, Task.CHANGES) and (documents := choosing.meant(inquiry, plan, searches)):
+        whole = summary.of_named if plan.task is Task.SUMMARY else changes.between
+        return (yield from whole(inquiry, plan, documents))
+    return None
+
+
+def _is_brief(gatherer: Gatherer, candidates: Sequence[Candidate]) -> bool:
+    """The plan takes many a "where" and "who" for a wish to have something explained."""
+    return any(fact.brevity(gatherer, gatherer.judged(best)) > _SURELY_BRIEF for best in candidates[:1])
 
 
 def _relates(question: Question, hits: Sequence[Passage]) -> bool:

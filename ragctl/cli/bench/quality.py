@@ -1,10 +1,10 @@
 """The benchmarks of what is found and answered."""
 
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TextIO
 
 from typer import Argument, Option
 
@@ -100,14 +100,33 @@ def qa(
         effort=effort,
         min_confidence=min_confidence,
     )
-    with ExitStack() as stack:
-        try:
-            log = stack.enter_context(answers.open("w", encoding="utf-8")) if answers else None
-        except OSError as error:
-            raise InputError(
-                "bad_path", f"Cannot write {answers}: {error.strerror}.", "Check the path."
-            ) from error
+    with _log_at(answers) as log:
         return common.report(session, qa.run(session.service, dataset, template, plain_recipe=plain, log=log))
+
+
+@with_session()
+def fields(
+    session: Session,
+    folder: Annotated[
+        Path, Argument(metavar="SET", help="A folder with docs/, fields.txt and expected.jsonl.")
+    ],
+    min_confidence: Annotated[float | None, Option(metavar="P", help="As for extract.")] = None,
+    answers: Annotated[
+        Path | None, Option(metavar="FILE", help="Write every cell here as JSON lines.")
+    ] = None,
+) -> ExitCode:
+    """Score the cells of extract: right and wrong."""
+    from ragctl.bench import fields
+
+    with _log_at(answers) as log:
+        return common.report(session, fields.run(session.service, folder, min_confidence, log))
+
+
+def _log_at(path: Path | None) -> AbstractContextManager[TextIO | None]:
+    try:
+        return path.open("w", encoding="utf-8") if path else nullcontext()
+    except OSError as error:
+        raise InputError("bad_path", f"Cannot write {path}: {error.strerror}.", "Check the path.") from error
 
 
 @with_session()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ragctl.extract.structure.tables.grid import Row, column_of
-from ragctl.extract.structure.tables.values import is_value, kind_of, mostly_values
+from ragctl.extract.structure.tables.values import is_value, kind_of, mostly_values, read
 from ragctl.text.dates import MONTH_NAMES
 
 _MAX_NAME_CHARS = 200
@@ -91,5 +91,10 @@ def _is_scale(row: Row, below: Sequence[Row]) -> bool:
     labels = column_of(below, 0)
     if not corner:
         return bool(labels) and len(labels) == len(below)
+    sizes = [
+        size for cell in rest for size in list(read(cell).values.values())[:1] if isinstance(size, float)
+    ]
+    if len(sizes) == len(rest) and sizes not in (sorted(sizes), sorted(sizes, reverse=True)):
+        return False  # a line of a bill: Options | 24.99 | 5.00 | 29.99
     fields = sum(map(is_field_name, row.cells))
     return fields > 1 or (is_field_name(corner) and not is_value(corner))

@@ -2,6 +2,7 @@
 
 import "./conversation.js";
 import { byId, counted, fill, focusIfTyping } from "./dom.js";
+import "./extract.js";
 import { refreshFiles } from "./files.js";
 import { emptyNotice, failureNotice, waiting } from "./notices.js";
 import { closeReader } from "./reader.js";
@@ -9,7 +10,7 @@ import { chosenCollections, offerCollections, onScopeChange } from "./scope.js";
 import { refreshSearch } from "./search.js";
 import { listCollections, originalUrl } from "./server.js";
 
-const VIEWS = { ask: () => {}, search: refreshSearch, files: refreshFiles }; // each with what brings it up to date
+const VIEWS = { ask: () => {}, search: refreshSearch, extract: () => {}, files: refreshFiles }; // each with what brings it up to date
 
 const wantedView = () => Object.keys(VIEWS).find((name) => location.hash === `#${name}`) ?? "ask";
 

@@ -10,7 +10,7 @@ const EXPLANATIONS = {
   question_refused: ["This question is not allowed here", "Whoever runs this server has ruled out such questions."],
   passage_gone: ["This passage is no longer in the index", "Its file has changed. Ask or search again."],
 };
-const FINAL = ["question_refused", "passage_gone"];
+const FINAL = ["question_refused", "passage_gone", "bad_field"];
 
 /** `tone` is info, warning or fault. */
 export function notice(tone, title, ...details) {

@@ -30,13 +30,22 @@ export async function originalStatus(source, signal) {
 }
 
 /** Calls `onStatement` as each checked piece of the answer arrives, and resolves to the whole result. */
-export function ask(body, signal, onStatement) {
+export const ask = (body, signal, onStatement) =>
+  streamed("v1/chat/completions", body, signal, (chunk) => {
+    if (chunk.statement) onStatement(chunk.statement);
+    return chunk.choices[0].finish_reason && chunk;
+  });
+
+/** Calls `onEvent` with each `{row}` and `{progress}`, and resolves to the rest of the result. */
+export const extract = (body, signal, onEvent) => streamed("extract", body, signal, (chunk) => chunk.result ?? void onEvent(chunk));
+
+/** Resolves to the first thing that `take` returns. */
+function streamed(path, body, signal, take) {
   return orUnreachable(async () => {
-    const response = await send("v1/chat/completions", { body: { ...body, stream: true }, signal });
-    for await (const chunk of events(response)) {
+    for await (const chunk of events(await send(path, { body: { ...body, stream: true }, signal }))) {
       if (chunk.error) throw new Failure(chunk.error.code, chunk.error.message);
-      if (chunk.statement) onStatement(chunk.statement);
-      if (chunk.choices[0].finish_reason) return chunk;
+      const result = take(chunk);
+      if (result) return result;
     }
     throw new Failure("unreachable");
   });

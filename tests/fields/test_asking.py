@@ -1,0 +1,83 @@
+"""`ask`, about many documents or about one that it names."""
+
+import shlex
+
+import pytest
+
+from ragctl import AskRequest, drain
+from tests.fields.conftest import invoice
+
+
+@pytest.fixture
+def survey(rag, docs, put, script):
+    for name, total in (("a", "$2,380.10"), ("b", "$0.20"), ("c", "€5"), ("d", "to follow")):
+        put(f"{name}.md", invoice(name.upper(), total))
+    put("lunch.md", "# Lunch\n\nThe total is $9.")
+    rag.index(docs)
+    script.plan, script.fills = {"task": "survey"}, {"answer": r"total is (\S+)\."}
+
+    def survey(budget=None, **asked):
+        script.surveys = {"kind": ["invoices"], "question": "What is the total?", "type": "number"} | asked
+        return drain(rag.stream(AskRequest("What is the total?", budget=budget)))
+
+    return survey
+
+
+def test_a_total_is_by_currency_and_says_what_it_covers(survey):
+    result = survey(add=True)
+    assert result.answer.split("\n") == [
+        "The total of these 3 is 2,380.30 USD and 5 EUR:",
+        *("- a.md: $2,380.10", "- b.md: $0.20", "- c.md: €5", ""),
+        *("No sure answer was found in: d.md.", ""),
+        "This covers 4 of the 5 documents: those whose name or opening has invoices.",
+    ]
+    assert [citation.quote for citation in result.citations][1] == "The total is $0.20."
+
+
+def test_which_of_them(survey, script):
+    script.fills, script.says = {"answer": lambda text: "€" in text}, "The total is"
+    assert survey(type="yesno", question="In euros?").answer.startswith("In euros? Yes in 1:\n- c.md\n\n")
+
+
+def test_the_files_are_counted(survey):
+    assert survey(kind=[], question="").answer.startswith("There are 5 files:\n- a.md\n")
+
+
+def test_what_would_take_minutes_gives_a_command_that_works(survey, cli, monkeypatch):
+    monkeypatch.setattr("ragctl.answer.documents.fields.survey.MOST_SECONDS", 0)
+    result = survey()
+    assert (result.reason_code, result.reason[:19]) == ("refused", "Reading 4 documents")
+    assert "2380.1" in cli(*shlex.split(result.reason.split("`")[1])[1:]).out
+    assert "- a.md: $2,380.10" in survey().answer
+
+
+def test_a_subject_is_still_read(survey, script):
+    script.says = "The total is $9."
+    assert survey(many=False).answer == script.says
+
+
+@pytest.mark.parametrize("name", ["b.md", "my roof.md"])
+def test_a_file_that_is_named_is_the_one_that_answers(rag, docs, put, script, name):
+    script.finds = r"\$\d+"
+    for at, each in enumerate(["a.md", "b.md", "roof.md", "my roof.md"]):
+        put(each, f"The total is ${at}.")
+    rag.index(docs)
+    result = rag.ask(f"According to {name.upper()}, what is the total?", effort="quick", min_confidence=0)
+    assert [citation.path for citation in result.citations] == [str(docs / name)]
+
+
+def test_a_file_that_the_documents_speak_of_may_be_the_subject(rag, docs, put, script):
+    put("app.ini", "port = 1")
+    guide = put("guide.md", "Reload app.ini with signal 12.")
+    rag.index(docs)
+    assert rag.ask("Which signal will reload app.ini?", effort="quick").citations[0].path == str(guide)
+
+
+def test_an_amended_term_is_never_just_quoted(rag, docs, put, script):
+    put("a.md", "# Supply Agreement\n\nThe notice period is 60 days.")
+    rag.index(docs)
+    assert rag.ask("What is the notice period?").route == "quick"
+    put("b.md", '# Amendment to the Supply Agreement\n\n"60 days" is replaced by "120 days".')
+    rag.index(docs)
+    script.says = "The notice period is 120 days."
+    assert rag.ask("What is the notice period?").answer == script.says
