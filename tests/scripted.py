@@ -9,7 +9,7 @@ import numpy as np
 
 from ragctl.answer.confidence import Calibration
 from ragctl.answer.documents.choosing import CHOOSING
-from ragctl.answer.documents.fields.survey import SURVEYING
+from ragctl.answer.documents.fields.surveying import SURVEYING
 from ragctl.answer.documents.summary import SUMMARISING
 from ragctl.answer.judging import Assessment, WithJudge
 from ragctl.answer.plan import FOLLOWING_UP, PLANNING
@@ -59,7 +59,7 @@ class Script:
         self.picks = []  # the names of documents
         self.translates = ""
         self.fills = {}  # for each field, a pattern whose group is its value, or a function of the text
-        self.surveys = {}  # what differs from a question about every file
+        self.surveys = {}  # what differs from a question that a passage answers
         self.queries = ""  # its SQL; with none, it would rather read a table
         self.read_confidence = 0.9
         self.on_step = lambda tokens_written: None  # of the answer
@@ -137,9 +137,7 @@ class Script:
             listed = re.findall(r"^(\d+)\. (.*?): ", message, re.MULTILINE)
             text = json.dumps({"documents": [int(n) for n, name in listed if name in self.picks]})
         elif SURVEYING.instructions in instructions:
-            text = json.dumps(
-                {"many": True, "kind": [], "question": "", "type": "text", "add": False} | self.surveys
-            )
+            text = json.dumps({"wants": "passage", "kind": [], "question": "", "type": "text"} | self.surveys)
         elif writing.CHOOSING.instructions in instructions:
             text = "query" if self.queries else "read"
         elif writing.WRITING.instructions in instructions:

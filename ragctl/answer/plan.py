@@ -35,7 +35,6 @@ class Task(StrEnum):
     EXPLANATION = "explanation"
     SUMMARY = "summary"
     CHANGES = "changes"  # between two versions of a document
-    SURVEY = "survey"  # of many documents
 
 
 class Plan(NamedTuple):

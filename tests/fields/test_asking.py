@@ -14,17 +14,22 @@ def survey(rag, docs, put, script):
         put(f"{name}.md", invoice(name.upper(), total))
     put("lunch.md", "# Lunch\n\nThe total is $9.")
     rag.index(docs)
-    script.plan, script.fills = {"task": "survey"}, {"answer": r"total is (\S+)\."}
+    script.fills = {"answer": r"total is (\S+)\."}
 
-    def survey(budget=None, **asked):
-        script.surveys = {"kind": ["invoices"], "question": "What is the total?", "type": "number"} | asked
-        return drain(rag.stream(AskRequest("What is the total?", budget=budget)))
+    def survey(text="What is the total of the invoices?", **asked):
+        script.surveys = {
+            "wants": "each",
+            "kind": ["invoices"],
+            "question": "What is the total?",
+            "type": "number",
+        } | asked
+        return drain(rag.stream(AskRequest(text)))
 
     return survey
 
 
 def test_a_total_is_by_currency_and_says_what_it_covers(survey):
-    result = survey(add=True)
+    result = survey(wants="total")
     assert result.answer.split("\n") == [
         "The total of these 3 is 2,380.30 USD and 5 EUR:",
         *("- a.md: $2,380.10", "- b.md: $0.20", "- c.md: €5", ""),
@@ -36,11 +41,15 @@ def test_a_total_is_by_currency_and_says_what_it_covers(survey):
 
 def test_which_of_them(survey, script):
     script.fills, script.says = {"answer": lambda text: "€" in text}, "The total is"
-    assert survey(type="yesno", question="In euros?").answer.startswith("In euros? Yes in 1:\n- c.md\n\n")
+    assert survey(wants="which", question="Is it in euros?").answer.startswith(
+        "Is it in euros? Yes in 1:\n- c.md\n\n"
+    )
 
 
 def test_the_files_are_counted(survey):
-    assert survey(kind=[], question="").answer.startswith("There are 5 files:\n- a.md\n")
+    assert survey("How many files are there?", wants="count", kind=[], question="").answer.startswith(
+        "There are 5 files:\n- a.md\n"
+    )
 
 
 def test_what_would_take_minutes_gives_a_command_that_works(survey, cli, monkeypatch):
@@ -52,8 +61,9 @@ def test_what_would_take_minutes_gives_a_command_that_works(survey, cli, monkeyp
 
 
 def test_a_subject_is_still_read(survey, script):
-    script.says = "The total is $9."
-    assert survey(many=False).answer == script.says
+    script.says = "The total is $0.20."
+    assert survey(wants="passage").answer == script.says
+    assert "This covers" not in (survey("What is the total of the unit files?").answer or "")
 
 
 @pytest.mark.parametrize("name", ["b.md", "my roof.md"])

@@ -70,12 +70,10 @@ def _of_whole_documents(
 ) -> Stream[Decision | None]:
     if (inquiry.request.min_confidence or 0) > choosing.CONFIDENCE:
         return None
-    if plan.task is Task.SURVEY:
-        return (yield from survey.of_all(inquiry))
     if plan.task in (Task.SUMMARY, Task.CHANGES) and (documents := choosing.meant(inquiry, plan, searches)):
         whole = summary.of_named if plan.task is Task.SUMMARY else changes.between
         return (yield from whole(inquiry, plan, documents))
-    return None
+    return (yield from survey.of_all(inquiry, [hit for hits in searches for hit in hits]))
 
 
 def _is_brief(gatherer: Gatherer, candidates: Sequence[Candidate]) -> bool:

@@ -11,34 +11,23 @@ from ragctl.answer.decision import Claim, Decision
 from ragctl.answer.documents.choosing import CONFIDENCE
 from ragctl.answer.documents.fields.excerpts import READING_TOKENS, all_pieces
 from ragctl.answer.documents.fields.filling import Filled, Filler, Paper
+from ragctl.answer.documents.fields.surveying import Wants, kinds_named, survey_for
 from ragctl.answer.documents.fields.values import unit_of
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.prefetch.planning import reading_seconds
-from ragctl.answer.prompts import prompt
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.fields import Field, FieldType
 from ragctl.contract.library import Document
 from ragctl.contract.passages import Passage
 from ragctl.contract.paths import pure_path
 from ragctl.contract.results import Decline, Route
-from ragctl.text.words import stems
-
-SURVEYING = prompt(__package__, "survey.txt")
 
 MOST_SECONDS = 100
 _MOST_DOCUMENTS = 100_000
 _MOST_NAMED = 20
-_OPENING_CHARS = 200
 _WRITTEN_TOKENS, _CHARS_A_TOKEN = 15, 4
-_SCHEMA = {
-    "many": {"type": "boolean"},
-    "kind": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 4},
-    "question": {"type": "string", "maxLength": 200},
-    "type": {"enum": [type_ for type_ in FieldType if type_ is not FieldType.LIST]},
-    "add": {"type": "boolean"},
-}
 
 
 class _Answer(NamedTuple):
@@ -50,25 +39,24 @@ class _Answer(NamedTuple):
         return tuple(source for source, _ in self.filled.sources)
 
 
-def of_all(inquiry: Inquiry) -> Stream[Decision | None]:
-    """None if it is not about many documents after all."""
+def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]:
+    """None if it is not about many documents."""
+    if not (kinds := kinds_named(inquiry.question, hits)):
+        return None
     with inquiry.timeline.stage("plan"):
-        asked = inquiry.generator.fill(SURVEYING, " ".join(inquiry.question.split()), _SCHEMA)
-    if not (asked and asked["many"]):
-        return None
-    every = sorted(
-        inquiry.tools.documents.library.documents((), _MOST_DOCUMENTS), key=lambda d: d.opening.path
+        survey = survey_for(inquiry.question, kinds, inquiry.generator)
+    every = inquiry.tools.documents.library.documents((), _MOST_DOCUMENTS) if survey else []
+    meant = sorted(
+        (each for each in every if survey and survey.covers(each.opening)), key=lambda d: d.opening.path
     )
-    meant = [each for each in every if not asked["kind"] or _is_of_kind(each.opening, asked["kind"])]
-    if not meant or len(every) >= _MOST_DOCUMENTS or (asked["kind"] and len(meant) < 2):
+    if not survey or len(every) >= _MOST_DOCUMENTS or len(meant) < 1 + bool(survey.kind or survey.field):
         return None
-    which = f": those whose name or opening has {' or '.join(asked['kind'])}" * (len(meant) < len(every))
+    which = f": those whose name or opening has {' or '.join(survey.kind)}" * (len(meant) < len(every))
     covered = Claim(f"This covers {len(meant):,} of the {len(every):,} documents{which}.", (), gap="\n\n")
-    if not asked["question"].strip():
+    if not (field := survey.field):
         return (yield from _said(inquiry, [*_listed(meant), *[covered] * bool(which)], CONFIDENCE))
 
-    inquiry.tools.guard.admit(asked["question"])
-    field = Field("answer", asked["question"], asked["type"])
+    inquiry.tools.guard.admit(field.question)
     with inquiry.tools.keeping() as keeping:
         filler = Filler(inquiry.tools.documents, inquiry.generator, keeping, inquiry.timeline)
         if not (papers := _papers_within_time(inquiry, filler, meant, field)):
@@ -82,16 +70,13 @@ def of_all(inquiry: Inquiry) -> Stream[Decision | None]:
     found = [answer for answer in answers if answer.filled.value is not None]
     if not any(answer.filled.value is not False for answer in found):
         return Decision.not_found([], f"None of them was found to say so. {covered.text}", Route.READ)
-    claims = list(_told(found, field, add=asked["add"]))
-    if silent := [answer.opening for answer in answers if answer.filled.value is None]:
+    claims = list(_told(found, field, add=survey.wants is Wants.TOTAL))
+    # Of a yes or no, silence is an answer.
+    settled = (None, Decline.NOT_FOUND) if field.type is FieldType.YESNO else (None,)
+    if silent := [answer.opening for answer in answers if answer.filled.decline not in settled]:
         claims.append(Claim(f"No sure answer was found in: {_names(silent)}.", (), gap="\n\n"))
     confidence = min(CONFIDENCE, *(answer.filled.confidence for answer in found))
     return (yield from _said(inquiry, [*claims, covered], confidence))
-
-
-def _is_of_kind(opening: Passage, words: Sequence[str]) -> bool:
-    place = " ".join(pure_path(opening.path).parts[-2:]).replace("_", " ")
-    return bool(stems(" ".join(words)) & stems(f"{place} {opening.chunk.text[:_OPENING_CHARS]}"))
 
 
 def _papers_within_time(
@@ -137,7 +122,7 @@ def _told(found: Sequence[_Answer], field: Field, *, add: bool) -> Iterator[Clai
     if field.type is FieldType.YESNO:
         found = [answer for answer in found if answer.filled.value]
         yield Claim(f"{field.question} Yes in {len(found):,}:", ())
-    elif add and field.type is FieldType.NUMBER:
+    elif add:
         totals: dict[str, Decimal] = defaultdict(Decimal)
         for answer in found:
             totals[unit_of(answer.filled.written)] += Decimal(str(answer.filled.value))

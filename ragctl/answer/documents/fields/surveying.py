@@ -1,0 +1,105 @@
+"""Whether a question is about many documents at once, and if so which, and what is asked of each."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from enum import StrEnum
+from itertools import pairwise
+from typing import NamedTuple
+
+from ragctl.answer.evidence.versions import title_of
+from ragctl.answer.generator import Generator
+from ragctl.answer.prompts import prompt
+from ragctl.contract.fields import Field, FieldType
+from ragctl.contract.passages import Passage
+from ragctl.contract.paths import pure_path
+from ragctl.runtime.generation.grammar import of_choice
+from ragctl.text.words import STOP_WORDS, all_words, stems
+
+SURVEYING = prompt(__package__, "survey.txt")
+
+# Asked of every question, the generator takes one in ten for a survey. So one must speak of several things.
+_EACH = ("each", "every", "which", "jede", "jeder", "jedes", "chaque", "ogni", "cada")
+_PLURAL = re.compile(r"\w{3,}(?:s|en)")
+_ROOM = 16
+_ANY_KIND = "file document"
+_ROOT_CHARS = 7  # so that Rechnungen are of the kind Rechnung
+_OPENING_CHARS = 200
+
+
+class Wants(StrEnum):
+    EACH = "each"
+    TOTAL = "total"
+    WHICH = "which"
+    COUNT = "count"
+
+
+class Survey(NamedTuple):
+    wants: Wants
+    kind: Sequence[str]  # words for it; none means every file
+    field: Field | None
+
+    def covers(self, opening: Passage) -> bool:
+        return not self.kind or bool(
+            _roots(" ".join(self.kind)) & _names(opening, opening.chunk.text[:_OPENING_CHARS])
+        )
+
+
+def kinds_named(question: str, hits: Sequence[Passage]) -> list[str]:
+    """Its words for several of the documents that were found, or for files as such. Most questions have none."""
+    by_file = {
+        hit.path: _names(hit, title_of(hit) or hit.chunk.text[:_OPENING_CHARS]) for hit in reversed(hits)
+    }
+    counts = Counter(root for roots in by_file.values() for root in roots)
+    return [
+        word
+        for before, word in pairwise(["the", *all_words(question)])
+        if before in _EACH or _PLURAL.fullmatch(word)
+        # "Unit files" are no files of the user's.
+        if (
+            before in STOP_WORDS | {"many", *_EACH}
+            if _is_any_file(word)
+            else any(counts[root] > 1 for root in _roots(word))
+        )
+    ]
+
+
+def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Survey | None:
+    question = " ".join(question.split())
+    with generator.replying(SURVEYING, generator.count(question) + _ROOM) as reply:
+        reply.add(question)
+        reply.begin()
+        reply.add('{"wants": "')
+        if reply.odds(list(Wants), ["passage"]) < 0:
+            return None
+        wants = Wants(reply.write(_ROOM, of_choice(list(Wants))))
+    asked = {Wants.COUNT: "^$", Wants.WHICH: r"^(Is|Does|Was|Has|Did|Can) [^?]{4,150}\?$"}.get(
+        wants, r"^[^?]{5,150}\?$"
+    )
+    schema = {
+        "wants": {"const": wants},
+        "kind": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 4},
+        "question": {"type": "string", "pattern": asked},
+        "type": {"enum": [FieldType.TEXT, FieldType.NUMBER, FieldType.DATE]},
+    }
+    if not (said := generator.fill(SURVEYING, question, schema)):
+        return None
+    words = [word for word in (*said["kind"], *kinds) if not _is_any_file(word)]
+    kind = list({frozenset(_roots(word)): word for word in reversed(words)}.values())
+    type_ = {Wants.WHICH: FieldType.YESNO, Wants.TOTAL: FieldType.NUMBER}.get(wants, said["type"])
+    return Survey(
+        wants, sorted(kind), None if wants is Wants.COUNT else Field("answer", said["question"], type_)
+    )
+
+
+def _is_any_file(word: str) -> bool:
+    return bool(_roots(word) & _roots(_ANY_KIND)) and " " not in word
+
+
+def _names(passage: Passage, title: str) -> set[str]:
+    path = pure_path(passage.path)
+    return _roots(" ".join([path.parent.name, path.stem, path.suffix, title]).replace("_", " "))
+
+
+def _roots(text: str) -> set[str]:
+    return {stem[:_ROOT_CHARS] for stem in stems(text)}
