@@ -36,6 +36,11 @@ EXAMPLES = {
         "ragctl summarize reports/ --words 250",
         "cat report.pdf | ragctl summarize -",
     ),
+    "ragctl extract": (
+        "ragctl extract invoices/ --field 'total:number=What is the total?'",
+        "ragctl extract --fields fields.txt --path '*.pdf' --format csv",
+        "ragctl extract contracts/ --fields fields.txt --max-time 3600 --json",
+    ),
     "ragctl files": (
         "ragctl files",
         "ragctl files --path '*.pdf' --since 2026",
@@ -69,6 +74,10 @@ EXAMPLES = {
         "ragctl bundle install hr.zip --collection hr --replace-index",
     ),
     "ragctl bench": ("ragctl bench generate", "ragctl bench qa questions.jsonl"),
+    "ragctl bench fields": (
+        "ragctl bench fields docs/sets/invoices",
+        "ragctl bench fields nda/ --answers cells.jsonl",
+    ),
     "ragctl bench retrieval": (
         "ragctl bench retrieval scifact/",
         "ragctl bench retrieval scifact/ --qrels train --limit 100",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ragctl import Ragctl, Turn
+from ragctl import AskRequest, Ragctl, Turn, drain
 from ragctl.bench import datasets, verdicts
 from ragctl.bench.verdicts import Verdict
 from ragctl.models import DEFAULTS
@@ -50,6 +50,18 @@ def test_the_default_generator_holds_the_baseline(rag):
     assert found.count(Verdict.RIGHT) >= BASELINE[Verdict.RIGHT] - MARGIN, report
     assert found.count(Verdict.RIGHTLY_DECLINED) >= BASELINE[Verdict.RIGHTLY_DECLINED] - MARGIN, report
     assert found.count(Verdict.WRONG) <= BASELINE[Verdict.WRONG] + MARGIN, report
+
+
+def test_it_fills_in_fields_and_asks_every_document(rag, tmp_path):
+    for name, total in (("Acme", "1.200,50 €"), ("Birke", "80,00 €")):
+        (tmp_path / f"invoice-{name}.txt").write_text(
+            f"{name} GmbH\n\nRechnung vom 07.02.2031\n\nGesamtbetrag: {total}", "utf-8"
+        )
+    fields = ["total:number=What is the total?", "issued:date=What is its date?", "iban=What is the IBAN?"]
+    (row,) = rag.extract(tmp_path / "invoice-Acme.txt", fields=fields).rows
+    assert [cell.value for cell in row.fields.values()] == [1200.5, "2031-02-07", None]
+    result = drain(rag.stream(AskRequest("What is the total of all our invoices?", source=str(tmp_path))))
+    assert "1,280.50 EUR" in (result.answer or ""), result.answer or result.reason
 
 
 def test_a_follow_up_is_understood_and_keeps_its_negation(rag):

@@ -84,7 +84,8 @@ class Answering:
                     yield from self._say(Checked(claim) for claim in section.procedure())
                 else:
                     said = yield from self._say(chain(checks, later))
-                    yield from inquiry.say(section.rest(said) if section and not self._read.is_brief else ())
+                    if section and not (self._read.is_brief or reply.transcript.was_cut_short):
+                        yield from inquiry.say(section.rest(said))
         inquiry.is_cut_short = reply.transcript.was_cut_short
         inquiry.evidence += pipeline.let_in
         inquiry.retrievals += pipeline.retrievals
@@ -134,7 +135,8 @@ class Answering:
             if claim:
                 said.append(claim)
                 yield from self._inquiry.say([claim])
-        listed = {source.passage.key for claim in said if is_item(claim.text) for source in claim.sources}
+        with_items = (claim for claim in said if any(map(is_item, claim.text.split("\n"))))
+        listed = {source.passage.key for claim in with_items for source in claim.sources}
         runs_on = any(passage.key in listed for passage in self._read.cut)
         if self._reply.transcript.was_cut_short or has_a_hole or runs_on:
             yield from self._inquiry.say([_CUT_SHORT])

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import pairwise
 from typing import NamedTuple
 
 from ragctl.answer.evidence.versions import title_of
@@ -19,7 +18,8 @@ from ragctl.text.words import STOP_WORDS, all_words, stems
 SURVEYING = prompt(__package__, "survey.txt")
 
 # Asked of every question, the generator takes one in ten for a survey. So one must speak of several things.
-_EACH = ("each", "every", "which", "jede", "jeder", "jedes", "chaque", "ogni", "cada")
+_EACH = {"each", "every", "jede", "jeder", "jedes", "chaque", "ogni", "cada"}
+_ALL = {"all", "which", "alle", "aller", "welche", "toutes", "tous", "quels", "quelles"}
 _PLURAL = re.compile(r"\w{3,}(?:s|en)")
 _ROOM = 16
 _ANY_KIND = "file document"
@@ -51,17 +51,18 @@ def kinds_named(question: str, hits: Sequence[Passage]) -> list[str]:
         hit.path: _names(hit, title_of(hit) or hit.chunk.text[:_OPENING_CHARS]) for hit in reversed(hits)
     }
     counts = Counter(root for roots in by_file.values() for root in roots)
-    return [
-        word
-        for before, word in pairwise(["the", *all_words(question)])
-        if before in _EACH or _PLURAL.fullmatch(word)
-        # "Unit files" are no files of the user's.
-        if (
-            before in STOP_WORDS | {"many", *_EACH}
-            if _is_any_file(word)
-            else any(counts[root] > 1 for root in _roots(word))
-        )
-    ]
+    words, kinds = all_words(question), []
+    for at, word in enumerate(words):
+        before = ["the", *words[:at]][-3:]
+        is_plural = bool(_PLURAL.fullmatch(word))
+        if _is_any_file(word):  # "unit files" are not the user's
+            is_kind = before[-1] in _EACH or (is_plural and before[-1] in {*STOP_WORDS, "many", *_ALL})
+        elif any(counts[root] > 1 for root in _roots(word)):
+            is_kind = is_plural or before[-1] in _EACH | _ALL
+        else:  # they may go by another word, as contracts do by "agreement"
+            is_kind = before[-1] in _EACH or (is_plural and not _ALL.isdisjoint(before))
+        kinds += [word] * (is_kind and word not in STOP_WORDS)
+    return kinds
 
 
 def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Survey | None:

@@ -1,0 +1,48 @@
+"""Where a read answer is, or is followed by, its source's own words."""
+
+RESET = """# Reset
+
+Warning: a wrong key ruins the device.
+
+{}
+
+1. Unplug the device.
+2. Hold the red key.
+3. Plug it in again.
+"""
+FILLER = " ".join(f"Remark {n} is about something else entirely." for n in range(18))
+
+
+def test_a_procedure_is_quoted_whole_with_its_warning_and_nothing_invented(read_of, script):
+    script.plan, script.says = (
+        {"task": "steps"},
+        "1. Hold the red key.\n2. Press the OK button on the device.",
+    )
+    result = read_of({"a.md": RESET.format(FILLER)}, "How do I reset the device?")
+    assert result.answer.startswith("Warning: a wrong key ruins the device.")
+    assert result.answer.endswith("1. Unplug the device.\n2. Hold the red key.\n3. Plug it in again.")
+    assert all(statement.quoted for statement in result.statements)
+    assert len(result.answer.split()) <= 120
+
+
+def test_an_explanation_is_followed_by_the_rest_of_its_paragraph_alone(read_of, script):
+    text = "# Seals\n\nA dry seal leaks within a day. Grease keeps it supple.\n\nLunch is at noon."
+    script.plan, script.says = {"task": "explanation"}, "A dry seal leaks within a day."
+    assert (
+        read_of({"a.md": text}, "Why does the seal leak?").answer
+        == f"{script.says}\n\nGrease keeps it supple."
+    )
+
+
+def test_a_question_that_a_few_words_answer_gets_no_more(read_of, script):
+    script.plan, script.says = {"task": "explanation"}, "The seal is on shelf 4."
+    assert (
+        read_of({"a.md": "The seal is on shelf 4. Grease keeps it supple."}, "Where is the seal?").answer
+        == script.says
+    )
+
+
+def test_a_translated_procedure_stays_in_the_askers_language(read_of, script):
+    script.plan = {"task": "steps", "language": "German", "searches": ["reset the device"]}
+    script.says, script.points_at = "1. Halten Sie die rote Taste.", "Hold the red key."
+    assert read_of({"a.md": RESET.format(FILLER)}, "Wie setze ich es zurück?").answer == script.says
