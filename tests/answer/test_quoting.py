@@ -46,3 +46,17 @@ def test_a_translated_procedure_stays_in_the_askers_language(read_of, script):
     script.plan = {"task": "steps", "language": "German", "searches": ["reset the device"]}
     script.says, script.points_at = "1. Halten Sie die rote Taste.", "Hold the red key."
     assert read_of({"a.md": RESET.format(FILLER)}, "Wie setze ich es zurück?").answer == script.says
+
+
+def test_of_numbered_clauses_only_the_one_that_is_meant_is_quoted(read_of, script):
+    other = "The provider sends its bills monthly. " * 6
+    dispute = "A dispute over a charge is raised in writing. " + "Both sides then try to settle it soon. " * 4
+    script.plan, script.says = {"task": "steps"}, "1. A dispute over a charge is raised in writing."
+    answer = read_of({"a.md": f"1. {other}\n2. {dispute}\n3. {other}"}, "How is a charge disputed?").answer
+    assert ("settle" in answer, "monthly" in answer) == (True, False)
+
+
+def test_steps_that_have_headings_of_their_own_are_not_cut_to_one(read_of, script):
+    text = "# Reset\n\n## Step 1\n\nUnplug the device.\n\n## Step 2\n\nHold the red key on the device."
+    script.plan, script.says = {"task": "steps"}, "1. Unplug the device.\n2. Hold the red key on the device."
+    assert read_of({"a.md": text}, "How do I reset the device?").answer == script.says

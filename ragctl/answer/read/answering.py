@@ -126,7 +126,7 @@ class Answering:
         if read.plan.task not in (Task.STEPS, Task.EXPLANATION) or len(read.plan.searches) > 1:
             return None
         section = Section(read.question, " ".join(written), passages, read.hits)
-        return section if section.is_text else None
+        return section if section.stands_alone else None
 
     def _say(self, checks: Iterator[Checked]) -> Stream[list[Claim]]:
         said, has_a_hole = list[Claim](), False

@@ -12,16 +12,21 @@ from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of
 from ragctl.answer.question import Question
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
+from ragctl.text.spans import is_item
 from ragctl.text.words import stems
 
 WORDS = 118
 _BEST_HIT = 0.3  # what that is worth, as a share of the generator's words
 _TO_THE_POINT = 0.6  # of the worth of the best sentence
+_INTRODUCED = (Kind.LIST, Kind.CODE)
 _ONWARDS = 0.1
 _SAID = 0.75  # the share of a sentence's words from which it would be a repeat
 _WARNING = re.compile(
     r"\W*(?:warn|caution|danger|important|attention|achtung|attenzione|avertissement)", re.IGNORECASE
 )
+
+_STEP = re.compile(r"(?:step|schritt|étape|passo|paso) \d", re.IGNORECASE)
+_STEP_WORDS = 35  # on average; longer items are clauses, each of which is about something else
 
 _Line = tuple[int, Piece]  # with its entry's place in the section
 
@@ -43,8 +48,9 @@ class Section:
         self._centre = max(own, key=self._worth)
 
     @property
-    def is_text(self) -> bool:
-        return self.entry.chunk.record is None
+    def stands_alone(self) -> bool:
+        """A row does not, nor a step that has a heading of its own."""
+        return self.entry.chunk.record is None and not _STEP.match(self.entry.chunk.heading or "")
 
     def procedure(self) -> Iterator[Claim]:
         """Every step and every warning, however long, and as much around them as there is room for."""
@@ -54,6 +60,8 @@ class Section:
         ]
         near = [run for run in runs if any(self._entries[at] is self.entry for at, _ in run)]
         steps = min(near, key=lambda run: min(abs(lines.index(line) - centre) for line in run), default=[])
+        if sum(piece.words for _, piece in steps) > _STEP_WORDS * len({*map(self._block, steps)}):
+            steps, lines = [], [line for line in lines if self._block(line) == self._block(self._centre)]
         warned = {self._block(line) for line in lines if _WARNING.match(line[1].text)}
         warnings = {line for line in lines if self._block(line) in warned}
         return self._claims(self._grown(steps or [self._centre], warnings, lines, WORDS))
@@ -62,9 +70,11 @@ class Section:
         """What the statements leave out of the paragraphs that are to the point, and of the lists under those."""
         text, least = " ".join(claim.text for claim in said), _TO_THE_POINT * self._worth(self._centre)
         wanted = {self._block(line) for line in self._lines if self._worth(line) >= least}
+        is_introduced = False
         for before, line in pairwise(self._lines):
-            if self._block(before) in wanted and line[1].kind in (Kind.LIST, Kind.CODE):
-                wanted.add(self._block(line))
+            if before[1].kind not in _INTRODUCED:
+                is_introduced = self._block(before) in wanted
+            wanted |= {self._block(line)} if is_introduced and line[1].kind in _INTRODUCED else set()
         unsaid = [
             line
             for line in self._lines
@@ -106,8 +116,11 @@ class Section:
     def _worth(self, line: _Line) -> float:
         return self._share(line[1].text) + self._question.coverage(line[1].text)
 
-    def _block(self, line: _Line) -> tuple[int, int]:
-        return line[0], line[1].part
+    def _block(self, line: _Line) -> tuple[int, int, int]:
+        """Its paragraph, or its item of a list."""
+        at, piece = line
+        above = (other for place, other in self._lines if place == at and other.start <= piece.start)
+        return at, piece.part, sum(other.kind is Kind.LIST and is_item(other.text) for other in above)
 
     def _share(self, text: str) -> float:
         return len(self._written & stems(text)) / max(len(self._written), 1)

@@ -23,6 +23,7 @@ def require_covered(terms: Terms, query: Query) -> None:
     _require_negation(terms, query)
     if "or" in terms.words and not query.tables(query.tree):
         raise FlawError("The question asks for a choice, and the query gives a difference.")
+    _require_news(terms, query)
     _require_names(terms.question, loose_words(terms, query))
 
 
@@ -84,6 +85,20 @@ def _require_values(terms: Terms, written: set[str]) -> None:
     for said, text in wanted.items():
         if not all(word in written or terms.is_idle(word) for word in folded(text)):
             raise FlawError(f'The query leaves out "{said}".')
+
+
+def _require_news(terms: Terms, query: Query) -> None:
+    given = {(m.column, m.text) for m in terms.mentions if m.is_whole}
+    fixed = {
+        source
+        for condition in conditions_of(query.tree)
+        if isinstance(condition, exp.EQ | exp.In) and not condition.find(exp.Select)
+        if (source := query.source(condition.this))
+        and len(literals := list(condition.find_all(exp.Literal))) == 1
+        and (source.column, literals[0].name) in given
+    }
+    if all(query.source(output) in fixed for output in query.tree.expressions):
+        raise FlawError("The query only gives back what the question names.")
 
 
 def _require_units(question: str, query: Query) -> None:

@@ -11,9 +11,10 @@ from ragctl.answer.generator import ASIDE_TOKENS, Generator, Reply
 from ragctl.answer.prompts import prompt
 from ragctl.answer.tables.flaws import FlawError
 from ragctl.answer.tables.grammar import grammar_for, missing_from
+from ragctl.answer.tables.idioms import idiomatic
 from ragctl.answer.tables.loading import table_of, title_of
 from ragctl.answer.tables.schema import described, shown_columns
-from ragctl.answer.tables.sheet import folded, quoted
+from ragctl.answer.tables.sheet import folded
 from ragctl.answer.tables.terms import Terms
 from ragctl.contract.passages import Passage
 from ragctl.runtime.generation.grammar import Grammar, GrammarError
@@ -67,7 +68,7 @@ def written(terms: Terms, generator: Generator) -> Written:
             reply.add(text)
 
         sql, tokens = _statement(reply, grammar_for(terms, columns))
-        sql, unmeant = _as_a_difference(sql, terms), _unmeant(reply, tokens)
+        sql, unmeant = idiomatic(sql, terms), _unmeant(reply, tokens)
         for _ in range(_MOST_ADDED):
             if not (missing := missing_from(sql, terms)) or sql.startswith("SELECT (SELECT"):
                 break
@@ -89,18 +90,6 @@ def _signs(reply: Reply, terms: Terms, sql: str, tokens: Sequence[Token]) -> Fea
         "held": min(bounded(reply.yes_odds(_HELD.format(loose))), 0) if loose else 0,
         "strain": math.log1p(sum(token.overruled - token.log_prob for token in tokens)),
     }
-
-
-def _as_a_difference(sql: str, terms: Terms) -> str:
-    """Of two rows that the question names, it writes `length - length` as if it had joined the table to itself."""
-    found = re.match(r"SELECT (\w+) - \1 FROM (\w+)", sql)
-    named = [mentions[0] for mentions in terms.conditions.values() if mentions[0].is_whole]
-    if not found or len(named) != 2 or named[0].column is not named[1].column:
-        return sql
-    sides = (
-        f"(SELECT {found[1]} FROM {found[2]} WHERE {each.column.key} = {quoted(each.text)})" for each in named
-    )
-    return f"SELECT {' - '.join(sides)};"
 
 
 def _statement(reply: Reply, grammar: Grammar) -> tuple[str, list[Token]]:

@@ -325,3 +325,26 @@ def test_whatever_the_grammar_allows_is_answered_or_declined(files, ask_table, r
 def test_a_difference_is_no_answer_to_a_choice(ask_table):
     sql = "SELECT (SELECT cost FROM assets WHERE tag = 'A1') - (SELECT cost FROM assets WHERE tag = 'A2')"
     assert ask_table("Which is cheaper, A1 or A2?", sql).route == "read"
+
+
+WINNERS = {"winners.csv": "Year,Winner\n2025,Petrel\n2024,Gannet\n2023,Fulmar\n2022,Skua\n"}
+
+
+@pytest.mark.parametrize(
+    ("question", "winner"),
+    [
+        ("Who won after Fulmar?", "Gannet"),
+        ("Who won just before Fulmar?", "Skua"),
+        ("Who is listed after Fulmar?", "Skua"),
+    ],
+)
+def test_the_row_beside_a_named_one_goes_by_time_or_by_the_page(question, winner, ask_table):
+    result = ask_table(question, "SELECT winner FROM winners WHERE winner = 'Fulmar'", WINNERS)
+    assert result.table.rows == [[winner]]
+
+
+def test_a_query_that_only_repeats_the_question_is_no_answer(ask_table):
+    assert (
+        ask_table("Who beat Fulmar?", "SELECT winner FROM winners WHERE winner = 'Fulmar'", WINNERS).table
+        is None
+    )
