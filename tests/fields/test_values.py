@@ -3,7 +3,7 @@
 import pytest
 
 from ragctl import FieldType
-from ragctl.answer.documents.fields.values import Conventions, places_of
+from ragctl.answer.documents.fields.values import Conventions, echo_in, places_of
 
 GERMAN = "Bitte überweisen Sie den Betrag ohne Abzug auf unser Konto. Wir danken Ihnen für den Auftrag. " * 2
 
@@ -100,3 +100,17 @@ def test_a_text_is_the_documents_own(said, text, value):
 )
 def test_what_the_document_does_not_have_is_not_found(said, type_, text):
     assert found(said, type_, text) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("The laws of the State of Ohio", "State of Ohio"),
+        ("Law Society", "Law Society"),
+        ("The Hague", "The Hague"),
+        ("no law", "no law"),
+        ("law", "law"),
+    ],
+)
+def test_a_text_does_not_repeat_the_question(written, value):
+    assert written[echo_in(written, "Which state's law governs?") :] == value

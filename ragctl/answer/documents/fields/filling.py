@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ragctl.answer.confidence import FIELD_DECISION
 from ragctl.answer.documents.fields.asking import Finding, Place, findings
 from ragctl.answer.documents.fields.excerpts import Skimmer, all_pieces
-from ragctl.answer.documents.fields.values import Conventions
+from ragctl.answer.documents.fields.values import Conventions, echo_in
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.showing import language_in
 from ragctl.answer.generator import Generator
@@ -134,7 +134,7 @@ class Filler:
         if confidence < least:
             decline = Decline.NOT_FOUND if finding.features["says"] < 0 else Decline.UNSURE
             return Filled(confidence=confidence, decline=decline, features=finding.features)
-        sources = [_source(paper.entries[entry], start, end) for entry, start, end in finding.places]
+        sources = [_source(paper.entries[entry], start, end, field) for entry, start, end in finding.places]
         texts = [source.passage.chunk.text[slice(*span)] for source, span in sources]
         value: Value
         if field.type is FieldType.YESNO:
@@ -160,7 +160,8 @@ class Filler:
         return _digest(f"{_METHOD} {self.keeping.model} {field}")
 
 
-def _source(entry: Passage, start: int, end: int) -> tuple[Excerpt, Span]:
+def _source(entry: Passage, start: int, end: int, field: Field) -> tuple[Excerpt, Span]:
+    start += echo_in(entry.chunk.text[start:end], field.question) if field.type is FieldType.TEXT else 0
     pieces = [piece for piece in all_pieces(entry) if piece.start < end and start < piece.end]
     return Excerpt.of(entry, pieces, named=False), (start, end)
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import takewhile
 from typing import TypeVar
 
 from ragctl.answer.check.exact import numbers
@@ -12,9 +13,11 @@ from ragctl.text.dates import DAY_FIRST, MONTH_FIRST, dates_in
 from ragctl.text.languages import language_of
 from ragctl.text.quantities import Quantity, amounts_in, plain_unit
 from ragctl.text.spans import Span
+from ragctl.text.words import stems
 
 _WORD = re.compile(r"[^\W_]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_GLUE = ("a", "an", "the", "of")
 _GAP = r"[\W_]*(?:\(\w+\)[\W_]*)?"  # "two (2) years" is two years
 _WITH_DECIMAL_COMMA = ("German", "French", "Spanish", "Italian", "Portuguese", "Dutch", "Czech")
 _US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|\bUnited States\b")
@@ -33,6 +36,17 @@ def places_of(said: str, type_: FieldType, text: str) -> list[Span]:
     words = [_spellings(word, text) for word in _WORD.findall(said)]
     pattern = rf"(?<![^\W_])(?<!\d[.,-]){_GAP.join(words)}(?![^\W_]|[.,-]\d)"
     return [_with_its_marks(found.span(), said, text) for found in re.finditer(pattern, text, re.I) if words]
+
+
+def echo_in(written: str, question: str) -> int:
+    """How much of its opening only repeats the question, as "the laws of the" does. A capital marks a name."""
+    asked, words = stems(question), list(_WORD.finditer(written))
+    idle = takewhile(
+        lambda word: word[0].lower() in _GLUE or (word[0].islower() and stems(word[0]) & asked), words
+    )
+    skipped = list(idle)
+    is_an_echo = len(skipped) < len(words) and any(word[0].lower() not in _GLUE for word in skipped)
+    return len(written) - len(written[skipped[-1].end() :].lstrip(" :\n")) if is_an_echo else 0
 
 
 def unit_of(written: str) -> str:
