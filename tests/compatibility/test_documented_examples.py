@@ -56,6 +56,7 @@ def desk(home, tmp_path, monkeypatch):
         "notes/assets.csv": b"Tag,Type,Site\n1,Laptop,Leeds\n2,Laptop,Leeds\n",
         "policies/travel.md": b"The hotel limit is 120 euros a night.",
         "minutes/2026-10-05.md": b"# Ops meeting\n\nWe decided to replace the pump in May.",
+        "invoices/roof.pdf": pdf(["Thackwell Roofing. Total: 940.00 GBP, due on 2 March 2031."]),
         "report.pdf": pdf(["Signed by the site manager."]),
         "questions.txt": b"Who designed the Aquila pump?\n",
     }
@@ -134,4 +135,4 @@ def test_commands(page, desk, cli):
         )
         assert done.returncode == 0, f"{line}\n{done.stderr}"
         assert "Traceback" not in done.stderr
-        assert done.stdout or "--quiet" in line, line
+        assert done.stdout or "--quiet" in line or " > " in line, line

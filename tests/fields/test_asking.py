@@ -39,6 +39,16 @@ def test_a_total_is_by_currency_and_says_what_it_covers(survey):
     assert [citation.quote for citation in result.citations][1] == "The total is $0.20."
 
 
+def test_a_copy_is_not_added_twice(survey, put, rag):
+    put("a copy.md", invoice("A", "$2,380.10"))
+    rag.index()
+    assert "with copies counted once, is 2,380.30 USD" in survey(wants="total").answer
+
+
+def test_a_count_with_a_condition_is_never_a_count_of_all(survey):
+    assert "There are" not in (survey("How many invoices are overdue?", wants="count").answer or "")
+
+
 def test_which_of_them(survey, script):
     script.fills, script.says = {"answer": lambda text: "€" in text}, "The total is"
     assert survey(wants="which", question="Is it in euros?").answer.startswith(

@@ -41,8 +41,7 @@ def test_nothing_readable_is_left_in_the_home(encrypted, cli, script, home, put,
     put("more.md", PUMP.replace("40", "50"))
     assert cli("index", "--json").json["added"] == 1
     assert cli("query", "frost", "--mode", "vector").err == ""
-    script.finds = "1987"
-    assert "Halvorsen" in cli("ask", "When was the Aquila pump designed?").out
+    assert script.says in cli("ask", "At what pressure does the pump run?", "--effort", "read").out
     assert cli("status", "--json").json["encrypted"]
     assert traces_in(home) == set()
     assert {path.name for path in index_folder.iterdir()} - {"writer.lock"} == {"index.sqlcipher"}

@@ -113,9 +113,9 @@ def test_what_a_browser_cannot_show_is_a_download_under_its_own_name(put, cli, s
 
 @pytest.mark.parametrize(
     ("name", "encoding", "kind"),
-    [("README", "utf-8", "text/plain; charset=utf-8"), ("notes.js", "cp1252", "text/plain")],
+    [("README", "utf-8", "text/plain; charset=utf-8"), ("notes.js", "cp1252", "text/plain; charset=cp1252")],
 )
-def test_any_text_is_shown_and_called_utf_8_only_if_it_is(put, cli, serve, name, encoding, kind):
+def test_any_text_is_shown_under_the_encoding_that_it_was_read_in(put, cli, serve, name, encoding, kind):
     path = put(name, "Die Größe der Dichtung".encode(encoding))
     cli("index", path, "--keyword-only")
     sent = serve().get(f"/originals/{file_id(str(path))}")

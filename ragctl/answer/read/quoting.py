@@ -26,7 +26,7 @@ _WARNING = re.compile(
 )
 
 _STEP = re.compile(r"(?:step|schritt|étape|passo|paso) \d", re.IGNORECASE)
-_STEP_WORDS = 35  # on average; longer items are clauses, each of which is about something else
+_STEP_WORDS = 35  # on average; longer items may be clauses, each of which is about something else
 
 _Line = tuple[int, Piece]  # with its entry's place in the section
 
@@ -60,7 +60,13 @@ class Section:
         ]
         near = [run for run in runs if any(self._entries[at] is self.entry for at, _ in run)]
         steps = min(near, key=lambda run: min(abs(lines.index(line) - centre) for line in run), default=[])
-        if sum(piece.words for _, piece in steps) > _STEP_WORDS * len({*map(self._block, steps)}):
+        # The generator begins a procedure at its first step, and goes straight to the clause that is meant.
+        is_past_the_first = (
+            steps and self._centre in steps and self._block(self._centre) != self._block(steps[0])
+        )
+        if is_past_the_first and sum(p.words for _, p in steps) > _STEP_WORDS * len(
+            {*map(self._block, steps)}
+        ):
             steps, lines = [], [line for line in lines if self._block(line) == self._block(self._centre)]
         warned = {self._block(line) for line in lines if _WARNING.match(line[1].text)}
         warnings = {line for line in lines if self._block(line) in warned}

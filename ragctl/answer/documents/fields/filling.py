@@ -22,7 +22,7 @@ from ragctl.contract.timeline import Timeline
 from ragctl.text.guard import MARK
 from ragctl.text.spans import Span
 
-THRESHOLDS = (0.5, 0.65)  # the second for a generator that the calibration was not fitted for
+THRESHOLDS = (0.7, 0.75)  # the second for a generator that the calibration was not fitted for
 _METHOD = 1  # raise it when a change would find other values, so that none are kept from before
 
 

@@ -33,6 +33,7 @@ _WRITTEN_TOKENS, _CHARS_A_TOKEN = 15, 4
 class _Answer(NamedTuple):
     opening: Passage
     filled: Filled
+    digest: str  # of its text
 
     @property
     def sources(self) -> tuple[Excerpt, ...]:
@@ -45,11 +46,11 @@ def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]
         return None
     with inquiry.timeline.stage("plan"):
         survey = survey_for(inquiry.question, kinds, inquiry.generator)
-    every = inquiry.tools.documents.library.documents((), _MOST_DOCUMENTS) if survey else []
-    meant = sorted(
-        (each for each in every if survey and survey.covers(each.opening)), key=lambda d: d.opening.path
-    )
-    if not survey or len(every) >= _MOST_DOCUMENTS or len(meant) < 1 + bool(survey.kind or survey.field):
+    if not survey:
+        return None
+    every = inquiry.tools.documents.library.documents((), _MOST_DOCUMENTS)
+    meant = sorted((each for each in every if survey.covers(each.opening)), key=lambda d: d.opening.path)
+    if len(every) >= _MOST_DOCUMENTS or len(meant) < 1 + bool(survey.kind or survey.field):
         return None
     which = f": those whose name or opening has {' or '.join(survey.kind)}" * (len(meant) < len(every))
     covered = Claim(f"This covers {len(meant):,} of the {len(every):,} documents{which}.", (), gap="\n\n")
@@ -66,7 +67,7 @@ def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]
         answers = []
         for done, (document, paper) in enumerate(zip(meant, papers, strict=True)):
             yield Progress("reading", done, len(meant), "documents")
-            answers.append(_Answer(document.opening, filler.filled(paper, [field])[field.name]))
+            answers.append(_Answer(document.opening, filler.filled(paper, [field])[field.name], paper.digest))
     found = [answer for answer in answers if answer.filled.value is not None]
     if not any(answer.filled.value is not False for answer in found):
         return Decision.not_found([], f"None of them was found to say so. {covered.text}", Route.READ)
@@ -124,10 +125,12 @@ def _told(found: Sequence[_Answer], field: Field, *, add: bool) -> Iterator[Clai
         yield Claim(f"{field.question} Yes in {len(found):,}:", ())
     elif add:
         totals: dict[str, Decimal] = defaultdict(Decimal)
-        for answer in found:
+        originals = {answer.digest: answer for answer in found}.values()
+        for answer in originals:
             totals[unit_of(answer.filled.written)] += Decimal(str(answer.filled.value))
         shown = " and ".join(_amount(total, unit) for unit, total in totals.items())
-        yield Claim(f"The total of these {len(found):,} is {shown}:", ())
+        once = ", with copies counted once," * (len(originals) < len(found))
+        yield Claim(f"The total of these {len(found):,}{once} is {shown}:", ())
     else:
         yield Claim(field.question, ())
     for answer in found:

@@ -23,6 +23,7 @@ _ALL = {"all", "which", "alle", "aller", "welche", "toutes", "tous", "quels", "q
 _PLURAL = re.compile(r"\w{3,}(?:s|en)")
 _ROOM = 16
 _ANY_KIND = "file document"
+_OF_COUNTING = f"{_ANY_KIND} many number count total list name show tell index folder got"
 _ROOT_CHARS = 7  # so that Rechnungen are of the kind Rechnung
 _OPENING_CHARS = 200
 
@@ -32,6 +33,15 @@ class Wants(StrEnum):
     TOTAL = "total"
     WHICH = "which"
     COUNT = "count"
+
+
+_OPEN = r"^[^?]{5,150}\?$"
+_QUESTIONS = {
+    Wants.EACH: _OPEN,
+    Wants.TOTAL: _OPEN,
+    Wants.WHICH: r"^(Is|Does|Was|Has|Did|Can) [^?]{4,150}\?$",
+    Wants.COUNT: "^$",
+}
 
 
 class Survey(NamedTuple):
@@ -74,13 +84,12 @@ def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Sur
         if reply.odds(list(Wants), ["passage"]) < 0:
             return None
         wants = Wants(reply.write(_ROOM, of_choice(list(Wants))))
-    asked = {Wants.COUNT: "^$", Wants.WHICH: r"^(Is|Does|Was|Has|Did|Can) [^?]{4,150}\?$"}.get(
-        wants, r"^[^?]{5,150}\?$"
-    )
+    if wants is Wants.COUNT and _roots(question) - _roots(" ".join([*kinds, _OF_COUNTING])):
+        wants = Wants.WHICH  # a count of all would pass over the question's condition
     schema = {
         "wants": {"const": wants},
         "kind": {"type": "array", "items": {"type": "string", "minLength": 1}, "maxItems": 4},
-        "question": {"type": "string", "pattern": asked},
+        "question": {"type": "string", "pattern": _QUESTIONS[wants]},
         "type": {"enum": [FieldType.TEXT, FieldType.NUMBER, FieldType.DATE]},
     }
     if not (said := generator.fill(SURVEYING, question, schema)):
