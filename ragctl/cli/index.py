@@ -1,5 +1,6 @@
 """`ragctl index`."""
 
+import gc
 import signal
 from collections import Counter
 from contextlib import closing, suppress
@@ -139,6 +140,8 @@ def _watch(session: Session, request: IndexRequest) -> ExitCode:
             session.unlocked(lambda: _report_changes(session, request), confirm=request.encrypt)
     finally:
         signal.signal(signal.SIGTERM, before)
+    # The signal may come between the opening of a connection and its `with`, which would leave the side files.
+    gc.collect()
     return ExitCode.DONE
 
 

@@ -32,6 +32,7 @@ _OF_MANY_ROWS = re.compile(
     rf"|(?<!at )(?:{SUPERLATIVE.pattern}))\b"
 )
 _OF_A_SUM = frozenset({"total", "sum", "average"})
+_KEY = re.compile(r"(?:^|[,{])([^,{:\n]*):", re.MULTILINE)
 
 
 class TableRoute:
@@ -65,9 +66,8 @@ class TableRoute:
             reason = f"This takes a query over {file_name(best)}, which only the generator can write."
         else:
             is_data = best.path.lower().endswith((".json", ".yaml", ".yml"))
-            is_of_many = is_data and bool(
-                _OF_A_SUM.intersection(folded(question)) - set(folded(best.chunk.text))
-            )
+            keys = folded(" ".join(_KEY.findall(best.chunk.text)))
+            is_of_many = is_data and bool(_OF_A_SUM.intersection(folded(question)) - set(keys))
             reason = (
                 f"{file_name(best)} has no table to compute over: no list of records in valid JSON or YAML."
             )

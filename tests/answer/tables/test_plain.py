@@ -162,7 +162,8 @@ def test_the_lines_of_one_invoice_are_no_count_of_invoices(ask_table):
 
 
 def test_json_that_is_broken_is_not_quoted_for_a_total(ask_table):
-    result = ask_table("What is the total amount?", files={"a.json": '[{"amount": 3}, {"amount": 4},]'})
+    records = '[{"payee": "Total Fitness", "amount": 3}, {"amount": 4},]'
+    result = ask_table("What is the total amount?", files={"a.json": records})
     assert "valid JSON" in result.reason
 
 
