@@ -20,7 +20,7 @@ def survey(rag, docs, put, script):
         script.surveys = {
             "wants": "each",
             "kind": ["invoices"],
-            "question": "What is the total?",
+            "question": "In this invoice, what is the total?",
             "type": "number",
         } | asked
         return drain(rag.stream(AskRequest(text)))
@@ -43,6 +43,15 @@ def test_a_copy_is_not_added_twice(survey, put, rag):
     put("a copy.md", invoice("A", "$2,380.10"))
     rag.index()
     assert "with copies counted once, is 2,380.30 USD" in survey(wants="total").answer
+
+
+def test_documents_that_gave_no_sure_value_are_not_said_to_be_silent(survey, script, put, rag):
+    script.fills = {"answer": r"Signed on (\S+)\."}
+    assert survey(type="date").reason_code == "not_found"
+    put("e.md", "# Invoice\n\nSigned on 03/04/2031.")
+    rag.index()
+    result = survey(type="date")
+    assert (result.reason_code, "e.md" in result.reason) == ("unsure", True)
 
 
 def test_a_count_with_a_condition_is_never_a_count_of_all(survey):

@@ -27,6 +27,7 @@ from ragctl.contract.results import Decline, Route
 MOST_SECONDS = 100
 _MOST_DOCUMENTS = 100_000
 _MOST_NAMED = 20
+_SETTLED = (None, Decline.NOT_FOUND)
 _WRITTEN_TOKENS, _CHARS_A_TOKEN = 15, 4
 
 
@@ -70,10 +71,13 @@ def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]
             answers.append(_Answer(document.opening, filler.filled(paper, [field])[field.name], paper.digest))
     found = [answer for answer in answers if answer.filled.value is not None]
     if not any(answer.filled.value is not False for answer in found):
+        if unsure := [each.opening for each in answers if each.filled.decline not in _SETTLED]:
+            reason = f"No sure answer was found in: {_names(unsure)}. {covered.text}"
+            return Decision([], reason=reason, decline=Decline.UNSURE, route=Route.READ)
         return Decision.not_found([], f"None of them was found to say so. {covered.text}", Route.READ)
     claims = list(_told(found, field, add=survey.wants is Wants.TOTAL))
     # Of a yes or no, silence is an answer.
-    settled = (None, Decline.NOT_FOUND) if field.type is FieldType.YESNO else (None,)
+    settled = _SETTLED if field.type is FieldType.YESNO else (None,)
     if silent := [answer.opening for answer in answers if answer.filled.decline not in settled]:
         claims.append(Claim(f"No sure answer was found in: {_names(silent)}.", (), gap="\n\n"))
     confidence = min(CONFIDENCE, *(answer.filled.confidence for answer in found))

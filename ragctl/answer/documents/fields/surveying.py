@@ -35,10 +35,10 @@ class Wants(StrEnum):
     COUNT = "count"
 
 
-_OPEN = r"^[^?]{5,150}\?$"
 _QUESTIONS = {
-    Wants.EACH: _OPEN,
-    Wants.TOTAL: _OPEN,
+    Wants.EACH: r"^[^?]{5,150}\?$",
+    # Left free, it asks each document for the total of all of them.
+    Wants.TOTAL: r"^In this [^,?]{3,40}, (what|how) [^?]{4,120}\?$",
     Wants.WHICH: r"^(Is|Does|Was|Has|Did|Can) [^?]{4,150}\?$",
     Wants.COUNT: "^$",
 }
