@@ -11,8 +11,9 @@ from typing import Any, BinaryIO, TypeVar
 
 from ragctl.cli.session import Session
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import Request, SummarizeRequest
-from ragctl.contract.results import AskResult, Citation, Hit, Statement
+from ragctl.contract.fields import DocumentRow, ExtractResult
+from ragctl.contract.requests import ExtractRequest, Request, SummarizeRequest
+from ragctl.contract.results import AskResult, Citation, Hit
 from ragctl.extract.limits import MIB, Limits, size_in_words
 from ragctl.extract.nameless import suffix_for
 from ragctl.extract.registry import HEAD_BYTES
@@ -23,8 +24,12 @@ _Source = TypeVar("_Source", Hit, Citation)
 
 
 class _PipedSession(Session):
-    def run(self, request: Request, on_statement: Callable[[Statement], None] | None = None) -> Any:
-        result: AskResult = super().run(request, on_statement)
+    def run(self, request: Request, on_part: Callable[[Any], None] | None = None) -> Any:
+        if isinstance(request, ExtractRequest):
+            found: ExtractResult = super().run(request, on_part and (lambda row: on_part(_unplaced_row(row))))
+            failed = [replace(problem, path=PATH_SHOWN) for problem in found.failed]
+            return replace(found, rows=list(map(_unplaced_row, found.rows)), failed=failed)
+        result: AskResult = super().run(request, on_part)
         return replace(
             result,
             question=f"Summarise {PATH_SHOWN}" if isinstance(request, SummarizeRequest) else result.question,
@@ -84,3 +89,8 @@ def _terminable() -> Iterator[None]:
 
 def _unplaced(sources: list[_Source]) -> list[_Source]:
     return [replace(source, path=PATH_SHOWN, id="", file_id="") for source in sources]
+
+
+def _unplaced_row(row: DocumentRow) -> DocumentRow:
+    cells = {name: replace(cell, citations=_unplaced(cell.citations)) for name, cell in row.fields.items()}
+    return DocumentRow(PATH_SHOWN, cells)

@@ -134,3 +134,11 @@ def test_a_kill_leaves_nothing(home, scratch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_text_with_no_name_is_known_by_its_start(text, suffix, encoding):
     assert suffix_for(text.encode(encoding)) == suffix
+
+
+@pytest.mark.parametrize("output", ["--json", "--format=jsonl", "--format=csv", "--format=table"])
+def test_fields_are_filled_in_and_none_is_kept(output, pipe, script, home):
+    script.fills = {"total": r"total is (\S+)\."}
+    outcome = pipe("The total is $940.", "extract", "-", "--field", "total:number=What is the total?", output)
+    assert (outcome.code, "<stdin>" in outcome.out, "940" in outcome.out) == (0, True, True)
+    assert not (home / "fields").exists()

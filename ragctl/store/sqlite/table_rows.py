@@ -1,6 +1,8 @@
 """Reads a whole table out of an index, given one of its rows."""
 
 import os
+from itertools import groupby
+from operator import itemgetter
 
 from sqlite_utils import Database
 
@@ -26,15 +28,15 @@ def table_rows(db: Database, chunk_id: int) -> StoredRows:
     """Those rows, in the document's order. In a mailbox they are of one date, since a reply quotes them again."""
     rows = db.execute(
         f"""WITH parts AS ({_PARTS})
-            SELECT chunks.id, table_id, first_row, role, inherited, cells
+            SELECT chunks.id, table_id, first_row, role, inherited, cells, record_id
             FROM chunks CROSS JOIN records ON records.id = record_id
             WHERE file_id = (SELECT file_id FROM parts) AND table_id IN (SELECT id FROM parts)
             AND chunks.date IS (SELECT date FROM chunks WHERE id = :chunk)
-            AND record_id IS NOT (SELECT record_id FROM chunks AS above WHERE above.id = chunks.id - 1)
-            ORDER BY chunks.id""",  # a long row has several chunks
+            ORDER BY chunks.id""",
         {"chunk": chunk_id},
     )
-    return stored_rows(rows.fetchall())
+    # A long row has several chunks.
+    return stored_rows([next(chunks) for _, chunks in groupby(rows, itemgetter(-1))])
 
 
 def first_rows(db: Database, selection: Selection, prefix: str) -> list[int]:

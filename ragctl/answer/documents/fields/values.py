@@ -23,7 +23,7 @@ _WITH_DECIMAL_COMMA = ("German", "French", "Spanish", "Italian", "Portuguese", "
 _US_ADDRESS = re.compile(r"\b[A-Z]{2},? \d{5}(?:-\d{4})?\b|\bU\.?S\.?A\b|\bUnited States\b")
 _SAMPLE_CHARS = 50_000
 
-_Reading = TypeVar("_Reading", str, float)
+_Reading = TypeVar("_Reading")
 _Found = Sequence[tuple[Span, Mapping[str, _Reading]]]  # each value's place, and its readings by convention
 
 
