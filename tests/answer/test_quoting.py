@@ -27,11 +27,17 @@ def test_a_procedure_is_quoted_whole_with_its_warning_and_nothing_invented(read_
 
 def test_an_explanation_is_followed_by_the_rest_of_its_paragraph_alone(read_of, script):
     text = "# Seals\n\nA dry seal leaks within a day. Grease keeps it supple.\n\nLunch is at noon."
-    script.plan, script.says = {"task": "explanation"}, "A dry seal leaks within a day."
+    script.plan, script.says = {"task": "explanation"}, "A dry seal soon leaks, within a day."
     assert (
         read_of({"a.md": text}, "Why does the seal leak?").answer
         == f"{script.says}\n\nGrease keeps it supple."
     )
+
+
+def test_an_answer_that_one_sentence_holds_gets_no_more(read_of, script):
+    text = "A dry seal leaks within a day, even in store. Grease keeps it supple."
+    script.plan, script.says = {"task": "explanation"}, "A dry seal leaks within a day."
+    assert read_of({"a.md": text}, "Why does the seal leak?").answer == script.says
 
 
 def test_a_question_that_a_few_words_answer_gets_no_more(read_of, script):

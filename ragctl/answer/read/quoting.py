@@ -87,6 +87,8 @@ class Section:
             if self._block(line) in wanted
             and not (_is_within(line[1].text, text) or line[1].text.endswith("?"))
         ]
+        if stems(text) <= stems(self._centre[1].text):  # one sentence had it all: this was a look-up
+            unsaid = [line for line in unsaid if line[1].kind in _INTRODUCED]
         room = WORDS - len(text.split())
         later = (line for line in unsaid if line >= self._centre)
         first = next(later, unsaid[-1] if unsaid else None)
