@@ -79,6 +79,10 @@ def extract(
     code = session.finish(result, printer.at_end)
     for problem in result.failed:
         terminal.tell(f"{problem.path}: {problem.reason}", label="warning")
+    if not (result.rows or result.partial):
+        terminal.tell(
+            "There is no document to read: none is there, or none passes the filters.", label="warning"
+        )
     if result.deferred:
         left = terminal.counted(result.deferred, "document")
         terminal.tell(f"--max-time left {left} for the next run.", label="warning")

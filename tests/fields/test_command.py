@@ -117,3 +117,8 @@ def test_a_bad_file_or_a_scan_is_reported_and_stops_nothing(cli, docs, put, invo
 def test_a_bad_field_is_named(cli, docs, fields, cause):
     outcome = cli("extract", docs, *(word for field in fields for word in ("--field", field)))
     assert (outcome.code, cause in outcome.err) == (2, True)
+
+
+def test_an_empty_sheet_is_explained(cli, docs, invoices):
+    outcome = cli("extract", docs, *FLAGS, "--path", "elsewhere")
+    assert (outcome.code, "no document to read" in outcome.err) == (1, True)
