@@ -39,13 +39,8 @@ class RowPrinter:
             terminal.write(_as_csv([self._names, *([row.path, *self._values(row)] for row in result.rows)]))
         elif self._format is Format.TABLE:
             paths = [pure_path(row.path) for row in result.rows]
-            shared = len(
-                list(
-                    takewhile(
-                        lambda steps: len({*steps}) == 1, zip(*(p.parent.parts for p in paths), strict=False)
-                    )
-                )
-            )
+            levels = zip(*(path.parent.parts for path in paths), strict=False)
+            shared = len(list(takewhile(lambda folders: len({*folders}) == 1, levels)))
             rows = (
                 ["/".join(path.parts[shared:]), *self._values(row)]
                 for path, row in zip(paths, result.rows, strict=True)

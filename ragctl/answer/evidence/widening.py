@@ -15,9 +15,8 @@ _TOO_FAR_BEHIND = 1.0
 _PER_RANK = 0.7  # however far behind, a runner-up is read
 _PER_LOGIT, _WEAKEST_SEARCH = 0.08, 0.6  # a search that found nothing relevant gets few places
 _SAME_SECTION, _NEXT_SECTION = 0.4, 1.0  # what a step to a neighbour costs, if it is of a usual length
-_OWN_DOCUMENT = (
-    0.5  # the best hit's document often has the definition elsewhere, and its amendment the change
-)
+# The best hit's document often has the definition elsewhere, and its amendment the change.
+_OWN_DOCUMENT = 0.5
 _USUAL_WORDS = 80
 _LABEL_TOKENS = 10
 _MOST_STEPS = 40  # each is a round trip to a remote index

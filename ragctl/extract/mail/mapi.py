@@ -110,7 +110,7 @@ class Item(NamedTuple):
 
 
 def as_message(item: Item, chosen: str | None) -> Message:
-    encoding = _encoding(item) or chosen
+    encoding, zone = _encoding(item) or chosen, _zone(item)
     # Only the internet's header has the sender's time zone.
     headers = HeaderParser().parsestr(item.text(encoding, _TRANSPORT_HEADERS))
     sent = header_date(headers.get("Date", "")) or item.moment(_SUBMIT_TIME) or item.moment(_DELIVERY_TIME)
@@ -124,11 +124,7 @@ def as_message(item: Item, chosen: str | None) -> Message:
         "Cc": item.text(encoding, _DISPLAY_CC),
         "Date": format_datetime(sent) if sent else "",
         **{label: " ".join(item.text(encoding, tag).split()) for label, tag in _DETAILS.items()},
-        **{
-            label: format_datetime(at)
-            for label, tag in _MOMENTS.items()
-            if (at := item.moment(tag, _zone(item)))
-        },
+        **{label: format_datetime(at) for label, tag in _MOMENTS.items() if (at := item.moment(tag, zone))},
     }
     body, attachments = _body(item, encoding, chosen), list(_attachments(item, encoding, chosen))
     # A signed mail's one attachment is the whole mail, as it was signed ([MS-OXOSMIME] 2.1.3.1).

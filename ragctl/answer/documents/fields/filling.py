@@ -1,7 +1,7 @@
 """The fields of one document: those that an earlier run found, and a reading for the rest."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -81,12 +81,11 @@ class Filler:
     _queries: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def unread(self, paper: Paper, fields: Sequence[Field]) -> list[Field]:
-        known = self._known(paper)
-        return [each for each in fields if paper.entries and self._asked(each) not in known]
+        return self._lacking(paper, fields, self._known(paper))
 
     def filled(self, paper: Paper, fields: Sequence[Field]) -> dict[str, Filled]:
         known = self._known(paper)
-        if unread := self.unread(paper, fields):
+        if unread := self._lacking(paper, fields, known):
             known |= self._read(paper, unread)
         conventions = Conventions(paper.text)
         return {
@@ -94,12 +93,13 @@ class Filler:
             for each in fields
         }
 
+    def _lacking(self, paper: Paper, fields: Sequence[Field], known: Container[str]) -> list[Field]:
+        return [each for each in fields if paper.entries and self._asked(each) not in known]
+
     def _read(self, paper: Paper, fields: Sequence[Field]) -> dict[str, Finding]:
         path, found = paper.entries[0].path, dict[str, Finding]()
-        search, numbers = (
-            self.documents.within([path]),
-            {entry.id: at for at, entry in enumerate(paper.entries)},
-        )
+        search = self.documents.within([path])
+        numbers = {entry.id: at for at, entry in enumerate(paper.entries)}
         skimmer = Skimmer(paper.entries, search, self.generator.count, self.timeline)
         for reading in skimmer.readings(fields, partial(self._query, paper)):
             for each, finding in findings(

@@ -72,14 +72,14 @@ def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]
     found = [answer for answer in answers if answer.filled.value is not None]
     if not any(answer.filled.value is not False for answer in found):
         if unsure := [each.opening for each in answers if each.filled.decline not in _SETTLED]:
-            reason = f"No sure answer was found in: {_names(unsure)}. {covered.text}"
+            reason = f"{_unanswered(unsure)} {covered.text}"
             return Decision([], reason=reason, decline=Decline.UNSURE, route=Route.READ)
         return Decision.not_found([], f"None of them was found to say so. {covered.text}", Route.READ)
     claims = list(_told(found, field, add=survey.wants is Wants.TOTAL))
     # Of a yes or no, silence is an answer.
     settled = _SETTLED if field.type is FieldType.YESNO else (None,)
     if silent := [answer.opening for answer in answers if answer.filled.decline not in settled]:
-        claims.append(Claim(f"No sure answer was found in: {_names(silent)}.", (), gap="\n\n"))
+        claims.append(Claim(_unanswered(silent), (), gap="\n\n"))
     confidence = min(CONFIDENCE, *(answer.filled.confidence for answer in found))
     return (yield from _said(inquiry, [*claims, covered], confidence))
 
@@ -87,7 +87,7 @@ def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]
 def _papers_within_time(
     inquiry: Inquiry, filler: Filler, meant: Sequence[Document], field: Field
 ) -> list[Paper]:
-    """None, if reading them would take too long."""
+    """Empty if reading them would take too long."""
     budget = inquiry.request.budget
     left, papers = MOST_SECONDS if budget is None else budget - inquiry.timeline.now(), []
     for document in meant:
@@ -147,9 +147,10 @@ def _amount(total: Decimal, unit: str) -> str:
     return f"{total:,.{max(places, 2) if places > 0 else 0}f} {unit}".strip()
 
 
-def _names(openings: Sequence[Passage]) -> str:
+def _unanswered(openings: Sequence[Passage]) -> str:
     rest = len(openings) - _MOST_NAMED
-    return ", ".join(map(file_name, openings[:_MOST_NAMED])) + f" and {rest:,} more" * (rest > 0)
+    names = ", ".join(map(file_name, openings[:_MOST_NAMED])) + f" and {rest:,} more" * (rest > 0)
+    return f"No sure answer was found in: {names}."
 
 
 def _said(inquiry: Inquiry, claims: Sequence[Claim], confidence: float) -> Stream[Decision]:
