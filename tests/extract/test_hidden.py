@@ -45,7 +45,7 @@ def test_xls_rows_that_are_hidden(read):
     assert roles(read("a.xls", documents.xls("May", ROWS, hidden_row=2))) == ["", "hidden", ""]
 
 
-def xlsb(is_hidden):
+def xlsb(is_hidden=False, rows=ROWS, merges=()):
     def record(kind, body=b""):
         return (
             (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7]))
@@ -56,17 +56,19 @@ def xlsb(is_hidden):
     def wide(text):
         return struct.pack("<I", len(text)) + text.encode("utf-16-le")
 
-    book = (
-        record(0x9C, struct.pack("<2I", is_hidden, 1) + wide("rId1") + wide("May"))
-        + record(0x90)
-        + record(0x9D)
-    )
+    def between(begin, end, *records):
+        return record(begin) + b"".join(records) + record(end)
+
+    tab = record(0x9C, struct.pack("<2I", is_hidden, 1) + wide("rId1") + wide("May"))
+    book = between(0x83, 0x84, between(0x8F, 0x90, tab), record(0x9D, bytes(26)))
     cells = b"".join(
         record(0, struct.pack("<I21x", top))
         + b"".join(record(6, struct.pack("<I4x", left) + wide(cell)) for left, cell in enumerate(row))
-        for top, row in enumerate(ROWS)
+        for top, row in enumerate(rows)
     )
-    sheet = record(0x94, struct.pack("<4I", 0, 3, 0, 1)) + record(0x91) + cells + record(0x92)
+    merged = between(0xB1, 0xB2, *(record(0xB0, struct.pack("<4I", *merge)) for merge in merges))
+    size = record(0x94, struct.pack("<4I", 0, 3, 0, 1))
+    sheet = between(0x81, 0x82, size, between(0x91, 0x92, cells), merged)
     kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     link = '<Relationships><Relationship Id="rId1" Type="{}" Target="{}"/></Relationships>'.format
     return documents.archive(
@@ -113,7 +115,13 @@ def merged_on_a_slide():
     return out.getvalue()
 
 
-@pytest.mark.parametrize(("name", "make"), [("a.docx", merged_in_word), ("a.pptx", merged_on_a_slide)])
+def merged_in_xlsb():
+    return xlsb(rows=[*ROWS[:3], ["Bun"]], merges=[(2, 3, 1, 1)])
+
+
+@pytest.mark.parametrize(
+    ("name", "make"), [("a.docx", merged_in_word), ("a.pptx", merged_on_a_slide), ("a.xlsb", merged_in_xlsb)]
+)
 def test_an_amount_that_is_merged_down_belongs_to_its_first_row(read, name, make):
     records = [block.record for block in read(name, make()) if block.record]
     assert [(record.cells[1].value, record.inherited) for record in records] == [(4, ()), (9, ()), (9, (1,))]

@@ -1,4 +1,4 @@
-"""XLSB, by way of calamine, which gives dates but no other number format and no merged cells."""
+"""XLSB, by way of calamine, which gives dates but no other number format."""
 
 from collections.abc import Iterator
 from datetime import datetime, time
@@ -7,16 +7,20 @@ from typing import IO
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from ragctl.extract.workbooks.number_format import displayed
-from ragctl.extract.workbooks.sheet import Sheet, SparseRow
+from ragctl.extract.workbooks.sheet import Merge, Sheet, SparseRow
 
 
 def sheets(file: IO[bytes]) -> Iterator[Sheet]:
     file.seek(0)
     workbook = CalamineWorkbook.from_filelike(file)
     for index, about in enumerate(workbook.sheets_metadata):
-        has_cells = about.typ == SheetTypeEnum.WorkSheet
-        cells = _rows(workbook.get_sheet_by_index(index)) if has_cells else ()
-        yield Sheet(about.name, cells, is_hidden=about.visible != SheetVisibleEnum.Visible)
+        is_hidden = about.visible != SheetVisibleEnum.Visible
+        if about.typ == SheetTypeEnum.WorkSheet:
+            sheet = workbook.get_sheet_by_index(index, load_merged_cells=True)
+            merges = [Merge(*first, *last) for first, last in sheet.merged_cell_ranges]
+            yield Sheet(about.name, _rows(sheet), merges, is_hidden)
+        else:
+            yield Sheet(about.name, (), is_hidden=is_hidden)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[SparseRow]:
