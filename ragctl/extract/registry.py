@@ -9,12 +9,12 @@ from typing import IO, Any, NamedTuple
 
 from ragctl.contract.blocks import Block
 from ragctl.extract.limits import MAX_MEMBER_BYTES, Allowance, FailedError, NotADocumentError
-from ragctl.host.charset import NOT_TEXT, decode
+from ragctl.host.charset import detected
 
 HEAD_BYTES = 4096
 _PREAMBLE_BYTES = 1024  # the PDF standard allows this much before the signature
 _HOLE = bytes(8)
-_CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x19\x1c-\x1f]")
 _DRAWINGS = (".svg", ".eps", ".ps")  # text, but of coordinates
 
 
@@ -91,11 +91,9 @@ def read_head(stream: IO[bytes]) -> bytes:
 
 
 def is_text(head: bytes) -> bool:
-    """About one random byte in eleven is a control character."""
-    if not _CONTROL.search((NOT_TEXT.sub(b"", head) if b"\n" in head else head).decode("latin-1")):
-        return True
-    text = decode(head, None)  # UTF-16 is full of such bytes
-    return len(_CONTROL.findall(text)) <= max(1, len(text) // 50)
+    """chardet takes a log for binary if it has colours or a hole, so those are no sign here."""
+    is_blank = head and not head.strip(b"\0")
+    return not is_blank and (not _CONTROL.search(head) or detected(head) is not None)
 
 
 def identify(name: str, head: bytes) -> Format:

@@ -1,36 +1,33 @@
 """Bytes as text, for every part of ragctl. Each way is one library's decision."""
 
 import io
-import re
 from typing import IO
 
 from ragctl.contract.errors import InputError
 
+CODE_PAGE = "cp1252"  # of text that chardet cannot name
 _SAMPLE_BYTES = 16 << 20  # the first byte outside ASCII may come late
-# A terminal's colours, and the hole that a power cut leaves in a log, are no part of its text.
-NOT_TEXT = re.compile(rb"\x1b\[[\d;?]*[A-Za-z]|\0{8,}")
 
 
-def detected(sample: bytes, *, markup: bool = False) -> str:
-    """The encoding that chardet finds."""
+def detected(sample: bytes) -> str | None:
+    """The encoding that chardet finds, of those that browsers know. None if it takes the bytes for binary."""
     from chardet import EncodingEra, detect
 
-    # Given all that it knows, chardet reads short files as rare code pages. But markup may declare an ISO one.
-    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO if markup else EncodingEra.MODERN_WEB
-    found = detect(NOT_TEXT.sub(b"", sample), encoding_era=era, max_bytes=_SAMPLE_BYTES, compat_names=False)
-    return (found["encoding"] or "ascii").replace("ascii", "utf-8")
+    era = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO
+    found = detect(sample, encoding_era=era, max_bytes=_SAMPLE_BYTES, compat_names=False)["encoding"]
+    return "utf-8" if found == "ascii" else found
 
 
-def open_text(file: IO[bytes], chosen: str | None, *, markup: bool = False) -> IO[str]:
+def open_text(file: IO[bytes], chosen: str | None) -> IO[str]:
     """A document, whose lines all end in a bare line feed. The user's choice overrules any encoding but Unicode."""
     file.seek(0)
-    found = detected(file.read(_SAMPLE_BYTES + 1), markup=markup)
+    found = detected(file.read(_SAMPLE_BYTES + 1)) or CODE_PAGE
     file.seek(0)
-    return io.TextIOWrapper(file, found if found.startswith("utf") else chosen or found, errors="replace")
+    return io.TextIOWrapper(file, found if found.startswith("utf") else chosen or found, "replace")
 
 
-def decode(data: bytes, chosen: str | None, *, markup: bool = False) -> str:
-    return open_text(io.BytesIO(data), chosen, markup=markup).read()
+def decode(data: bytes, chosen: str | None) -> str:
+    return open_text(io.BytesIO(data), chosen).read()
 
 
 def decode_labelled(data: bytes, label: str, chosen: str | None) -> str:

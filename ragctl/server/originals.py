@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 
 from ragctl.contract.errors import RagctlError
 from ragctl.extract.registry import is_text, read_head
-from ragctl.host.charset import detected
+from ragctl.host.charset import CODE_PAGE, detected
 
 _PDF = "application/pdf"
 _KINDS = {
@@ -67,4 +67,4 @@ def _shown_as(path: str) -> str | None:
     with open(path, "rb") as file:
         head = read_head(file)
     # A browser works out for itself an encoding whose name it does not know.
-    return f"text/plain; charset={detected(head)}" if is_text(head) else None
+    return f"text/plain; charset={detected(head) or CODE_PAGE}" if is_text(head) else None

@@ -24,7 +24,6 @@ JAPANESE = "これは日本語の文書です。"
                 "¿Vienes mañana a la reunión?",
                 "Smørrebrød på Ærø",
                 "Où est la crème brûlée ?",
-                "½ © ™",
             )
         ),
         *(

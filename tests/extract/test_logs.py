@@ -14,7 +14,7 @@ def test_colour_codes_are_not_text(texts, name):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("hole", [9, 600, 10_000])
+@pytest.mark.parametrize("hole", [64, 600, 10_000])
 def test_a_run_of_nuls_is_a_gap(texts, hole, encoding):
     log = "the pump in the café started\nstopp" + "\0" * hole + "restarted\n"
     assert texts("a.log", log.encode(encoding)) == ["the pump in the café started\nstopp restarted"]

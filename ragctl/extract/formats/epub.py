@@ -25,7 +25,7 @@ def read_epub(file: IO[bytes], options: Options) -> Iterator[Block]:
         if any(unquote(reference.get("URI", "")) in chapters for reference in references):
             raise FailedError("locked by drm")
     for chapter in chapters:
-        yield from html_blocks(decode(archive.read(chapter), None, markup=True))
+        yield from html_blocks(decode(archive.read(chapter), None))
 
 
 def _spine(archive: ZipFile) -> list[str]:

@@ -20,7 +20,7 @@ def read_html(file: IO[bytes], options: Options) -> Iterator[Block]:
     from ragctl.extract.hypertext.content import content, parse
     from ragctl.extract.hypertext.flow import blocks_in
 
-    tree = parse(decode(file.read(), options.encoding, markup=True))
+    tree = parse(decode(file.read(), options.encoding))
     metadata = {
         (meta.get("name") or meta.get("property") or meta.get("itemprop") or "").lower(): meta.get("content")
         for meta in (node.attributes for node in tree.css("meta"))

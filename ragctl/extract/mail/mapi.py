@@ -150,7 +150,7 @@ def _body(item: Item, encoding: str | None, chosen: str | None) -> list[Line]:
     if plain := item.text(encoding, BODY):
         return text_lines(plain)
     if data := item.data(_HTML):
-        return html_lines(decode(data, _codec(item.number(_INTERNET_CODE_PAGE)) or encoding, markup=True))
+        return html_lines(decode(data, _codec(item.number(_INTERNET_CODE_PAGE)) or encoding))
     if markup := item.text(encoding, _HTML):
         return html_lines(markup)
     data = item.data(_RTF_COMPRESSED)
