@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ragctl.answer import plan
 from ragctl.answer.decision import Decision
+from ragctl.answer.documents.fields.surveying import is_of_each
 from ragctl.answer.evidence.gather import Candidate, Gatherer, weighed
 from ragctl.answer.evidence.naming import files_named
 from ragctl.answer.inquiry import Inquiry
@@ -70,7 +71,7 @@ def _without_reading(
     tables = TableRoute(inquiry, gatherer.question.text, candidates)
     if settled := (not must_read and tables.plain()) or entry.naming_the_unknown(gatherer, candidates):
         return settled
-    quick = None if must_read else tables.instead_of_a_quote() or entry.decide(gatherer, candidates)
+    quick = None if must_read else tables.instead_of_a_quote() or _quote(gatherer, candidates)
     if quick and entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
         return quick
     if can_read:
@@ -78,6 +79,12 @@ def _without_reading(
     if tools.generator:
         yield Notice(f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer.")
     return quick
+
+
+def _quote(gatherer: Gatherer, candidates: list[Candidate]) -> Decision:
+    if is_of_each(gatherer.question.text, [candidate.passage for candidate in candidates]):
+        return Decision(candidates, reason="It is about several documents, and a quick answer quotes one.")
+    return entry.decide(gatherer, candidates)
 
 
 def _quoted(inquiry: Inquiry, decision: Decision) -> Stream[Decision]:

@@ -147,6 +147,7 @@ def _watch(session: Session, request: IndexRequest) -> ExitCode:
 
 def _report_changes(session: Session, request: IndexRequest) -> None:
     from ragctl.ingest.watch import Watch
+    from ragctl.service import findings
     from ragctl.text.guard import Guard
 
     def read_guard() -> Guard:
@@ -156,6 +157,8 @@ def _report_changes(session: Session, request: IndexRequest) -> None:
     watch = Watch(session.service.index_run(request), session.follow, read_guard)
     with closing(watch.outcomes()) as outcomes:
         for outcome in outcomes:
+            if isinstance(outcome, IndexResult) and outcome.removed:
+                findings.sweep(session.service)
             if isinstance(outcome, Notice):
                 if outcome.warning or not session.quiet:
                     tell(outcome.message, label="warning" if outcome.warning else "")

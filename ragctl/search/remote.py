@@ -66,9 +66,8 @@ class RemoteSearcher:
         return any(identifier.lower() in hit.chunk.text.lower() for hit in hits)
 
     def within(self, paths: Sequence[str]) -> "RemoteSearcher":
-        return RemoteSearcher(
-            self._index, self._scope._replace(patterns=tuple(paths)), self._mode, rerank=self._rerank
-        )
+        scope = self._scope._replace(patterns=tuple(paths))  # a server is sent patterns alone
+        return RemoteSearcher(self._index, scope, self._mode, rerank=self._rerank)
 
     def neighbour(self, passage: Passage, step: int) -> Passage | None:
         return neighbour_in(self._index, passage, step)

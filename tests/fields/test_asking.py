@@ -110,3 +110,13 @@ def test_an_amended_term_is_never_just_quoted(rag, docs, put, script):
     rag.index(docs)
     script.says = "The notice period is 120 days."
     assert rag.ask("What is the notice period?").answer == script.says
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the total of each invoice?", "What is the total of all our invoices?"]
+)
+def test_one_quote_never_stands_for_every_document(survey, rag, script, question):
+    script.finds = r"\$[\d,.]+"
+    result = rag.ask(question, effort="quick", min_confidence=0)
+    assert (result.abstained, result.reason_code) == (True, "unsure")
+    assert not rag.ask("What is the total of invoice A?", effort="quick", min_confidence=0).abstained

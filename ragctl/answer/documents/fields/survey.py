@@ -1,6 +1,8 @@
 """A question about many documents: the same field is filled in for each, and code lists, counts or adds."""
 
+import os
 import shlex
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -106,10 +108,11 @@ def _too_long(inquiry: Inquiry, meant: Sequence[Document], field: Field) -> str:
     flags += [("--path", path) for path in request.path or (folders if len(folders) <= 3 else ())]
     flags += [("--since", request.since), ("--until", request.until)]
     scope = [word for flag, value in flags if value and value != "default" for word in (flag, value)]
-    command = shlex.join(
-        ["ragctl", "extract", *([request.source] if request.source else scope), "--field", str(field)]
-    )
-    return f"Reading {len(meant):,} documents would take minutes. This does it, and keeps what it finds: `{command}`"
+    words = ["ragctl", "extract", *([request.source] if request.source else scope), "--field", str(field)]
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    where = ", with the same --index" * (not request.source and meant[0].opening.collection is None)
+    advice = f"This does it{where}, and keeps what it finds: `{command}`"
+    return f"Reading {len(meant):,} documents would take minutes. {advice}"
 
 
 def _listed(documents: Sequence[Document]) -> Iterator[Claim]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from ragctl.answer.evidence.versions import title_of
@@ -20,6 +21,7 @@ SURVEYING = prompt(__package__, "survey.txt")
 # Asked of every question, the generator takes one in ten for a survey. So one must speak of several things.
 _EACH = {"each", "every", "jede", "jeder", "jedes", "chaque", "ogni", "cada"}
 _ALL = {"all", "which", "alle", "aller", "welche", "toutes", "tous", "quels", "quelles"}
+_EVERY = _EACH | {"all"}
 _PLURAL = re.compile(r"\w{3,}(?:s|en)")
 _ROOM = 16
 _ANY_KIND = "file document"
@@ -57,22 +59,25 @@ class Survey(NamedTuple):
 
 def kinds_named(question: str, hits: Sequence[Passage]) -> list[str]:
     """Its words for several of the documents that were found, or for files as such. Most questions have none."""
-    by_file = {
-        hit.path: _names(hit, title_of(hit) or hit.chunk.text[:_OPENING_CHARS]) for hit in reversed(hits)
-    }
-    counts = Counter(root for roots in by_file.values() for root in roots)
-    words, kinds = all_words(question), []
+    shared, words, kinds = _shared_names(hits), all_words(question), []
     for at, word in enumerate(words):
         before = ["the", *words[:at]][-3:]
         is_plural = bool(_PLURAL.fullmatch(word))
         if _is_any_file(word):  # "unit files" are not the user's
             is_kind = before[-1] in _EACH or (is_plural and before[-1] in {*STOP_WORDS, "many", *_ALL})
-        elif any(counts[root] > 1 for root in _roots(word)):
+        elif _roots(word) & shared:
             is_kind = is_plural or before[-1] in _EACH | _ALL
         else:  # they may go by another word, as contracts do by "agreement"
             is_kind = before[-1] in _EACH or (is_plural and not _ALL.isdisjoint(before))
         kinds += [word] * (is_kind and word not in STOP_WORDS)
     return kinds
+
+
+def is_of_each(question: str, hits: Sequence[Passage]) -> bool:
+    """Whether it plainly asks about every one of several documents, so that no single quote can answer."""
+    words = [word for word in all_words(question) if word in _EVERY or word not in STOP_WORDS]
+    named = " ".join(word for before, word in pairwise(words) if before in _EVERY)
+    return bool(named and _roots(named) & _shared_names(hits))
 
 
 def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Survey | None:
@@ -104,6 +109,14 @@ def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Sur
 
 def _is_any_file(word: str) -> bool:
     return bool(_roots(word) & _roots(_ANY_KIND)) and " " not in word
+
+
+def _shared_names(hits: Sequence[Passage]) -> set[str]:
+    by_file = {
+        hit.path: _names(hit, title_of(hit) or hit.chunk.text[:_OPENING_CHARS]) for hit in reversed(hits)
+    }
+    counts = Counter(root for roots in by_file.values() for root in roots)
+    return {root for root, count in counts.items() if count > 1}
 
 
 def _names(passage: Passage, title: str) -> set[str]:
