@@ -33,5 +33,5 @@ def _render(result: FilesResult, *, several: bool) -> None:
     lines = []
     for file in result.files:
         collection = paint(f"{file.collection or '':{width}}  ", fg="magenta") if several else ""
-        lines.append(f"{file.date}  {file.chunks:{digits}}  {collection}{linked(file.path)}")
+        lines.append(f"{file.date:10}  {file.chunks:{digits}}  {collection}{linked(file.path)}")
     say("\n".join(lines))

@@ -19,7 +19,7 @@ class Scope(NamedTuple):
 
     @property
     def period(self) -> tuple[str, str]:
-        """Bounds between which its dates sort as text, however exact they are."""
+        """Bounds to compare with as text. A year or a month ends where it sorts with a ~ after it."""
         return self.since or "", f"{self.until or ''}~"
 
     def of_files(self, paths: Sequence[str]) -> "Scope":

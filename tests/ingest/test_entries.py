@@ -40,7 +40,7 @@ def test_the_date_in_a_title_or_name(text, date):
     [
         ("2020-01-01.eml", "Subject: Hi\nDate: Tue, 12 May 2026 10:00:00 +0000\n\nwalrus", "2026-05-12"),
         ("minutes-2025.md", "# Meeting of 3 June 2025\n\nwalrus", "2025-06-03"),
-        ("policy-2024.txt", "walrus", "2024-01-01"),
+        ("policy-2024.txt", "walrus", "2024"),
         ("vision-2090.txt", "walrus", "2001-09-09"),
         ("notes.txt", "walrus, since 1999", "2001-09-09"),
     ],
@@ -55,7 +55,7 @@ def test_a_copy_under_another_date_gets_that_date(put, docs, rag):
     put("a-2024.txt", "walrus"), put("a-2025.txt", "walrus")
     rag.index(docs, keyword_only=True)
     (hit,) = rag.query("walrus", mode="keyword").hits
-    assert (hit.date, hit.path[-8:], hit.copies[0][-8:]) == ("2025-01-01", "2025.txt", "2024.txt")
+    assert (hit.date, hit.path[-8:], hit.copies[0][-8:]) == ("2025", "2025.txt", "2024.txt")
 
 
 def test_a_label_says_where_an_entry_stands(put, docs, rag):

@@ -63,3 +63,19 @@ def test_an_answer_keeps_to_the_period(cli, script, put, docs):
 def test_a_bad_period_is_refused(bad):
     with pytest.raises(InputError, match="--since"):
         QueryRequest("pump", since=bad, until="2026-12")
+
+
+@pytest.mark.parametrize(
+    ("period", "expected"),
+    [
+        ({"since": "2026-09", "until": "2026-11"}, ["2026"]),
+        ({"since": "2026-05-20", "until": "2026-05-21"}, ["2026", "2026-05"]),
+        ({"since": "2027"}, []),
+        ({"until": "2025-12-31"}, []),
+    ],
+)
+def test_a_year_or_a_month_is_in_any_period_that_it_overlaps(rag, put, docs, period, expected):
+    for name in ("calls-2026.txt", "calls-2026-05.txt"):
+        put(name, f"The pump of {name}.")
+    rag.index(docs)
+    assert dates(rag.query("pump", **period)) == expected

@@ -87,8 +87,8 @@ def _is_named(question: str, passage: Passage) -> bool:
     if not (passage.dated_by_author and passage.date):
         return False
     if date := date_in(question):
-        return passage.date.startswith(date)
-    return any(month_named(month) == int(passage.date[5:7]) for month in _MONTH.findall(question))
+        return passage.date.startswith(date) or date.startswith(passage.date)
+    return any(month_named(month) == int(passage.date[5:7] or 0) for month in _MONTH.findall(question))
 
 
 def age(passage: Passage) -> tuple[object, ...]:

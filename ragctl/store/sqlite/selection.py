@@ -16,7 +16,7 @@ _DATED_FILES = """SELECT id, path, dated > :last FROM (
         SELECT *, coalesce(date, date(
             CASE WHEN abs(mtime_ns / 1e18) < 9.2 THEN mtime_ns ELSE ctime_ns END / 1000000000, 'unixepoch'
         )) AS dated FROM files
-    ) WHERE dated >= :first AND (dated <= :last OR date IS NOT NULL)"""
+    ) WHERE dated || '~' >= :first AND (dated <= :last OR date IS NOT NULL)"""
 
 
 class Selection:
