@@ -28,5 +28,11 @@ def parse(text: str) -> Query:
     return Query(words[:_MAX_WORDS], literals[:_MAX_LITERALS])
 
 
+def phrases_required(text: str) -> list[Literal]:
+    """Those that a query quotes, if it has little else."""
+    quoted = {phrase.strip() for phrase in _QUOTED.findall(text)}
+    return [literal for literal in parse(text).literals if literal.decisive and literal.text in quoted]
+
+
 def _is_plain_word(token: str) -> bool:
     return is_unspaced(token) or (token.isalpha() and token[1:] == token[1:].lower())

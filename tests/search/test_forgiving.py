@@ -107,3 +107,12 @@ def test_a_valid_word_is_no_slip(text, indexed, meant):
         return [indexed] * (indexed in words)
 
     assert correct(text, sample, lambda word: False)[0] == (meant or text)
+
+
+@pytest.mark.parametrize("mode", ["keyword", "hybrid"])
+def test_a_quoted_phrase_is_not_forgiven(rag, put, docs, mode):
+    put("a.txt", "A zebra was crossing the road.")
+    put("b.md", "Paint the Pelican\ncrossing in spring.")
+    rag.index(docs)
+    assert rag.query('"zebra crossing"', mode=mode).hits == []
+    assert [hit.path[-4:] for hit in rag.query('"pelican crossing"', mode=mode).hits] == ["b.md"]
