@@ -3,17 +3,17 @@
 import errno
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from itertools import takewhile
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from ragctl import __version__
 from ragctl.cli import terminal
+from ragctl.cli.examples import EXAMPLES
 from ragctl.cli.exits import ExitCode, exit_code
-from ragctl.cli.parsing import QuickCommand, QuickGroup
 from ragctl.contract.errors import InputError, PartialError, RagctlError
 from ragctl.contract.urls import without_passwords
 
@@ -36,10 +36,9 @@ _SUMMARIES = {
     "bench": "Measure quality and speed on this machine.",
 }
 _RUNS_NONE = ("-h", "--help", "--version")
-_SCRIPTED = ("index", "query", "ask", "files", "status")  # run over and over, so their start-up counts
 
 
-class _Commands(QuickGroup):
+class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         # Left to typer, an interrupt would print no JSON and a closed pipe would exit 1, "nothing found".
         try:
@@ -70,23 +69,16 @@ def commands(only: str | None = None) -> Any:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name, cls=QuickCommand if name in _SCRIPTED else None)(command)
+            app.command(name)(command)
     return _with_examples(typer.main.get_command(app), "ragctl")
 
 
 def _with_examples(command: Any, path: str) -> Any:
-    """Typer's own epilog would rewrap them."""
-    vars(command)["format_epilog"] = partial(_write_examples, path)
+    """A backspace tells typer not to rewrap the paragraph."""
+    command.epilog = "\n".join(["\b", "Examples:", *(f"  {example}" for example in EXAMPLES.get(path, ()))])
     for name, child in getattr(command, "commands", {}).items():
         _with_examples(child, f"{path} {name}")
     return command
-
-
-def _write_examples(path: str, _: Any, formatter: Any) -> None:
-    from ragctl.cli.examples import EXAMPLES
-
-    with formatter.section("Examples"):
-        formatter.write("".join(f"  {example}\n" for example in EXAMPLES.get(path, ())))
 
 
 def _show_version(wanted: bool) -> None:

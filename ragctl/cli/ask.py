@@ -7,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ragctl.cli import completion, inputs, options
+from ragctl.cli import inputs, options
 from ragctl.cli.answers import say_answer, say_statement
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
 from ragctl.cli.stats import tell_stats
 from ragctl.contract.errors import InputError
-from ragctl.contract.requests import AskRequest, Retrieval
+from ragctl.contract.requests import AskRequest
 
 
 @with_session(several=True)
@@ -31,44 +31,21 @@ def ask(
         ),
     ] = None,
     stdin_name: options.StdinName = None,
-    model: Annotated[
-        str | None,
-        Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
-    ] = None,
-    max_tokens: Annotated[
-        int, Option(metavar="N", help="The most tokens of an answer.")
-    ] = AskRequest.max_tokens,
-    context_tokens: Annotated[
-        int | None, Option(metavar="N", help="The most tokens of evidence to read; 1000 by default.")
-    ] = None,
+    model: options.Model = None,
+    max_tokens: options.MaxTokens = AskRequest.max_tokens,
+    context_tokens: options.ContextTokens = None,
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
-    retrieval: Annotated[
-        Retrieval, Option(help="When to search for what the evidence points to.")
-    ] = AskRequest.retrieval,
-    interval: Annotated[
-        int | None, Option(metavar="N", help="Also search every N tokens, with the answer's latest words.")
-    ] = None,
-    staleness: Annotated[
-        int | None,
-        Option(metavar="N", help="Tokens decoded while a retrieval runs; the interval by default."),
-    ] = None,
-    budget: Annotated[
-        float | None, Option(metavar="SECONDS", help="Read less, or not at all, to answer within this time.")
-    ] = AskRequest.budget,
+    retrieval: options.Retrieval = AskRequest.retrieval,
+    interval: options.Interval = None,
+    staleness: options.Staleness = None,
+    budget: options.Budget = AskRequest.budget,
     effort: options.Effort = None,
-    extractive: Annotated[
-        bool, Option("--extractive", help="As --effort quick, but a fact is given bare.")
-    ] = False,
-    hops: Annotated[
-        int, Option(metavar="1|2", help="With 2, search again from the first evidence.")
-    ] = AskRequest.hops,
-    min_confidence: Annotated[
-        float | None,
-        Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
-    ] = AskRequest.min_confidence,
-    stats: Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")] = False,
+    extractive: options.Extractive = False,
+    hops: options.Hops = AskRequest.hops,
+    min_confidence: options.MinConfidence = AskRequest.min_confidence,
+    stats: options.Stats = False,
     opens: options.Open = False,
     batch: options.Batch = None,
     jsonl: Annotated[

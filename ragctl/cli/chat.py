@@ -9,10 +9,11 @@ from typing import Annotated
 
 from typer import Option
 
-from ragctl.cli import completion, inputs, options, terminal
+from ragctl.cli import inputs, options, terminal
 from ragctl.cli.answers import say_answer, say_sources, say_statement
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
+from ragctl.cli.stats import tell_stats
 from ragctl.config import absolute
 from ragctl.contract.errors import InputError, RagctlError, RefusedError
 from ragctl.contract.requests import AskRequest, StatusRequest, Turn
@@ -35,24 +36,21 @@ def chat(
         str | None,
         Option("--from", metavar="PATH", help="Answer from PATH alone, without adding it to the index."),
     ] = None,
-    model: Annotated[
-        str | None,
-        Option(metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
-    ] = None,
-    max_tokens: Annotated[
-        int, Option(metavar="N", help="The most tokens of an answer.")
-    ] = AskRequest.max_tokens,
+    model: options.Model = None,
+    max_tokens: options.MaxTokens = AskRequest.max_tokens,
+    context_tokens: options.ContextTokens = None,
     path: options.PathFilter = None,
     since: options.Since = None,
     until: options.Until = None,
+    retrieval: options.Retrieval = AskRequest.retrieval,
+    interval: options.Interval = None,
+    staleness: options.Staleness = None,
+    budget: options.Budget = AskRequest.budget,
     effort: options.Effort = None,
-    extractive: Annotated[
-        bool, Option("--extractive", help="As --effort quick, but a fact is given bare.")
-    ] = False,
-    min_confidence: Annotated[
-        float | None,
-        Option(metavar="P", help="Decline below this confidence, from 0 to 1; otherwise set by the models."),
-    ] = AskRequest.min_confidence,
+    extractive: options.Extractive = False,
+    hops: options.Hops = AskRequest.hops,
+    min_confidence: options.MinConfidence = AskRequest.min_confidence,
+    stats: options.Stats = False,
     no_history: Annotated[
         bool, Option("--no-history", help="Keep what is typed off the disk, as for an encrypted index.")
     ] = False,
@@ -63,14 +61,20 @@ def chat(
         source=None if source is None else _file_or_folder(source),
         model=model,
         max_tokens=max_tokens,
+        context_tokens=context_tokens,
         path=options.path_filter(path),
+        retrieval=retrieval,
+        interval=interval,
+        staleness=staleness,
+        budget=budget,
         effort=effort,
         extractive=extractive,
+        hops=hops,
         min_confidence=min_confidence,
         since=since,
         until=until,
     )
-    conversation = _Conversation(session, template)
+    conversation = _Conversation(session, template, with_stats=stats)
     if sys.stdin.isatty():
         is_secret = _is_secret(session, source)
         return _at_the_keyboard(conversation, session, on_disk=not (no_history or is_secret))
@@ -96,7 +100,8 @@ def _is_secret(session: Session, source: str | None) -> bool:
 
 
 class _Conversation:
-    def __init__(self, session: Session, template: AskRequest) -> None:
+    def __init__(self, session: Session, template: AskRequest, *, with_stats: bool) -> None:
+        self._with_stats = with_stats
         self._session = session
         self._template = template
         self._history: tuple[Turn, ...] = ()
@@ -127,6 +132,8 @@ class _Conversation:
         exchange = Turn("user", result.question), Turn("assistant", result.answer or "")
         self._history = (*self._history, *exchange)[-_KEPT_TURNS:]
         self._show(result, with_quotes=False)
+        if self._with_stats:
+            tell_stats(result)
 
     def _show(self, result: AskResult, *, with_quotes: bool) -> None:
         render = say_sources if with_quotes and not result.abstained else say_answer

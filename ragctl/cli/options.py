@@ -50,6 +50,43 @@ Effort = Annotated[
     requests.Effort | None,
     Option("--effort", help="quick only quotes; read always has the generator read; auto reads unless sure."),
 ]
+Model = Annotated[
+    str | None,
+    Option("--model", metavar="NAME", help="The generator.", autocompletion=completion.models("generator")),
+]
+MaxTokens = Annotated[int, Option("--max-tokens", metavar="N", help="The most tokens of an answer.")]
+ContextTokens = Annotated[
+    int | None,
+    Option("--context-tokens", metavar="N", help="The most tokens of evidence to read; 1000 by default."),
+]
+Retrieval = Annotated[
+    requests.Retrieval, Option("--retrieval", help="When to search for what the evidence points to.")
+]
+Interval = Annotated[
+    int | None,
+    Option("--interval", metavar="N", help="Also search every N tokens, with the answer's latest words."),
+]
+Staleness = Annotated[
+    int | None,
+    Option(
+        "--staleness", metavar="N", help="Tokens decoded while a retrieval runs; the interval by default."
+    ),
+]
+Budget = Annotated[
+    float | None,
+    Option("--budget", metavar="SECONDS", help="Read less, or not at all, to answer within this time."),
+]
+Extractive = Annotated[bool, Option("--extractive", help="As --effort quick, but a fact is given bare.")]
+Hops = Annotated[int, Option("--hops", metavar="1|2", help="With 2, search again from the first evidence.")]
+MinConfidence = Annotated[
+    float | None,
+    Option(
+        "--min-confidence",
+        metavar="P",
+        help="Decline below this confidence, from 0 to 1; otherwise set by the models.",
+    ),
+]
+Stats = Annotated[bool, Option("--stats", help="Draw a timeline of the stages on stderr.")]
 Open = Annotated[bool, Option("--open", help="Open the first source at its page or line.")]
 StdinName = Annotated[
     str | None,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from ragctl.cli.app import run
+from ragctl.cli.app import commands, run
 
 PRESSURE = "At what pressure does the Aquila pump run?"
 UP = "\x1b[A"
@@ -171,3 +171,8 @@ def test_questions_about_an_encrypted_index_are_not_written_down(home, put, docs
         terminal.enter(PRESSURE)
         terminal.shows("pump.md")
     assert not (home / "chat-history").exists()
+
+
+def test_it_takes_every_flag_of_ask_that_shapes_an_answer():
+    ask, chat = ({flag.name for flag in commands(name).commands[name].params} for name in ("ask", "chat"))
+    assert ask - chat == {"question", "stdin_name", "opens", "batch", "jsonl"}

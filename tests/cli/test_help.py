@@ -18,7 +18,7 @@ def paths(command, path="ragctl"):
 
 @pytest.mark.parametrize("path", list(paths(app.commands())))
 def test_the_help_ends_with_examples_that_parse(cli, path):
-    examples = cli(*path.split()[1:], "--help").out.rpartition("\nExamples:\n")[2].splitlines()
+    examples = cli(*path.split()[1:], "--help").out.rpartition("Examples:\n")[2].splitlines()
     assert [example.strip() for example in examples] == list(EXAMPLES[path])
     assert len(examples) in (2, 3)
     for example in examples:

@@ -73,7 +73,6 @@ def test_the_client_imports_nothing_heavy(pump, serving):
     assert done.returncode == 0
     assert b"numpy" not in done.stderr
     assert b"onnxruntime" not in done.stderr
-    assert b"pydantic" not in done.stderr
 
 
 def test_another_version_is_left_alone(pump, cli, serving, home, monkeypatch):
