@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar, cast
 
 from ragctl.contract.fields import DocumentRow
-from ragctl.contract.results import Statement
+from ragctl.contract.results import Hit, Statement
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,11 @@ class Notice:
     warning: bool = False
 
 
+@dataclass(frozen=True)
 class Interim(Notice):
     """For someone who is waiting. It has no place beside the result."""
+
+    nearest: tuple[Hit, ...] = ()
 
 
 Event = Progress | Notice | Statement | DocumentRow

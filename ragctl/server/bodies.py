@@ -73,6 +73,7 @@ class ChatBody(_Scoped):
     max_tokens: Annotated[int, Field(ge=1)] | None = None
     max_completion_tokens: Annotated[int, Field(ge=1)] | None = None
     n: Literal[1] | None = None
+    interim: bool = False  # a stream also says what is being read
     extractive: bool = AskRequest.extractive
     effort: Effort | None = AskRequest.effort
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = AskRequest.min_confidence

@@ -10,7 +10,6 @@ from typing import Generic, TypeVar
 
 from ragctl.contract.errors import RagctlError
 from ragctl.contract.events import Event, Interim, Notice, Stream, drain
-from ragctl.contract.results import Statement
 from ragctl.contract.timeline import CancelledError
 
 _Result = TypeVar("_Result")
@@ -35,14 +34,9 @@ class Relay(Generic[_Result]):
         self._cancelled.set()
 
     async def events(self) -> AsyncIterator[Event]:
-        """All but the notices. They end when the work does, whether or not it failed."""
+        """All but the notices that go with the result. They end when the work does, whether or not it failed."""
         while event := await self._events.get():
             yield event
-
-    async def statements(self) -> AsyncIterator[Statement]:
-        async for event in self.events():
-            if isinstance(event, Statement):
-                yield event
 
     async def result(self) -> _Result:
         try:
@@ -74,5 +68,5 @@ class Relay(Generic[_Result]):
             raise CancelledError
         if isinstance(event, Notice) and not isinstance(event, Interim):
             self.notices.append(event.message)
-        elif not isinstance(event, Notice):
+        else:
             self._loop.call_soon_threadsafe(self._events.put_nowait, event)

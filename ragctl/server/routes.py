@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from ragctl.contract import VERSION, requests
 from ragctl.contract.errors import InputError, RagctlError
+from ragctl.contract.events import Interim, Progress
 from ragctl.contract.fields import DocumentRow, ExtractResult
 from ragctl.contract.results import AskResult, Statement
 from ragctl.contract.timeline import CancelledError
@@ -74,11 +75,12 @@ class Routes:
             relay.notices.append("Only the message's text was read, and not what came with it.")
         if not body.stream:
             return json_response(completion.whole(await relay.result(), relay.notices))
-        # The head waits for the first statement, so that a failure before it still gets its own status.
-        first = await anext(relay.statements(), None)
+        # The head waits for the first piece, so that a failure before it still gets its own status.
+        pieces = _pieces(completion, relay, with_interim=body.interim)
+        first = await anext(pieces, None)
         if first is None:
             await relay.result()
-        return _streamed(_chunks(completion, relay, first))
+        return _streamed(_chunks(completion, relay, first, pieces))
 
     async def embeddings(self, request: Request) -> Response:
         body = await _read(request, EmbeddingsBody, MAX_EMBEDDINGS_BODY_BYTES)
@@ -167,21 +169,37 @@ async def _cancel_on_disconnect(request: Request, relay: Relay[Any]) -> None:
     relay.cancel()
 
 
+async def _pieces(
+    completion: replies.Completion, relay: Relay[AskResult], *, with_interim: bool
+) -> AsyncIterator[replies.Json]:
+    async for event in relay.events():
+        if isinstance(event, Statement):
+            yield completion.statement(event)
+        elif with_interim and isinstance(event, Interim | Progress):
+            yield completion.chunk() | {
+                "interim" if isinstance(event, Interim) else "progress": asdict(event)
+            }
+
+
 async def _chunks(
-    completion: replies.Completion, relay: Relay[AskResult], first: Statement | None
+    completion: replies.Completion,
+    relay: Relay[AskResult],
+    first: replies.Json | None,
+    rest: AsyncIterator[replies.Json],
 ) -> AsyncIterator[replies.Json]:
     yield completion.chunk(role="assistant", content="")
     if first:
-        yield completion.statement(first)
-        async for statement in relay.statements():
-            yield completion.statement(statement)
+        yield first
+        async for piece in rest:
+            yield piece
     for chunk in completion.last_chunks(await relay.result(), relay.notices):
         yield chunk
 
 
 async def _rows(relay: Relay[ExtractResult]) -> AsyncIterator[replies.Json]:
     async for event in relay.events():
-        yield {"row" if isinstance(event, DocumentRow) else "progress": asdict(event)}
+        if isinstance(event, DocumentRow | Progress):
+            yield {"row" if isinstance(event, DocumentRow) else "progress": asdict(event)}
     yield {"result": asdict(replace(await relay.result(), rows=[])) | {"notices": relay.notices}}
 
 

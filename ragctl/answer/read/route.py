@@ -20,6 +20,7 @@ from ragctl.answer.read.searching import searched
 from ragctl.contract.events import Interim, Notice, Stream
 from ragctl.contract.passages import Passage
 from ragctl.contract.results import Route
+from ragctl.text.highlight import to_hits
 
 # The reranker's floor is -11.5, and it gives that to some passages that do answer. So the words count too.
 _UNRELATED_RELEVANCE, _UNRELATED_COVERAGE = -9.0, 0.2
@@ -32,7 +33,8 @@ def read(
     """`room` is for the evidence, in tokens."""
     tools, timeline, generator = inquiry.tools, inquiry.timeline, inquiry.generator
     if nearest := [candidate.passage for candidate in candidates[:3]]:
-        yield Interim(f"Reading. The nearest passages: {_places(nearest)}")
+        shown = tuple(to_hits(inquiry.question, nearest))
+        yield Interim(f"Reading. The nearest passages: {_places(nearest)}", nearest=shown)
     with timeline.stage("plan"):
         plan = planned(inquiry.question, generator)
     if plan.task is Task.EXPLANATION and gatherer.question.is_yes_or_no:  # it misses one in four

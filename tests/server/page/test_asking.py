@@ -9,12 +9,12 @@ from ragctl import Ragctl, RefusedError
 from tests.conftest import PUMP
 from tests.scripted import STREAMED
 from tests.server.conftest import PATIENCE, QUESTION, until
-from tests.server.page.conftest import SCREENS, ask, search
+from tests.server.page.conftest import ask, search
 
 LONG_WORD = "pump" + "x" * 120
 
 
-@pytest.mark.parametrize("screen", SCREENS)
+@pytest.mark.parametrize("screen", ["desktop", "phone"])
 def test_a_citation_opens_its_passage_in_context(web, visit, script, screen):
     page = visit(web, screen)
     turn = ask(page, QUESTION)
@@ -33,7 +33,7 @@ def test_it_works_by_keyboard_and_tells_a_screen_reader(web, visit, script):
     expect(page.get_by_role("textbox", name="Question")).to_be_focused()
     page.keyboard.type(QUESTION + "\n")
     expect(page.get_by_role("status")).to_have_text(script.says)
-    for _ in range(3):  # past the source's link and its card
+    for _ in range(5):  # past the two offers, the source's link and its card
         page.keyboard.press("Shift+Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("region", name="The passage in its context")).to_be_focused()
@@ -54,6 +54,7 @@ def test_a_follow_up_shows_how_it_was_understood(web, visit, script):
     assert sent.value.post_data_json["messages"] == [
         {"role": "user", "content": "At what pressure does it run?"}
     ]
+    expect(page.get_by_role("article").last).to_be_focused()
     page.get_by_role("button", name="New conversation").click()
     expect(page.get_by_role("article")).to_have_count(0)
     with page.expect_request("**/completions") as sent:

@@ -3,7 +3,7 @@
 import { rowsView, withTable } from "./computed.js";
 import { h } from "./dom.js";
 import { notice, remarks } from "./notices.js";
-import { fileName } from "./places.js";
+import { fileName, placeText } from "./places.js";
 import { openReader } from "./reader.js";
 import { citationList, hitList } from "./sources.js";
 import { LIST_ITEM, setBlock } from "./text.js";
@@ -15,6 +15,14 @@ const LABEL = /^([^:(\n]{1,80}:) /;
 const MOST_MARKS = 3; // a count may rest on dozens of rows
 
 export const answerText = (result) => result.statements.map((statement) => statement.text).join("");
+
+/** The answer with its marks, and its sources with their quotes. */
+export function copiedText({ statements, citations, conflicts }) {
+  const marked = statements.map(({ text, citations: numbers }) => text + numbers.map((n, at) => `${at ? "" : " "}[${n}]`).join(""));
+  const listed = (sources) => sources.map((source) => `[${source.n}] ${placeText(source)}\n${source.quote.replace(/^/gm, "> ")}`);
+  const others = conflicts.length ? [`${conflictsTitle(conflicts)}:`, ...listed(conflicts)] : [];
+  return [marked.join(""), ...listed(citations), ...others].join("\n\n");
+}
 
 /** What a screen reader is told when the answer is complete. */
 export function spoken(result) {

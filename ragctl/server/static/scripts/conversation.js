@@ -1,73 +1,126 @@
-// The Ask view: the question field, and the turns so far. They live in this tab's memory and nowhere else.
+// The Ask view: the question field, and the turns so far.
 
-import { answerText, resultView, spoken, statementsView } from "./answer.js";
+import { answerText, copiedText, resultView, spoken, statementsView } from "./answer.js";
 import { announce, byId, fill, focusIfTyping, h } from "./dom.js";
+import { recall, remember } from "./memory.js";
 import { failureNotice, waiting } from "./notices.js";
 import { closeReader } from "./reader.js";
-import { datesText, scope } from "./scope.js";
+import { datesText, scope, showDatesPanel } from "./scope.js";
 import { ask } from "./server.js";
+import { hitList } from "./sources.js";
 
-const REMEMBERED_TURNS = 8;
+const TURNS_SENT = 8;
 const form = byId("ask-form");
 const field = form.question;
 
-let turns = []; // {element, body, exchange}, where `exchange` is what a later question sends as its history
+let turns = []; // each has its `element`, and is kept as {question, request, dates, result}
 let running = null;
 
 /** `fields` are added to the request. With `alone`, earlier turns have no bearing on the question. */
-export function askQuestion(question, { alone = false, fields = {} } = {}) {
-  const earlier = alone ? [] : turns.filter((turn) => turn.exchange).slice(-REMEMBERED_TURNS);
-  const messages = [...earlier.flatMap((turn) => turn.exchange), { role: "user", content: question }];
-  const body = h("div.reply");
-  const element = h("article.turn", { tabindex: -1 }, h("h2.question", { dir: "auto" }, question), body);
-  turns.push({ element, body, exchange: null });
-  byId("turns").append(element);
-  answer(turns.at(-1), question, { messages, ...fields });
-  element.scrollIntoView({ block: "start" });
+function askQuestion(question, { alone = false, fields = {} } = {}) {
+  const earlier = alone ? [] : turns.filter((turn) => turn.result).slice(-TURNS_SENT);
+  const history = earlier.flatMap(({ result }) => [
+    { role: "user", content: result.question },
+    { role: "assistant", content: answerText(result) },
+  ]);
+  const turn = addTurn({ question, request: { messages: [...history, { role: "user", content: question }], ...fields } });
+  showDatesPanel(false);
+  answer(turn);
+  turn.element.scrollIntoView({ block: "start" });
+  return turn;
 }
 
-async function answer(turn, question, request) {
+export function restoreConversation() {
+  if (turns.length) return;
+  for (const turn of (recall("turns") ?? []).map(addTurn)) show(turn, turn.result ? outcome(turn) : stopped(turn));
+  setRunning(null);
+  turns.at(-1)?.element.scrollIntoView({ block: "start" });
+}
+
+function addTurn(kept) {
+  const element = h("article.turn", { tabindex: -1 }, h("h2.question", { dir: "auto" }, kept.question), h("div.reply"));
+  byId("turns").append(element);
+  turns.push({ ...kept, element });
+  return turns.at(-1);
+}
+
+/** If they do not all fit, the oldest go. */
+function keepTurns() {
+  const kept = turns.map(({ element, ...rest }) => rest);
+  while (!remember("turns", kept) && kept.length) kept.shift();
+}
+
+const show = (turn, ...content) => fill(turn.element.lastElementChild, content);
+
+async function answer(turn) {
   running?.abort();
   const { signal } = setRunning(new AbortController());
-  const statements = [];
-  const dates = datesText();
-  const again = () => {
-    turn.element.focus({ preventScroll: true }); // the button that was pressed is about to go
-    answer(turn, question, request);
-  };
-  fill(turn.body, waiting("Reading the documents…"));
+  const [statements, written, state, nearest] = [[], h("div"), h("div"), h("div.reply")];
+  turn.dates = datesText();
+  keepTurns();
+  show(turn, written, fill(state, waiting("Searching…")), nearest);
   announce("Reading the documents.");
   try {
-    const result = await ask({ ...scope(), ...request }, signal, (statement) => {
+    turn.result = await ask({ ...scope(), ...turn.request }, signal, ({ interim, progress, statement }) => {
+      if (interim) fill(state, waiting("Reading, which may take half a minute…"));
+      if (interim?.nearest.length) fill(nearest, h("h3.label", {}, "Nearest passages"), hitList(interim.nearest));
+      if (progress?.unit === "documents") fill(state, waiting(`Reading document ${progress.done + 1} of ${progress.total}…`));
+      if (!statement) return;
       statements.push(statement);
-      fill(turn.body, statementsView(statements), waiting("Writing…"));
+      fill(written, statementsView(statements));
+      fill(state, waiting("Writing…"));
     });
-    turn.exchange = [
-      { role: "user", content: result.question },
-      { role: "assistant", content: answerText(result) },
-    ];
-    const isRewritten = request.messages.length > 1 && result.question !== question;
-    const notices = result.notices.filter((text) => !(isRewritten && text.startsWith("Read as:")));
-    fill(turn.body,
-      isRewritten && understoodAs(result.question, question),
-      dates && h("p.aside", {}, `Only documents dated ${dates} were read.`),
-      resultView({ ...result, notices }));
-    announce(spoken(result));
+    keepTurns();
+    replace(turn, outcome(turn));
+    announce(spoken(turn.result));
   } catch (failure) {
     // Half an answer, such as the first steps of a procedure, is not left standing without its sources.
-    fill(turn.body, signal.aborted ? stopped(again) : failureNotice(failure, again));
+    replace(turn, signal.aborted ? stopped(turn) : failureNotice(failure, () => answerAgain(turn)));
   } finally {
     if (running?.signal === signal) setRunning(null);
   }
 }
 
-function understoodAs(understood, typed) {
-  const onclick = () => askQuestion(typed, { alone: true });
-  return h("p.aside", {}, "Understood as ", h("q", { dir: "auto" }, understood), " ",
-    h("button.link", { type: "button", onclick }, "Ask it as typed"));
+/** Focus is not lost with what goes. */
+function replace(turn, content) {
+  if (turn.element.contains(document.activeElement)) turn.element.focus({ preventScroll: true });
+  show(turn, content);
 }
 
-const stopped = (onclick) => h("p.aside", {}, "Stopped. ", h("button.link", { type: "button", onclick }, "Ask again"));
+function answerAgain(turn) {
+  turn.element.focus({ preventScroll: true });
+  answer(turn);
+}
+
+function outcome({ question, request, dates, result }) {
+  const isRewritten = request.messages.length > 1 && result.question !== question;
+  const notices = result.notices.filter((text) => !(isRewritten && text.startsWith("Read as:")));
+  const mayReadOn = result.route === "quick" && request.effort !== "read" && result.reason_code !== "not_found";
+  const actions = [
+    !result.abstained && navigator.clipboard && action("Copy with sources", (event) => copy(result, event.currentTarget)),
+    mayReadOn && anew("Read more carefully", result.question, { effort: "read" }),
+  ].filter(Boolean);
+  return [
+    isRewritten && h("p.aside", {}, "Understood as ", h("q", { dir: "auto" }, result.question), " ", anew("Ask it as typed", question)),
+    dates && h("p.aside", {}, `Only documents dated ${dates} were read.`),
+    resultView({ ...result, notices }),
+    actions.length > 0 && h("p.aside.offers", {}, actions),
+  ];
+}
+
+async function copy(result, button) {
+  const said = await navigator.clipboard.writeText(copiedText(result)).then(() => "Copied", () => "The browser refused to copy");
+  fill(button, said);
+  announce(said);
+  setTimeout(() => fill(button, "Copy with sources"), 2000);
+}
+
+const action = (text, onclick) => h("button.link", { type: "button", onclick }, text);
+
+const anew = (text, question, fields) =>
+  action(text, () => askQuestion(question, { alone: true, fields }).element.focus({ preventScroll: true }));
+
+const stopped = (turn) => h("p.aside", {}, "Stopped. ", action("Ask again", () => answerAgain(turn)));
 
 function setRunning(controller) {
   const hadFocus = [byId("send"), byId("stop")].includes(document.activeElement);
@@ -104,6 +157,7 @@ byId("stop").addEventListener("click", () => running.abort());
 byId("restart").addEventListener("click", () => {
   running?.abort();
   turns = [];
+  keepTurns();
   fill(byId("turns"));
   closeReader();
   setRunning(null);

@@ -37,6 +37,12 @@ export function emptyNotice({ name, problem }, retry) {
     h("button", { type: "button", onclick: retry }, "Check again"));
 }
 
+export function reversedNotice(swap) {
+  announce("The From date is later than the To date.");
+  return notice("warning", "The From date is later than the To date", h("p", {}, "No document can be between them."),
+    h("button", { type: "button", onclick: swap }, "Swap them"));
+}
+
 export function waiting(text) {
   return h("p.waiting", {}, h("span.spinner"), text);
 }

@@ -17,12 +17,17 @@ export function dateText(iso) {
   return iso.length === 10 && !Number.isNaN(date.getTime()) ? DATE.format(date) : iso;
 }
 
+export const spanText = (since, until) => DATE.formatRange(new Date(since), new Date(until));
+
 /** Its heading, its position and its date, after any `leading` details. */
 export function place(source, ...leading) {
   const heading = source.heading !== source.sheet && source.heading;
   const details = [...leading, heading, position(source), source.date && dateText(source.date)];
   return [...new Set(details)].filter(Boolean).map((detail) => h("span", {}, h("bdi", {}, detail)));
 }
+
+/** As plain text. */
+export const placeText = (source) => [fileName(source), ...place(source).map((detail) => detail.textContent)].join(", ");
 
 export function originalLink(source, text = "Open file") {
   const page = source.page && /\.pdf$/i.test(source.path) ? `#page=${source.page}` : "";

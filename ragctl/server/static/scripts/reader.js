@@ -8,6 +8,7 @@ import { originalStatus, readAround } from "./server.js";
 import { typeset } from "./text.js";
 
 const AROUND = 6; // entries either side, at first and at each step further
+const COVERING = "reader";
 const NO_ORIGINAL = {
   403: "The file itself is withheld, because parts of it may be redacted.",
   404: "The file is no longer in the index.",
@@ -19,8 +20,10 @@ const wide = matchMedia("(min-width: 68rem)"); // as in reader.css
 
 let running = null;
 let opener = null;
+let steppingBack = null;
 
 export async function openReader(source, from) {
+  await steppingBack;
   running?.abort();
   const { signal } = (running = new AbortController());
   opener = from;
@@ -29,7 +32,7 @@ export async function openReader(source, from) {
   fill(byId("reader-original"), originalLink(source));
   fill(byId("reader-notices"));
   fill(body, waiting("Opening the passage…"));
-  if (!dialog.open) dialog[wide.matches ? "show" : "showModal"]();
+  if (!dialog.open) show();
   document.body.classList.add("reading");
   body.focus();
   try {
@@ -44,6 +47,13 @@ export async function openReader(source, from) {
   } catch (failure) {
     if (!signal.aborted) fill(body, failureNotice(failure, () => openReader(source, from)));
   }
+}
+
+/** Where it covers the page it is a step in the history, so that Back closes it. */
+function show() {
+  if (wide.matches) return dialog.show();
+  history.pushState(COVERING, "");
+  dialog.showModal();
 }
 
 export function closeReader() {
@@ -136,7 +146,12 @@ dialog.addEventListener("close", () => {
   running.abort();
   document.body.classList.remove("reading");
   opener.focus();
+  if (history.state !== COVERING) return;
+  steppingBack = new Promise((resolve) => addEventListener("popstate", resolve, { once: true }));
+  history.back();
 });
+addEventListener("popstate", closeReader);
+if (history.state === COVERING) history.replaceState(null, ""); // a reload has closed it
 // A browser closes only a modal dialog by itself.
 addEventListener("keydown", (event) => event.key === "Escape" && closeReader());
 wide.addEventListener("change", closeReader);

@@ -1,7 +1,8 @@
 // Which documents are asked: the chosen collection, and the span of their dates.
 
 import { byId, fill, h } from "./dom.js";
-import { dateText } from "./places.js";
+import { recall, remember } from "./memory.js";
+import { dateText, spanText } from "./places.js";
 
 const KEY_OF_ALL = "*";
 const picker = byId("collection");
@@ -15,7 +16,7 @@ export function offerCollections(offered) {
   const readable = offered.filter((one) => one.files);
   const options = offered.map((one) => h("option", { value: one.name }, one.name));
   if (readable.length > 1) options.unshift(h("option", { value: KEY_OF_ALL }, "All collections"));
-  const wanted = [picker.value, KEY_OF_ALL, readable[0]?.name];
+  const wanted = [picker.value, recall("scope")?.picked, KEY_OF_ALL, readable[0]?.name];
   fill(picker, options);
   picker.value = wanted.find((value) => options.some((option) => option.value === value)) ?? picker.value;
   picker.hidden = offered.length < 2;
@@ -38,7 +39,21 @@ export function scope() {
 /** Such as "from 3 May 2026", or nothing if any date will do. */
 export function datesText() {
   const { since, until } = scope();
+  if (since && until && since <= until) return spanText(since, until);
   return [since && `from ${dateText(since)}`, until && `to ${dateText(until)}`].filter(Boolean).join(" ");
+}
+
+export const areDatesReversed = () => Boolean(dates.until.value) && dates.since.value > dates.until.value;
+
+export function swapDates() {
+  [dates.since.value, dates.until.value] = [dates.until.value, dates.since.value];
+  dates.dispatchEvent(new Event("change"));
+  toggle.focus();
+}
+
+export function showDatesPanel(isShown) {
+  dates.hidden = !isShown;
+  toggle.setAttribute("aria-expanded", isShown);
 }
 
 export function onScopeChange(listener) {
@@ -46,14 +61,23 @@ export function onScopeChange(listener) {
   dates.addEventListener("change", listener);
 }
 
-dates.addEventListener("change", () => {
+function labelDates() {
   const text = datesText();
   fill(toggle.querySelector("span"), text ? text[0].toUpperCase() + text.slice(1) : "Any date");
   toggle.classList.toggle("active", Boolean(text));
+}
+
+/** The fields have autocomplete off, so that only this sets them and the label cannot disagree. */
+export function restoreScope() {
+  const { since = "", until = "" } = recall("scope") ?? {};
+  [dates.since.value, dates.until.value] = [since, until];
+  labelDates();
+}
+
+onScopeChange(() => {
+  labelDates();
+  remember("scope", { picked: picker.value, since: dates.since.value, until: dates.until.value });
 });
 dates.addEventListener("reset", () => setTimeout(() => dates.dispatchEvent(new Event("change"))));
 dates.addEventListener("submit", (event) => event.preventDefault());
-toggle.addEventListener("click", () => {
-  dates.hidden = !dates.hidden;
-  toggle.setAttribute("aria-expanded", !dates.hidden);
-});
+toggle.addEventListener("click", () => showDatesPanel(dates.hidden));

@@ -29,12 +29,10 @@ export async function originalStatus(source, signal) {
   return (await fetch(originalUrl(source), { method: "HEAD", headers: authorization(), signal })).status;
 }
 
-/** Calls `onStatement` as each checked piece of the answer arrives, and resolves to the whole result. */
-export const ask = (body, signal, onStatement) =>
-  streamed("v1/chat/completions", body, signal, (chunk) => {
-    if (chunk.statement) onStatement(chunk.statement);
-    return chunk.choices[0].finish_reason && chunk;
-  });
+/** Calls `onEvent` with each `{interim}`, `{progress}` and checked `{statement}`, and resolves to the whole result. */
+export const ask = (body, signal, onEvent) =>
+  streamed("v1/chat/completions", { ...body, interim: true }, signal, (chunk) =>
+    chunk.choices[0].finish_reason ? chunk : void onEvent(chunk));
 
 /** Calls `onEvent` with each `{row}` and `{progress}`, and resolves to the rest of the result. */
 export const extract = (body, signal, onEvent) => streamed("extract", body, signal, (chunk) => chunk.result ?? void onEvent(chunk));

@@ -2,6 +2,7 @@
 // A link cannot send that header, so original files open with a pass: a cookie that the token is traded for.
 
 import { byId, fill } from "./dom.js";
+import { forgetAll, stores } from "./memory.js";
 
 const KEY = "ragctl-token";
 const SIGNED_OUT = "ragctl-signed-out"; // changes with each signing out
@@ -36,18 +37,14 @@ function bearing(secret) {
   return { Authorization: `Bearer ${String.fromCharCode(...new TextEncoder().encode(secret))}` };
 }
 
-function stores() {
-  try {
-    return [sessionStorage, localStorage];
-  } catch {
-    return []; // the browser is set to keep nothing
-  }
-}
-
 /** A tab that was closed or on another site has not heard of a signing out, but finds its trace. */
 function stored() {
   const [tab, device] = stores();
-  if (tab?.getItem(SIGNED_OUT) !== device?.getItem(SIGNED_OUT)) tab.removeItem(KEY);
+  if (tab?.getItem(SIGNED_OUT) !== device?.getItem(SIGNED_OUT)) {
+    tab.removeItem(KEY);
+    forgetAll();
+    noteSigningOut();
+  }
   return tab?.getItem(KEY) ?? device?.getItem(KEY);
 }
 
@@ -55,10 +52,14 @@ function keep(secret, onDevice = false) {
   token = secret;
   for (const store of stores()) store.removeItem(KEY);
   if (secret) stores()[Number(onDevice)]?.setItem(KEY, secret);
+  noteSigningOut();
+  byId("sign-out").hidden = !secret;
+}
+
+function noteSigningOut() {
   const [tab, device] = stores();
   if (device?.getItem(SIGNED_OUT)) tab.setItem(SIGNED_OUT, device.getItem(SIGNED_OUT));
   else tab?.removeItem(SIGNED_OUT);
-  byId("sign-out").hidden = !secret;
 }
 
 function showFault(text) {
@@ -92,7 +93,17 @@ async function leave() {
   keep(null);
   await renewal?.catch(() => null); // or it would bring a new pass afterwards
   await fetch(PASS, { method: "DELETE", headers }).catch(() => null);
+  addEventListener("pagehide", forgetAll); // last, or an answer that came meanwhile would be kept
   location.reload();
+}
+
+/** The server may have restarted since the last request, so a file's link gets a new pass before it is followed. */
+async function followWithPass(event) {
+  const link = event.target.closest("a.original");
+  if (!link || !token || event.button > 1) return;
+  event.preventDefault();
+  await renewPass().catch(() => null); // the new tab then says what is wrong
+  open(link.href, "_blank", "noopener,noreferrer");
 }
 
 form.addEventListener("submit", (event) => {
@@ -111,5 +122,7 @@ byId("sign-out").addEventListener("click", () => {
 });
 otherTabs.addEventListener("message", leave);
 
+addEventListener("click", followWithPass);
+addEventListener("auxclick", followWithPass);
 addEventListener("hashchange", presentLinked);
 await presentLinked();
