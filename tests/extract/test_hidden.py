@@ -45,7 +45,7 @@ def test_xls_rows_that_are_hidden(read):
     assert roles(read("a.xls", documents.xls("May", ROWS, hidden_row=2))) == ["", "hidden", ""]
 
 
-def xlsb(is_hidden=False, rows=ROWS, merges=()):
+def xlsb(is_hidden=False, rows=ROWS, merges=(), hidden_row=None):
     def record(kind, body=b""):
         return (
             (bytes([kind]) if kind < 128 else bytes([kind & 127 | 128, kind >> 7]))
@@ -62,7 +62,7 @@ def xlsb(is_hidden=False, rows=ROWS, merges=()):
     tab = record(0x9C, struct.pack("<2I", is_hidden, 1) + wide("rId1") + wide("May"))
     book = between(0x83, 0x84, between(0x8F, 0x90, tab), record(0x9D, bytes(26)))
     cells = b"".join(
-        record(0, struct.pack("<I21x", top))
+        record(0, struct.pack("<I7xB13x", top, 0x10 * (top == hidden_row)))
         + b"".join(record(6, struct.pack("<I4x", left) + wide(cell)) for left, cell in enumerate(row))
         for top, row in enumerate(rows)
     )
@@ -92,6 +92,10 @@ def xlsb(is_hidden=False, rows=ROWS, merges=()):
 )
 def test_a_hidden_sheet_has_only_hidden_rows(read, name, make, is_hidden):
     assert roles(read(name, make(is_hidden)))[:3] == ["hidden" * is_hidden] * 3
+
+
+def test_a_hidden_row_of_xlsb(read):
+    assert roles(read("a.xlsb", xlsb(hidden_row=2))) == ["", "hidden", ""]
 
 
 def merged_in_word():

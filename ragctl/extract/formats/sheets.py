@@ -34,7 +34,7 @@ def read_workbook(file: IO[bytes], options: Options) -> Iterator[Block]:
     elif "xl/workbook.bin" in archive.namelist():
         from ragctl.extract.workbooks import xlsb
 
-        yield from _blocks(xlsb.sheets(file))
+        yield from _blocks(xlsb.sheets(file, archive))
     else:
         yield from _blocks(xlsx.sheets(archive))
 
