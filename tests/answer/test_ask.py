@@ -330,3 +330,21 @@ def test_the_real_models_answer_and_a_small_generator_follows_the_grammar(engine
     assert (read["route"], read["usage"]["completion_tokens"] > 0) == ("read", True)
     assert bool(read["usage"]["cached_tokens"]) == (engine == "ort")
     assert cli("query", "keeping it safe over winter", "--json").json["hits"][0]["heading"] == "Storage"
+
+
+def test_a_statement_of_two_sources_does_not_give_way_to_one(read_of, script):
+    day = "on the next working day"
+    text = f"Staff must file the sheet by 10 {day}. Staff must approve the sheet by 17 {day}."
+    script.says = "Staff must file the sheet by 10, and must approve the sheet by 17 on the next working day."
+    assert read_of({"a.md": text}, "When is the sheet filed and approved?").answer == script.says
+
+
+def test_a_sum_takes_its_amount_from_beside_its_rule(read_of, script):
+    files = {"a.md": "Everyone is given $1,200. Part-time staff have their budget prorated by hours."}
+    script.plan, script.calculates = {"task": "calculation"}, ["1200 * 20 / 40"]
+    script.says = "You work 20 hours, so your budget is prorated by hours. $1,200 * 20 / 40 = $600."
+    script.points_at = "Part-time staff have their budget prorated by hours."
+    question = "I work 20 hrs a week instead of 40. What is my budget?"
+    assert read_of(files, question).answer == script.says
+    script.calculates = []
+    assert read_of(files, question).abstained  # what leads up to the result is not shown alone

@@ -66,3 +66,17 @@ def test_steps_that_have_headings_of_their_own_are_not_cut_to_one(read_of, scrip
     text = "# Reset\n\n## Step 1\n\nUnplug the device.\n\n## Step 2\n\nHold the red key on the device."
     script.plan, script.says = {"task": "steps"}, "1. Unplug the device.\n2. Hold the red key on the device."
     assert read_of({"a.md": text}, "How do I reset the device?").answer == script.says
+
+
+def test_a_section_that_is_all_about_the_question_follows_whole(read_of, script):
+    text = "# Why a seal leaks\n\nA dry seal leaks within a day.\n\nGrease it every month."
+    script.plan, script.says = {"task": "explanation"}, "A dry seal soon leaks, within a day."
+    assert read_of({"a.md": text}, "Why does the seal leak?").answer.endswith("\n\nGrease it every month.")
+
+
+def test_a_step_that_the_question_names_is_quoted_alone(read_of, script):
+    text = "# Setup\n\n## Step 1: Cable\n\nPlug it in.\n\n## Step 2: Hotspot\n\nStand near the phone. Join its network."
+    script.plan, script.says = {"task": "steps"}, "1. Join the network of the phone."
+    assert (
+        read_of({"a.md": text}, "How do I use a hotspot?").answer == "Stand near the phone. Join its network."
+    )

@@ -40,6 +40,7 @@ _DIRECTION = re.compile(
 )
 _SYMBOL = re.compile(r" ?(°\s?[CF]|[a-zA-Zµ]{1,3}\b)")
 _UNITS = stems("second minute hour day week month year inch mile gallon")
+_SHORT_UNITS = {"sec": "second", "min": "minute", "hr": "hour", "wk": "week", "yr": "year"}
 # Their letter case matters: 5 mW is not 5 MW.
 _SYMBOLS = {*"°C °F bar psi kPa mm cm km mg kg ml mA mV kV mW kW MW Hz kHz MHz GHz kB MB GB TB Mb Gb".split()}  # noqa: SIM905
 _UNIT_REACH = 3  # words, as in "30 full calendar days"
@@ -132,6 +133,7 @@ def _units(text: str) -> dict[str, set[str]]:
     text, found = _in_digits(text), dict[str, set[str]]()
     for number in _NUMBER.finditer(text):
         following = _LETTERS.findall(re.split(r"[\d.,;]", text[number.end() :], maxsplit=1)[0])[:_UNIT_REACH]
+        following = [_SHORT_UNITS.get(word.lower().removesuffix("s"), word) for word in following]
         units = [stem for word in following if word not in STOP_WORDS for stem in stems(word) & _UNITS]
         signs = _CURRENCY.findall(text[max(number.start() - 1, 0) : number.end() + 2])
         symbol = _SYMBOL.match(text, number.end())

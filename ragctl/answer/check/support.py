@@ -37,7 +37,10 @@ class Checker:
     def support(self, statement: str) -> Support:
         text = _OPENING.sub("", statement.strip())
         sources = self._sources(text)
-        copied = next((source for source in sources if _is_near_copy(text, source.text)), None)
+        # One that has another source's number too says more than this one, however like it its words are.
+        borrowed = exact.numbers(text) & exact.numbers(" ".join(source.text for source in sources))
+        whole = (source for source in sources if borrowed <= exact.numbers(source.text))
+        copied = next((source for source in whole if _is_near_copy(text, source.text)), None)
         return Support(sources, self._fault(text, sources, copied), copied)
 
     def _sources(self, text: str) -> list[Excerpt]:

@@ -108,10 +108,15 @@ class Answering:
         sources = tuple(dict.fromkeys(source for claim in claims for source in claim.sources))
         with inquiry.timeline.stage("verify"):
             is_calculated = self._grounds.is_used_in(text)
-            features = signs.of(self._reply, inquiry.question, sources, is_calculated=is_calculated)
+            features = signs.of(
+                self._reply, inquiry.question, sources, inquiry.tools.judging, is_calculated=is_calculated
+            )
         if signs.is_a_decline(features):
             return Decision.not_found([], _NOT_SAID, Route.READ)
-        is_sound = checks[0].claim and sources
+        # What leads up to a result is no answer without it.
+        is_sound = (
+            checks[0].claim and sources and (checks[-1].claim or self._read.plan.task is not Task.CALCULATION)
+        )
         if not is_sound or signs.contradicts_itself(inquiry.question, text, inquiry.tools.judging):
             return Decision([], reason=_UNSUPPORTED, route=Route.READ)
         draft = Draft(Route.READ, sources, features, claims=claims)

@@ -47,7 +47,11 @@ class Grounds:
         # A rule for someone else, cited for its words, would lend the sum its number.
         taken = exact.numbers(" ".join(written)) - exact.numbers(self._inquiry.question)
         drawn_on = [source for source in cited if exact.numbers(source.text) & taken] or cited
-        rule = " ".join(dict.fromkeys(source.text for source in (*checker.quotes, *drawn_on)))
+        # A sum has few words, so the sentence that gave its amount may be cited for none.
+        beside = (s for s in checker.sentences if any(s.passage is source.passage for source in cited))
+        lacking = taken - exact.numbers(" ".join(source.text for source in (*checker.quotes, *drawn_on)))
+        amounts = [sentence for sentence in beside if exact.numbers(sentence.text) & lacking][:1]
+        rule = " ".join(dict.fromkeys(source.text for source in (*amounts, *checker.quotes, *drawn_on)))
         with self._inquiry.timeline.stage("calculate"):
             self.calculations = calculating.of(self._inquiry.question, rule, self._inquiry.generator)
         checker = replace(checker, given=self._given)

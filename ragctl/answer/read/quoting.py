@@ -18,6 +18,9 @@ from ragctl.text.words import stems
 WORDS = 118
 _BEST_HIT = 0.3  # what that is worth, as a share of the generator's words
 _TO_THE_POINT = 0.6  # of the worth of the best sentence
+_ALL_ABOUT_IT = (
+    0.7  # the share of the question in a section's label, from which every paragraph is to the point
+)
 _INTRODUCED = (Kind.LIST, Kind.CODE)
 _ONWARDS = 0.1
 _SAID = 0.75  # the share of a sentence's words from which it would be a repeat
@@ -49,8 +52,10 @@ class Section:
 
     @property
     def stands_alone(self) -> bool:
-        """A row does not, nor a step that has a heading of its own."""
-        return self.entry.chunk.record is None and not _STEP.match(self.entry.chunk.heading or "")
+        """A row does not, nor a step that has a heading of its own, unless the question is about that step."""
+        above, _, heading = self.entry.label.rpartition(" > ")
+        is_meant = self._question.weights.keys() & stems(heading) - stems(above)
+        return self.entry.chunk.record is None and (bool(is_meant) or not _STEP.match(heading))
 
     def procedure(self) -> Iterator[Claim]:
         """Every step and every warning, however long, and as much around them as there is room for."""
@@ -58,7 +63,7 @@ class Section:
         runs = [
             list(run) for is_list, run in groupby(lines, lambda line: line[1].kind is Kind.LIST) if is_list
         ]
-        near = [run for run in runs if any(self._entries[at] is self.entry for at, _ in run)]
+        near = [run for run in runs if any(self._entries[at] is self.entry for at, _ in run)] or runs
         steps = min(near, key=lambda run: min(abs(lines.index(line) - centre) for line in run), default=[])
         # The generator begins a procedure at its first step, and goes straight to the clause that is meant.
         is_past_the_first = (
@@ -75,7 +80,8 @@ class Section:
     def rest(self, said: Sequence[Claim]) -> Iterator[Claim]:
         """What the statements leave out of the paragraphs that are to the point, and of the lists under those."""
         text, least = " ".join(claim.text for claim in said), _TO_THE_POINT * self._worth(self._centre)
-        wanted = {self._block(line) for line in self._lines if self._worth(line) >= least}
+        is_whole = self._question.coverage(self.entry.label) >= _ALL_ABOUT_IT
+        wanted = {self._block(line) for line in self._lines if is_whole or self._worth(line) >= least}
         is_introduced = False
         for before, line in pairwise(self._lines):
             if before[1].kind not in _INTRODUCED:

@@ -1,5 +1,6 @@
 """The signs that a read answer is right, from which its confidence is fitted."""
 
+import math
 from collections.abc import Sequence
 
 from ragctl.answer.check.exact import numbers
@@ -17,12 +18,19 @@ ROOM = ASIDE_TOKENS + max(map(len, _SECOND_THOUGHTS.values()))
 _DENIED = -5.0  # the sum of their log-odds
 
 
-def of(reply: Reply, question: str, sources: Sequence[Excerpt], *, is_calculated: bool) -> Features:
+def of(
+    reply: Reply, question: str, sources: Sequence[Excerpt], judging: Judging, *, is_calculated: bool
+) -> Features:
+    """The first of `sources` accounts for most of the opening."""
+    holds = judging.holds_odds(question, [source.passage.labelled for source in sources[:1]])
     cited = " ".join(source.passage.labelled for source in sources)
     return {
         **{name: bounded(reply.yes_odds(thought)) for name, thought in _SECOND_THOUGHTS.items()},
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(cited)) and not is_calculated),
+        "holds": bounded(sum(holds)),
+        # An answer that no passage has is pieced together from words of several.
+        "scattered": math.log(len({source.passage.key for source in sources}) or 1),
     }
 
 
