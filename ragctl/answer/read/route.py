@@ -37,7 +37,7 @@ def read(
         yield Interim(f"Reading. The nearest passages: {_places(nearest)}", nearest=shown)
     with timeline.stage("plan"):
         plan = planned(inquiry.question, generator)
-    if plan.task is Task.EXPLANATION and gatherer.question.is_yes_or_no:  # it misses one in four
+    if plan.task in (Task.EXPLANATION, Task.FACT) and gatherer.question.is_yes_or_no:  # it misses one in four
         plan = plan._replace(task=Task.WHETHER)
     for search in plan.searches:
         tools.guard.admit(search)
@@ -56,7 +56,7 @@ def read(
     with timeline.stage("widen"):
         evidence = widened(searches, tools.documents, room, generator.count)
     hits = [hit for hits in searches for hit in hits]
-    is_brief = plan.task is Task.EXPLANATION and _is_brief(gatherer, candidates)
+    is_brief = plan.task is Task.EXPLANATION and (plan.language != ENGLISH or _is_brief(gatherer, candidates))
     decision = yield from reading(inquiry, gatherer.question, plan, hits, evidence, is_brief=is_brief)
     missing = [search for search in plan.searches if not related[search]]
     # The parts are searched for in English, so in other documents their hits tell nothing.
@@ -75,11 +75,11 @@ def _of_whole_documents(
     if plan.task in (Task.SUMMARY, Task.CHANGES) and (documents := choosing.meant(inquiry, plan, searches)):
         whole = summary.of_named if plan.task is Task.SUMMARY else changes.between
         return (yield from whole(inquiry, plan, documents))
-    return (yield from survey.of_all(inquiry, [hit for hits in searches for hit in hits]))
+    return (yield from survey.of_all(inquiry, plan, [hit for hits in searches for hit in hits]))
 
 
 def _is_brief(gatherer: Gatherer, candidates: Sequence[Candidate]) -> bool:
-    """The plan takes many a "where" and "who" for a wish to have something explained."""
+    """The plan takes many a "where" and "who" for a wish to have something explained. The judge knows English."""
     return any(fact.brevity(gatherer, gatherer.judged(best)) > _SURELY_BRIEF for best in candidates[:1])
 
 

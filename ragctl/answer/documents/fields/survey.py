@@ -18,6 +18,7 @@ from ragctl.answer.documents.fields.values import unit_of
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.inquiry import Inquiry
+from ragctl.answer.plan import ENGLISH, Plan
 from ragctl.answer.prefetch.planning import reading_seconds
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.fields import Field, FieldType
@@ -43,9 +44,9 @@ class _Answer(NamedTuple):
         return tuple(source for source, _ in self.filled.sources)
 
 
-def of_all(inquiry: Inquiry, hits: Sequence[Passage]) -> Stream[Decision | None]:
+def of_all(inquiry: Inquiry, plan: Plan, hits: Sequence[Passage]) -> Stream[Decision | None]:
     """None if it is not about many documents."""
-    if not (kinds := kinds_named(inquiry.question, hits)):
+    if not (kinds := kinds_named(inquiry.question, hits, capitals_mark_names=plan.language == ENGLISH)):
         return None
     with inquiry.timeline.stage("plan"):
         survey = survey_for(inquiry.question, kinds, inquiry.generator)

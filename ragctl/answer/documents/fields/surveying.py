@@ -23,6 +23,7 @@ _EACH = {"each", "every", "jede", "jeder", "jedes", "chaque", "ogni", "cada"}
 _ALL = {"all", "which", "alle", "aller", "welche", "toutes", "tous", "quels", "quelles"}
 _EVERY = _EACH | {"all"}
 _PLURAL = re.compile(r"\w{3,}(?:s|en)")
+_NAME = re.compile(r"(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)+")  # the Seven Days Battles are no kind of document
 _ROOM = 16
 _ANY_KIND = "file document"
 _OF_COUNTING = f"{_ANY_KIND} many number count total list name show tell index folder got"
@@ -57,9 +58,13 @@ class Survey(NamedTuple):
         )
 
 
-def kinds_named(question: str, hits: Sequence[Passage]) -> list[str]:
+def kinds_named(question: str, hits: Sequence[Passage], *, capitals_mark_names: bool) -> list[str]:
     """Its words for several of the documents that were found, or for files as such. Most questions have none."""
-    shared, words, kinds = _shared_names(hits), all_words(question), []
+    shared, words, kinds = (
+        _shared_names(hits),
+        all_words(_NAME.sub("", question) if capitals_mark_names else question),
+        [],
+    )
     for at, word in enumerate(words):
         before = ["the", *words[:at]][-3:]
         is_plural = bool(_PLURAL.fullmatch(word))
