@@ -159,12 +159,16 @@ def test_a_bare_verdict_is_cited_to_the_sentence_that_it_points_at(read_of, scri
 
 
 @pytest.mark.parametrize(
-    ("plan", "form"),
-    [({"task": "whether"}, "Begin with Yes or No"), ({"searches": ["leave", "part-time"]}, "each part")],
+    ("plan", "question", "form"),
+    [
+        ({"task": "whether"}, "leave for part-time staff?", "Begin with Yes or No"),
+        ({"task": "fact"}, "Do part-time staff get leave?", "Begin with Yes or No"),
+        ({"searches": ["leave", "part-time"]}, "What leave do staff and part-time staff get?", "each part"),
+    ],
 )
-def test_the_plan_chooses_the_form_of_the_answer(plan, form, read_of, script):
+def test_the_plan_chooses_the_form_of_the_answer(plan, question, form, read_of, script):
     script.plan = plan
-    read_of(LEAVE, "Do part-time staff get leave?")
+    read_of(LEAVE, question)
     assert form in script.prompts[1]
 
 
@@ -348,3 +352,11 @@ def test_a_sum_takes_its_amount_from_beside_its_rule(read_of, script):
     assert read_of(files, question).answer == script.says
     script.calculates = []
     assert read_of(files, question).abstained  # what leads up to the result is not shown alone
+
+
+def test_a_worked_answer_cites_its_rule_and_not_what_shares_a_word_or_the_askers_number(read_of, script):
+    text = "Staff get 27 days of holiday a year. Apprentices get 22 days. Phone by 9:30 on a day of sickness."
+    script.says = "Apprentices get 22 days of holiday a year. Having taken 9 days, you have 13 days."
+    script.points_at, script.calculates = "Apprentices get 22 days.", ["22 - 9"]
+    result = read_of({"a.md": text}, "I am an apprentice and took 9 days of holiday. What is left?")
+    assert [citation.quote for citation in result.citations] == [script.points_at]

@@ -47,15 +47,19 @@ class Checker:
         """Greedily, by how much of the statement each accounts for. Of equals, one that was pointed at."""
         sources: list[Excerpt] = []
         wanted, terms = _terms(text), {sentence: _terms(sentence.text) for sentence in self.sentences}
-        while not (self.is_translated and self.quotes) and len(sources) < _MOST_SOURCES:
-            best = max(self.sentences, key=lambda s: len(wanted & terms[s]) + 0.5 * (s in self.quotes))
+        numbers, askers, left = exact.numbers(text), exact.numbers(self.given), self.sentences
+        while left and not (self.is_translated and self.quotes) and len(sources) < _MOST_SOURCES:
+            best = max(left, key=lambda s: len(wanted & terms[s]) + 0.5 * (s in self.quotes))
             gain = wanted & terms[best]
             is_in_context = best in self.quotes or len(_terms(text) & terms[best]) >= _LEAST_GAIN
-            brings_a_number = is_in_context and gain & exact.numbers(text) - exact.numbers(self.given)
-            if len(gain) < min(_LEAST_GAIN, len(_terms(text)) or 1) and not brings_a_number:
+            brings_a_number = is_in_context and gain & numbers - askers
+            # The asker's 9 days are in any sentence about 9:30 on some day.
+            if len(gain - askers) < min(_LEAST_GAIN, len(_terms(text) - askers) or 1) and not brings_a_number:
                 break
             sources.append(best)
             wanted -= gain
+            if gain & numbers:  # the same words around other figures are someone else's rule
+                left = [s for s in left if not exact.amounts(s.text) or terms[s] & numbers]
         unplaced = exact.numbers(text) - exact.numbers(" ".join(source.text for source in sources))
         pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
         return list(dict.fromkeys(sources + pointed))
