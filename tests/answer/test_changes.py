@@ -57,3 +57,8 @@ def test_two_documents_with_nothing_in_common_are_not_lined_up(changes, script):
     script.found = False
     files = {"pool.md": "# Pool\n\nFloats are allowed.", "roof.md": "# Roof\n\nThe budget is $80."}
     assert changes(files).abstained
+
+
+def test_a_question_about_one_section_is_read(changes, script):
+    script.says = "Hotels are capped at $120 a night."
+    assert changes(VERSIONS, "What became of hotels and meals?").answer == script.says

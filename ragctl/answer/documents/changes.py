@@ -7,22 +7,28 @@ from ragctl.answer.decision import Claim, Decision
 from ragctl.answer.documents.choosing import CONFIDENCE
 from ragctl.answer.documents.differences import Pair, aligned
 from ragctl.answer.documents.points import points_of
-from ragctl.answer.evidence.versions import file_name
+from ragctl.answer.evidence.versions import file_name, title_of
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import Plan
 from ragctl.contract.events import Stream
 from ragctl.contract.library import Document
 from ragctl.contract.results import Route
+from ragctl.text.words import stems
 
 WORDS = 120
+_WORDS_OF_A_TOPIC = 2
 _KIN = 0.3  # the share of the shorter one's points that two versions have in common, changed or not
 
 
 def between(inquiry: Inquiry, plan: Plan, documents: Sequence[Document]) -> Stream[Decision | None]:
-    """None if they are no two versions of one text. The older comes first."""
+    """None if they are no two versions of one text, or the question is about one section of them. The older comes first."""
     if len(documents) != 2:
         return None
     old, new = (list(points_of(document.read())) for document in documents)
+    names = stems(" ".join(f"{file_name(each.opening)} {title_of(each.opening)}" for each in documents))
+    topics = stems(" ".join({point.topic or "" for point in (*old, *new)}))
+    if len(stems(inquiry.question) & topics - names) >= _WORDS_OF_A_TOPIC:
+        return None
     pairs = aligned(old, new)
     if pairs is None:
         return Decision([], reason="The two versions differ in too many places to compare.", route=Route.READ)

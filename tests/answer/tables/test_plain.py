@@ -178,3 +178,9 @@ def test_a_cell_that_looks_like_json_stays_in_its_column(ask_table):
     assert (
         sentence(ask_table("What is the total amount?", files={"a.csv": sheet})) == "The total Amount is 13."
     )
+
+
+@pytest.mark.parametrize("word", ["for", "of"])
+def test_a_columns_number_is_no_count(word, ask_table):
+    firms = {"firms.csv": "Firm,Phone\nAcme,555-7788\nBolt,555-1200\n"}
+    assert sentence(ask_table(f"phone number {word} Acme", files=firms)) == "The Phone is 555-7788."
