@@ -360,3 +360,11 @@ def test_a_worked_answer_cites_its_rule_and_not_what_shares_a_word_or_the_askers
     script.points_at, script.calculates = "Apprentices get 22 days.", ["22 - 9"]
     result = read_of({"a.md": text}, "I am an apprentice and took 9 days of holiday. What is left?")
     assert [citation.quote for citation in result.citations] == [script.points_at]
+
+
+def test_a_yes_that_only_agrees_with_its_own_denial_is_a_no(read_of, script):
+    script.says = "Yes, passwords do not expire."
+    assert (
+        read_of({"a.md": "Passwords do not expire."}, "Do passwords expire?").answer
+        == "No, passwords do not expire."
+    )

@@ -62,3 +62,10 @@ def test_two_documents_with_nothing_in_common_are_not_lined_up(changes, script):
 def test_a_question_about_one_section_is_read(changes, script):
     script.says = "Hotels are capped at $120 a night."
     assert changes(VERSIONS, "What became of hotels and meals?").answer == script.says
+
+
+def test_a_document_that_is_picked_in_error_gives_way_to_the_other_version(read_of, script):
+    files = VERSIONS | {"travel tips.md": "# Travel tips\n\nPack light."}
+    script.plan = {"task": "changes", "searches": ["travel"]}
+    script.picks = ["travel tips.md", "travel-2024.md"]
+    assert read_of(files, "What changed?").answer.startswith("From travel-2024.md to travel-2026.md:")

@@ -21,7 +21,7 @@ _KIN = 0.3  # the share of the shorter one's points that two versions have in co
 
 
 def between(inquiry: Inquiry, plan: Plan, documents: Sequence[Document]) -> Stream[Decision | None]:
-    """None if they are no two versions of one text, or the question is about one section of them. The older comes first."""
+    """None if they are no two versions of one text, or only a section is asked about. The older comes first."""
     if len(documents) != 2:
         return None
     old, new = (list(points_of(document.read())) for document in documents)

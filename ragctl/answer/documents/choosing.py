@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ragctl.answer.evidence.versions import age, file_name, title_of
+from ragctl.answer.evidence.versions import age, are_versions, file_name, title_of
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import Plan, Task
 from ragctl.answer.prompts import prompt
@@ -41,7 +41,21 @@ def meant(inquiry: Inquiry, plan: Plan, searches: Sequence[Sequence[Passage]]) -
             "\n".join([*lines, f"\nRequest: {' '.join(inquiry.question.split())}"]),
             {"documents": {"type": "array", "items": numbers, "maxItems": most}},
         )
-    return [likely[number - 1] for number in sorted(set(picked["documents"] if picked else ()), reverse=True)]
+    chosen = [
+        likely[number - 1] for number in sorted(set(picked["documents"] if picked else ()), reverse=True)
+    ]
+    return _paired(chosen, likely[::-1]) if plan.task is Task.CHANGES else chosen
+
+
+def _paired(chosen: list[Document], likely: Sequence[Document]) -> list[Document]:
+    """It often gets one of the two right. If only that one has another version, and only one, they are the pair."""
+    kin = [
+        each
+        for each in likely
+        if any(are_versions(each.opening, other.opening) for other in likely)
+        and any(each is one or are_versions(each.opening, one.opening) for one in chosen)
+    ]
+    return kin if len(kin) == 2 else chosen
 
 
 def _described(opening: Passage) -> str:

@@ -71,6 +71,9 @@ class Answering:
             sentences = _finished(written, reply)
             ends_with_the_result = self._read.plan.task is Task.CALCULATION
             texts = [each.text for each in (sentences if ends_with_the_result else _opening(sentences))]
+            texts[:1] = (
+                signs.with_its_reasons_verdict(inquiry.question, t, inquiry.tools.judging) for t in texts[:1]
+            )
             checker = grounds.calculate(texts, grounds.checker(texts, pipeline.let_in))
             if checker is None:
                 return None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ragctl.answer.check.exact import numbers
+from ragctl.answer.check.exact import is_negated, numbers
 from ragctl.answer.check.support import VERDICT
 from ragctl.answer.confidence import Features, bounded
 from ragctl.answer.evidence.excerpt import Excerpt
@@ -45,3 +45,12 @@ def contradicts_itself(question: str, answer: str, judging: Judging) -> bool:
         return False
     (odds,) = judging.yes_odds(question, [answer[verdict.end() :]])
     return odds < 0 if verdict[1].lower() == "yes" else odds > 0
+
+
+def with_its_reasons_verdict(question: str, opening: str, judging: Judging) -> str:
+    """The generator may write "Yes, they do not expire", and mean no."""
+    verdict = VERDICT.match(opening)
+    is_denial = verdict and verdict[1] == "Yes" and is_negated(opening[verdict.end() :].split(",")[0])
+    if is_denial and not is_negated(question) and contradicts_itself(question, opening, judging):
+        return opening.replace("Yes", "No", 1)
+    return opening
