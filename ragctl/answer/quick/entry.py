@@ -18,7 +18,6 @@ from ragctl.text.identifiers import is_exact_name
 from ragctl.text.words import all_words
 
 _SURE = 0.85  # of drafts this sure, under one in twenty is wrong
-_TO_THE_POINT = 60  # words; a longer quote has the answer somewhere in it
 
 
 def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
@@ -32,7 +31,7 @@ def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> D
 def is_sure(decision: Decision, threshold: float) -> bool:
     """Whether reading would add nothing. A yes or a no turns on words that the judge overlooks, so it is read."""
     draft = decision.accepted(max(_SURE, threshold))
-    if draft is None or draft.verdict or len(draft.text.split()) > _TO_THE_POINT:
+    if draft is None or draft.verdict:
         return False
     return not any(_contests(other, draft) for other in decision.candidates[:MAX_JUDGED])
 
