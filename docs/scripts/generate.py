@@ -1,6 +1,7 @@
 """Writes docs/cli.md and completions/ from the commands themselves. A test fails if they fall behind."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,10 @@ from ragctl.cli.app import commands
 
 ROOT = Path(__file__).resolve().parents[2]
 SHELLS = {"bash": "ragctl.bash", "zsh": "_ragctl", "fish": "ragctl.fish", "powershell": "ragctl.ps1"}
-SHARED = ("--json", "--quiet", "--index", "--threads", "--provider", "--offline")
 PYTHON_TYPE = re.compile(r" <(str|path|list\[(str|Path)\])>")
 INTRODUCTION = """# Command reference
 
-`docs/scripts/generate.py` writes this page from the commands. [Scripting](scripting.md) covers exit codes, JSON
-and shell completion, and [Settings](settings.md) the environment and `config.toml`.
+`docs/scripts/generate.py` writes this page from the commands.
 
 Options follow the command's name. `--` ends them, so a query may start with a dash. An option that takes a
 GLOB or a list may be given more than once.
@@ -32,23 +31,31 @@ def leaves(command: Any, name: str = "ragctl") -> Iterator[tuple[str, Any]]:
         yield from leaves(child, f"{name} {child_name}")
 
 
-def table(command: Any, parameters: list[Any]) -> str:
-    context = command.context_class(command)
-    records = [[cell.replace("|", r"\|") for cell in p.get_help_record(context)] for p in parameters]
-    rows = "".join(
-        f"| `{PYTHON_TYPE.sub('', usage)}` | {' '.join(meaning.split())} |\n" for usage, meaning in records
-    )
-    return f"\n| option | meaning |\n| --- | --- |\n{rows}" if rows else ""
+def rows(command: Any) -> list[tuple[str, str]]:
+    """Each parameter's flag, and its row of a table."""
+    context, found = command.context_class(command), []
+    for parameter in command.params:
+        usage, meaning = (cell.replace("|", r"\|") for cell in parameter.get_help_record(context))
+        found.append(
+            (parameter.opts[0], f"| `{PYTHON_TYPE.sub('', usage)}` | {' '.join(meaning.split())} |\n")
+        )
+    return found
+
+
+def table(lines: list[str]) -> str:
+    return f"\n| option | meaning |\n| --- | --- |\n{''.join(lines)}" if lines else ""
 
 
 def reference() -> str:
     found = dict(leaves(commands()))
-    ask = found["ragctl ask"]
-    page = INTRODUCTION + table(ask, [p for p in ask.params if p.opts[0] in SHARED])
+    uses = Counter(row for command in found.values() for row in rows(command) if row[0].startswith("-"))
+    commonest = {flag: line for (flag, line), count in reversed(uses.most_common()) if count > 1}
+    shared = [row for row in uses if row in commonest.items()]
+    page = INTRODUCTION + table([line for _, line in shared])
     for name, command in found.items():
-        shared = ", ".join(f"`{p.opts[0]}`" for p in command.params if p.opts[0] in SHARED)
-        page += f"\n## {name}\n\n{command.help} Shared options: {shared}.\n"
-        page += table(command, [p for p in command.params if p.opts[0] not in SHARED])
+        flags = ", ".join(f"`{row[0]}`" for row in rows(command) if row in shared)
+        page += f"\n## {name}\n\n{command.help} Shared options: {flags}.\n"
+        page += table([row[1] for row in rows(command) if row not in shared])
     return page
 
 

@@ -64,6 +64,8 @@ def desk(home, tmp_path, monkeypatch):
     for name, content in files.items():
         (desk / name).parent.mkdir(parents=True, exist_ok=True)
         (desk / name).write_bytes(content)
+    for shipped in ("tests/quality/reading/docs", "docs/sets/tables/docs", "docs/sets/invoices/docs"):
+        shutil.copytree(ROOT / shipped, desk / shipped)
     monkeypatch.chdir(desk)
     monkeypatch.setenv("HOME", str(desk))
     return desk
@@ -77,7 +79,7 @@ def run_python(code):
 
 def test_python(desk, script, capsys):
     script.rewrites = "What is the weight of the KP-300?"
-    first, follow_up, streamed = blocks("docs/python.md", "python")
+    first, follow_up, streamed, _ = blocks("docs/python.md", "python")
     # The follow-up goes on inside the first example's `with`.
     names = run_python(first + re.sub(r"(?m)^(?=.)", "    ", follow_up))
     assert str(desk / "manuals" / "pump.md") in capsys.readouterr().out
@@ -88,13 +90,10 @@ def test_python(desk, script, capsys):
     assert "Close the outlet valve" in capsys.readouterr().out
 
 
-def test_langchain(pump, request, capsys):
+def test_langchain(pump, script):
     pytest.importorskip("langchain_core")
-    chain, checked = blocks("docs/langchain.md", "python")
-    names = run_python(chain)
-    assert capsys.readouterr().out
-    request.getfixturevalue("script")  # random models would decline
-    exec(checked, names)
+    names = run_python(blocks("docs/python.md", "python")[-1])
+    assert "40 bar" in names["passages"][0].page_content
     assert names["reply"].response_metadata["citations"][0]["path"] == str(pump)
 
 

@@ -1,4 +1,4 @@
-"""A real provider against the CPU. docs/providers.md says how to run these without a GPU."""
+"""A real provider against the CPU. docs/architecture.md says how to run these without a GPU."""
 
 from dataclasses import replace
 from importlib.util import find_spec

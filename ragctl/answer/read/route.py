@@ -79,7 +79,7 @@ def _of_whole_documents(
 
 
 def _is_brief(gatherer: Gatherer, candidates: Sequence[Candidate]) -> bool:
-    """The plan takes many a "where" and "who" for a wish to have something explained. The judge knows English."""
+    """The plan takes many a "where" and "who" for a wish to have something explained. For English only."""
     return any(fact.brevity(gatherer, gatherer.judged(best)) > _SURELY_BRIEF for best in candidates[:1])
 
 
