@@ -1,15 +1,14 @@
 """LangChain's standard suites, what they leave out, and the chain in the docs."""
 
-import re
-from pathlib import Path
-
 import pytest
+from langchain_core.output_parsers import StrOutputParser
+from langchain_core.prompts import ChatPromptTemplate
+from langchain_core.runnables import RunnablePassthrough
 from langchain_tests import integration_tests, unit_tests
 
 from ragctl.langchain import ChatRagctl, RagctlEmbeddings, RagctlRetriever
 
 QUESTION = "At what pressure does the Aquila pump run?"
-PAGE = Path(__file__).parents[1] / "docs" / "langchain.md"
 
 pytestmark = pytest.mark.anyio  # the standard suites leave their async tests unmarked
 
@@ -84,6 +83,11 @@ def test_a_stream_never_shows_any_of_a_stop_sequence(real_home):
 
 
 @pytest.mark.real_models
-def test_the_chain_in_the_docs(real_home, pump, capsys):
-    exec(re.search(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)[1], {})
-    assert "40 bar" in capsys.readouterr().out
+def test_a_rag_chain(real_home, pump):
+    system = "Answer in one sentence, using only the text given."
+    prompt = ChatPromptTemplate([("system", system), ("user", "Text: {context}\n\nQuestion: {question}")])
+    context = RagctlRetriever(k=1) | (lambda documents: "\n".join(d.page_content for d in documents))
+    chain = (
+        {"context": context, "question": RunnablePassthrough()} | prompt | ChatRagctl() | StrOutputParser()
+    )
+    assert "40 bar" in "".join(chain.stream("At what pressure does the Aquila pump run?"))

@@ -71,10 +71,10 @@ def test_a_verdict_that_rests_on_a_lost_negation_is_not_shown(read_of, script):
     ).abstained
 
 
-@pytest.mark.parametrize(("verdict", "is_shown"), [("No", True), ("Yes", False)])
+@pytest.mark.parametrize(("verdict", "is_shown"), [("Yes", True), ("No", False)])
 def test_a_verdict_must_agree_with_its_own_reason(verdict, is_shown, read_of, script):
-    script.says = f"{verdict}, passwords do not expire."
-    result = read_of({"a.txt": "Passwords do not expire."}, "Do passwords expire?")
+    script.says = f"{verdict}, passwords expire yearly."
+    result = read_of({"a.txt": "Passwords expire yearly."}, "Do passwords expire?")
     assert result.abstained != is_shown
 
 
