@@ -60,7 +60,7 @@ class Checker:
             wanted -= gain
             if gain & numbers:  # the same words around other figures are someone else's rule
                 left = [s for s in left if not exact.amounts(s.text) or terms[s] & numbers]
-        unplaced = exact.numbers(text) - exact.numbers(" ".join(source.text for source in sources))
+        unplaced = numbers - exact.numbers(" ".join(source.text for source in sources))
         pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
         return list(dict.fromkeys(sources + pointed))
 

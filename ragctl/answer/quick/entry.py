@@ -17,7 +17,7 @@ from ragctl.contract.errors import UnreachableError
 from ragctl.text.identifiers import is_exact_name
 from ragctl.text.words import all_words
 
-_SURE = 0.85  # of drafts this sure, under one in twenty is wrong
+_SURE = 0.85  # chosen on look-ups at work; docs/benchmarks.md has where it is too low
 
 
 def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:

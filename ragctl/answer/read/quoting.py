@@ -18,9 +18,8 @@ from ragctl.text.words import stems
 WORDS = 118
 _BEST_HIT = 0.3  # what that is worth, as a share of the generator's words
 _TO_THE_POINT = 0.6  # of the worth of the best sentence
-_ALL_ABOUT_IT = (
-    0.7  # the share of the question in a section's label, from which every paragraph is to the point
-)
+# The share of the question in a section's label, from which every paragraph is to the point.
+_ALL_ABOUT_IT = 0.7
 _INTRODUCED = (Kind.LIST, Kind.CODE)
 _ONWARDS = 0.1
 _SAID = 0.75  # the share of a sentence's words from which it would be a repeat

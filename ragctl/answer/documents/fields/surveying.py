@@ -60,11 +60,8 @@ class Survey(NamedTuple):
 
 def kinds_named(question: str, hits: Sequence[Passage], *, capitals_mark_names: bool) -> list[str]:
     """Its words for several of the documents that were found, or for files as such. Most questions have none."""
-    shared, words, kinds = (
-        _shared_names(hits),
-        all_words(_NAME.sub("", question) if capitals_mark_names else question),
-        [],
-    )
+    words = all_words(_NAME.sub("", question) if capitals_mark_names else question)
+    shared, kinds = _shared_names(hits), []
     for at, word in enumerate(words):
         before = ["the", *words[:at]][-3:]
         is_plural = bool(_PLURAL.fullmatch(word))
