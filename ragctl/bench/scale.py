@@ -10,7 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from ragctl.bench import corpus, scale_private, scale_search
+from ragctl.bench import corpus, scale_private, scale_search, synthetic
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Report, Value
@@ -26,7 +26,13 @@ _ROUNDS = 5
 
 
 def run(
-    service: Service, dataset: Dataset, parts: Sequence[str], chunks: int, files: int, documents: int
+    service: Service,
+    dataset: Dataset,
+    parts: Sequence[str],
+    chunks: int,
+    files: int,
+    documents: int,
+    url: str | None,
 ) -> Stream[Report]:
     yield from service.model(Role.EMBEDDER)
     texts = list((dataset.documents or {}).values())
@@ -37,8 +43,17 @@ def run(
         rows += yield from _unchanged_reindex(service, texts, files)
     if "growth" in parts:
         rows += yield from _growth(service, texts, documents)
-    notes = [scale_search.NOTE] * ("search" in parts)
-    if "cluster" in parts:
+    notes = [synthetic.NOTE] * ("search" in parts or "postgres" in parts)
+    if url and "postgres" in parts:
+        from ragctl.bench import scale_postgres
+
+        rows += yield from scale_postgres.run(service, dataset, url, chunks)
+    if url and "cluster" in parts:
+        from ragctl.bench import scale_direct
+
+        rows += yield from scale_direct.run(service, texts[:documents], url)
+        notes.append(scale_direct.NOTE)
+    elif "cluster" in parts:
         from ragctl.bench import scale_cluster
 
         rows += yield from scale_cluster.run(service.settings, texts[:documents])

@@ -1,6 +1,5 @@
-"""Vector search over more chunks than could be embedded for a benchmark: real embeddings, perturbed."""
+"""Vector search, and an edit of one file, in a large local index."""
 
-import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -8,27 +7,17 @@ from statistics import fmean, median
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ragctl.bench import corpus
+from ragctl.bench import synthetic
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Value
-from ragctl.contract.blocks import Kind
 from ragctl.contract.events import Progress, Stream
-from ragctl.contract.passages import Chunk, Effort, Part
+from ragctl.contract.passages import Effort
 from ragctl.contract.requests import IndexRequest
 from ragctl.models import Role
 from ragctl.service import Service
-from ragctl.store.lock import writer_lock
-from ragctl.store.records import EmbedderRecord, FileRecord, State, input_hash
-from ragctl.store.sqlite.publisher import publish_graph
-from ragctl.store.sqlite.writer import writing
 
-NOTE = "The vectors are real embeddings, each moved at random to make up the number. The queries are real."
-
-_CHUNKS_A_FILE = 5000
-_PERTURBATION = 0.5  # of the difference between two other embeddings, which keeps the space's own shape
 _QUERIES = 50
 _EXACT_SCANS = 3  # each reads the whole database
 _EDITS = 5
@@ -39,19 +28,13 @@ _Result = TypeVar("_Result")
 
 
 def run(service: Service, dataset: Dataset, count: int) -> Stream[list[dict[str, Value]]]:
-    real = (yield from corpus.prepare(service, dataset)).service
-    with real.local.snapshot() as snapshot:
-        record, seeds = snapshot.embedder(), _unit_length(snapshot.distinct_vectors()[1])
-    assert record is not None
-    folder = real.settings.index.with_name(f"{real.settings.index.name}-{count}")
-    service = service.under(service.settings.at(folder / "index"))
-    yield from _fill(service, record, seeds, count)
-
-    embedder = service.loaded.embedder((yield from service.model(Role.EMBEDDER, record.name)))
+    service = yield from synthetic.index_of(service, dataset, count)
+    folder = service.settings.index.parent
+    embedder = service.loaded.embedder((yield from service.model(Role.EMBEDDER, service.embedder_name())))
     texts = [question.text for question in dataset.questions[:_QUERIES]]
     recalls, graph_s, exact_s, memory_s = (list[float]() for _ in range(4))
     with service.local.snapshot() as snapshot:
-        stored = _unit_length(snapshot.distinct_vectors()[1])
+        stored = synthetic.unit_length(snapshot.distinct_vectors()[1])
         top = min(_TOP, len(stored))
         for query in map(embedder.embed_query, texts):
             yield Progress("searching", len(recalls), len(texts), "queries")
@@ -101,36 +84,6 @@ def _edit_seconds(service: Service, note: Path, home: Path) -> list[float]:
         note.write_text(f"A note edited at {time.time()}.")
         rounds.append([measure([*RAGCTL, "index", str(note.parent)], env).seconds for env in environments])
     return [median(seconds) for seconds in zip(*rounds[1:], strict=True)]
-
-
-def _fill(service: Service, record: EmbedderRecord, seeds: NDArray[np.float32], count: int) -> Stream[None]:
-    """Write the chunks and vectors straight into an index, resuming where an earlier run stopped."""
-    folder = service.settings.index
-    with writer_lock(folder, wait=False), writing(service.local.location) as writer:
-        writer.set_embedder(record)
-        for first in range(0, count, _CHUNKS_A_FILE):
-            yield Progress("filling", first, count, "chunks")
-            file = FileRecord(str(folder / f"perturbed-{first}"), state=State.INDEXED)
-            if writer.file(file.path):
-                continue
-            texts = [f"perturbed {n}" for n in range(first, min(first + _CHUNKS_A_FILE, count))]
-            base, plus, minus = seeds[np.random.default_rng(first).integers(len(seeds), size=(3, len(texts)))]
-            with writer.transaction():
-                chunks = [
-                    Chunk(text, None, "", None, (Part(Kind.PROSE, 0, len(text), None),)) for text in texts
-                ]
-                writer.replace_chunks(file, chunks)
-                writer.put_vectors(
-                    list(map(input_hash, chunks)), base + _PERTURBATION * (plus - minus) / math.sqrt(2)
-                )
-        writer.note_all_embedded()
-        yield from publish_graph(writer, service.settings.threads, math.inf)
-
-
-def _unit_length(stored: NDArray[np.int8]) -> NDArray[np.float32]:
-    vectors = stored.astype(np.float32)
-    vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-    return vectors
 
 
 def _timed(seconds: list[float], call: Callable[..., _Result], *arguments: object) -> _Result:

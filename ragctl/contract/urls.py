@@ -1,6 +1,7 @@
 """The URL of an index on another machine, which may hold a password that is never to be shown."""
 
 import re
+from urllib.parse import unquote
 
 from ragctl.contract.errors import InputError
 
@@ -35,3 +36,12 @@ def checked_url(url: str, schemes: tuple[str, ...] = POSTGRES + HTTP) -> str:
 def without_passwords(text: str) -> str:
     """It hides too much rather than too little, since a malformed URL has no sure end to its password."""
     return _PASSWORD_BEFORE_HOST.sub(r"\1***@", _PASSWORD_PARAMETER.sub(r"\1***", text))
+
+
+def stripped_of_passwords(url: str) -> str:
+    """A checked URL that still leads to its server."""
+    base, _, query = url.partition("?")
+    kept = [
+        pair for pair in query.split("&") if pair and not unquote(pair).partition("=")[0].endswith("password")
+    ]
+    return re.sub(r"(://[^:/@]*):[^/@]*@", r"\1@", base) + f"?{'&'.join(kept)}" * bool(kept)

@@ -8,13 +8,13 @@ from contextlib import closing
 from pathlib import PurePath
 
 from ragctl.contract.events import Progress
-from ragctl.contract.results import FileProblem, IndexResult, IndexStatus
-from ragctl.extract import FailedError, Limits, SkippedError
+from ragctl.contract.results import IndexResult
+from ragctl.extract import Limits
 from ragctl.ingest.executors import Executor
+from ragctl.ingest.outcomes import FAULTS_OF_A_FILE, Outcomes, completed, is_current, observe
 from ragctl.ingest.plan import Plan, Visit
-from ragctl.ingest.prepare import Facts, extractor_for
-from ragctl.ingest.walk import describe
-from ragctl.store.records import FileRecord, State, digest_of
+from ragctl.ingest.prepare import Facts
+from ragctl.store.records import FileRecord, State
 from ragctl.store.sqlite.writer import Writer
 from ragctl.text.dates import date_in
 from ragctl.text.guard import Guard
@@ -23,53 +23,6 @@ from ragctl.text.redaction import redacted_document
 _COMMIT_SECONDS = 0.5
 _MOST_AHEAD = 4096  # files, most of which may need no reading
 _LARGE_BYTES = 1 << 20  # such a file can take longer than that, so it is written as a draft
-# FAT keeps times to two seconds, so a file written that recently can change again and keep its signature.
-_SETTLING_NS = 2 * 10**9
-# What an odd file can provoke in the code that reads or stores it. That must not cost the run its other files.
-_BUGS = (ArithmeticError, AssertionError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
-
-
-def observe(visit: Visit, known: FileRecord | None, limits: Limits) -> FileRecord:
-    """The record of a file that has been looked at but not yet read into chunks."""
-    size, *times = visit.signature
-    settled = all(abs(time.time_ns() - moment) > _SETTLING_NS for moment in times)
-    if size > limits.max_bytes:
-        digest = None
-    elif (
-        known
-        and known.digest
-        and known.settled
-        and known.signature == visit.signature
-        and not known.read_error
-    ):
-        digest = known.digest
-    else:
-        digest = digest_of(visit.path)
-    return FileRecord(
-        visit.path,
-        visit.signature,
-        settled,
-        digest,
-        encoding=visit.root.encoding,
-        extractor=extractor_for(visit.root),
-    )
-
-
-def is_current(known: FileRecord, seen: FileRecord, visit: Visit, chunked_for: str | None) -> bool:
-    """Whether reading the file again would give what the index already has."""
-    return (
-        known.digest is not None
-        and known.digest == seen.digest
-        and (known.encoding, known.extractor) == (seen.encoding, seen.extractor)
-        and not (known.scans and visit.root.ocr)
-        and (known.state is not State.INDEXED or chunked_for in (None, known.chunked_for))
-    )
-
-
-def list_problem(record: FileRecord, result: IndexResult | IndexStatus) -> None:
-    if reason := record.read_error or record.reason:
-        failed = record.read_error or record.state is State.FAILED
-        (result.failed if failed else result.skipped).append(FileProblem(record.path, reason))
 
 
 def _is_large(visit: Visit) -> bool:
@@ -88,6 +41,7 @@ class TextPass:
     ) -> None:
         self._writer = writer
         self._result = result
+        self._outcomes = Outcomes(writer, result)
         self._limits = limits
         self._chunked_for = chunked_for
         self._executor = executor
@@ -107,13 +61,7 @@ class TextPass:
         self._writer.discard_draft()  # of a file that has gone since
         self._result.deferred += len(waiting)
         with self._writer.transaction():
-            for problem in plan.unreadable:
-                self._note_unreadable(problem)
-            # Last, so that a renamed file could still copy its chunks from its old name.
-            for path in plan.removals:
-                self._result.removed += self._writer.remove_file(path)
-            for path in plan.forgotten:
-                self._writer.remove_root(path)
+            self._outcomes.finish(plan)
 
     def _visit_small(self, waiting: deque[Visit], is_due: Callable[[], bool]) -> None:
         """As many as share one commit."""
@@ -126,8 +74,7 @@ class TextPass:
 
     def _out_of_time(self, is_due: Callable[[], bool]) -> bool:
         """However short the time, a run changes one file, so repeated runs finish."""
-        result = self._result
-        return is_due() and bool(result.added or result.updated)
+        return is_due() and self._outcomes.has_progressed
 
     def _visit_next(self, waiting: deque[Visit]) -> None:
         while len(self._observed) < min(len(waiting), _MOST_AHEAD) and self._executor.wants_more_files:
@@ -150,47 +97,23 @@ class TextPass:
         known = self._writer.file(visit.path)
         try:
             seen = observed or observe(visit, known, self._limits)
-            if known and is_current(known, seen, visit, self._chunked_for):
-                record = known._replace(signature=seen.signature, settled=seen.settled, read_error=None)
-                if record != known:
-                    self._writer.put_file(record)
-                self._result.unchanged += record.state is State.INDEXED
-            else:
-                record = self._read(visit, seen, known)
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and not os.path.lexists(visit.path):
-                self._result.deferred += 1  # gone since the walk; the next run puts that to the guard
-            else:
-                self._note_unreadable(FileProblem(visit.path, describe(error)))
+            self._outcomes.not_opened(visit.path, error)
             return
-        list_problem(record, self._result)
-
-    def _read(self, visit: Visit, seen: FileRecord, known: FileRecord | None) -> FileRecord:
-        record = seen._replace(state=State.INDEXED, chunked_for=self._chunked_for or "")
+        if known and is_current(known, seen, visit, self._chunked_for):
+            self._outcomes.unchanged(seen, known)
+            return
         try:
-            if twin := self._twin(visit, seen):
-                record = record._replace(date=twin.date)
-                self._writer.replace_chunks(record, self._writer.chunks_of(twin.path))
-            else:
-                record = self._read_afresh(visit, record)
-        except SkippedError as error:
-            record = seen._replace(state=State.SKIPPED, reason=error.reason)
-            self._writer.replace_chunks(record, ())
-        except (FailedError, *_BUGS) as error:
-            reason = error.reason if isinstance(error, FailedError) else f"a bug in ragctl: {error!a}"
-            # The old chunks stay, marked stale: the file may have been caught halfway through a save.
-            record = seen._replace(state=State.FAILED, reason=reason, date=known and known.date)
-            if known and known.extractor < 0 < seen.extractor:  # unless they may hold secrets
-                self._writer.replace_chunks(record, ())
-            else:
-                self._writer.put_file(record)
-            self._result.partial = True
-        was_indexed = known is not None and known.state is State.INDEXED
-        if record.state is State.INDEXED:
-            self._result.updated += was_indexed
-            self._result.added += not was_indexed
-        elif record.state is State.SKIPPED:
-            self._result.removed += was_indexed
+            self._outcomes.stored(self._read(visit, seen), known)
+        except FAULTS_OF_A_FILE as error:
+            self._outcomes.failed(seen, known, error)
+
+    def _read(self, visit: Visit, seen: FileRecord) -> FileRecord:
+        record = seen._replace(state=State.INDEXED, chunked_for=self._chunked_for or "")
+        if not (twin := self._twin(visit, seen)):
+            return self._read_afresh(visit, record)
+        record = record._replace(date=twin.date)
+        self._writer.replace_chunks(record, self._writer.chunks_of(twin.path))
         return record
 
     def _read_afresh(self, visit: Visit, record: FileRecord) -> FileRecord:
@@ -204,9 +127,7 @@ class TextPass:
             return self._complete(writer.adopt_draft(record), facts(), record)
 
     def _complete(self, chunk_count: int, facts: Facts, record: FileRecord) -> FileRecord:
-        state = State.SKIPPED if facts.gaps and not chunk_count else State.INDEXED
-        whole = record._replace(state=state, reason=facts.gaps, date=facts.date, scans=facts.scans)
-        if whole != record:
+        if (whole := completed(record, chunk_count, facts)) != record:
             self._writer.put_file(whole)
         return whole
 
@@ -223,11 +144,3 @@ class TextPass:
             if twin.path != seen.path and told_by_name(twin.path) == told_by_name(seen.path)
         )
         return next((twin for twin in alike if is_current(twin, seen, visit, self._chunked_for)), None)
-
-    def _note_unreadable(self, problem: FileProblem) -> None:
-        """Keep what the index has, and try again next run. Only a new error makes the run partial."""
-        known = self._writer.file(problem.path) or FileRecord(problem.path)
-        self._result.failed.append(problem)
-        if known.read_error != problem.reason:
-            self._writer.put_file(known._replace(read_error=problem.reason))
-            self._result.partial = True

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Notice
@@ -13,12 +13,21 @@ from ragctl.contract.results import FileProblem
 from ragctl.ingest.prepare import EXTRACTOR_VERSION, extractor_for
 from ragctl.ingest.roots import choose_roots
 from ragctl.ingest.walk import LEAVES_THE_ROOT, Listing, Walker
-from ragctl.store.records import Root, Signature, State, digest_of, owner, signature_of
+from ragctl.store.records import FileRecord, Root, Signature, State, digest_of, owner, signature_of
 from ragctl.store.scope import lies_in
-from ragctl.store.sqlite.inventory import Inventory
 
 # In a root of at least this many files, losing over half at once is taken for a fault of the disk or share.
 GUARDED_FILES = 20
+
+
+class Inventory(Protocol):
+    """What a plan must know of an index."""
+
+    def roots(self) -> list[Root]: ...
+    def file(self, path: str) -> FileRecord | None: ...
+    def signatures(
+        self, root: Root, chunked_for: str | None, extractor: int
+    ) -> dict[str, Signature | None]: ...
 
 
 class Visit(NamedTuple):

@@ -32,6 +32,10 @@ def extractor_for(root: Root) -> int:
     return -EXTRACTOR_VERSION if root.include_secrets else EXTRACTOR_VERSION
 
 
+def chunked_for(model: Model | None) -> str | None:
+    return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None
+
+
 class Facts(NamedTuple):
     gaps: str | None  # what is missing from its chunks, in words
     date: str | None

@@ -1,7 +1,7 @@
 """One publish: brings a copy of the index in PostgreSQL up to date, sending only the files that differ."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -10,7 +10,9 @@ from ragctl.contract.events import Notice, Progress, Stream
 from ragctl.contract.requests import PublishRequest
 from ragctl.contract.results import PublishResult
 from ragctl.ingest.status import index_status
-from ragctl.store.postgres.publisher import Document, Piece, Publisher, publishing
+from ragctl.store.postgres.loading import Piece
+from ragctl.store.postgres.offers import Offer
+from ragctl.store.postgres.publisher import Publisher, publishing
 from ragctl.store.postgres.schema import FORMAT
 from ragctl.store.sqlite.export import ExportedChunk, ExportedFile, exported_chunks, exported_files
 from ragctl.store.sqlite.reader import Index, Snapshot
@@ -25,73 +27,65 @@ def publish(request: PublishRequest, index: Index, redact: tuple[str, ...]) -> S
             _require_private_link(publisher)
             yield Notice(f"The index is encrypted, and its copy at {publisher.name} is not.")
         publisher.prepare()
-        files = list(exported_files(snapshot, redact))
-        if redact:
-            files = [_without_secret_vectors(snapshot, file) for file in files]
-        with_text = [file for file in files if file.size]
-        result = _compared(publisher, with_text)
+        _require_a_copy(publisher)
+        pending = _offer_every_file(publisher, snapshot, redact)
+        result = publisher.take_offers_for_the_whole()
         if not request.allow_mass_delete:
             _refuse_mass_delete(result)
-        documents = publisher.reserve(with_text)
-        total = sum(file.size - documents[file.version].loaded for file in with_text)
-        pieces, sent = _missing_pieces(snapshot, with_text, documents), 0
+        total, pieces, sent = publisher.reserve(), _missing_pieces(publisher, snapshot), 0
         while batch := list(islice(pieces, CHUNKS_A_COMMIT)):
             publisher.load(batch)
             sent += len(batch)
             yield Progress("publishing", sent, total, "chunks")
-        embedder = snapshot.embedder()
-        if embedder and (result.added or result.updated):
+        status, embedder = index_status(snapshot, index.location), snapshot.embedder()
+        status = replace(status, index="", format=FORMAT, bytes=0, encrypted=False, pending=pending)
+        if result.added or result.updated:
             yield Progress("building the graph", 0, None, "chunks")
-            publisher.build_graph(embedder.dimensions)
-        status = replace(
-            index_status(snapshot, index.location), index="", format=FORMAT, bytes=0, encrypted=False
-        )
-        status = replace(status, pending=sum(file.pending for file in files))
-        publisher.show(files, documents, status, embedder)
+            publisher.build_indexes(embedder, status.chunks - pending)
+        publisher.show(status, embedder)
         publisher.remove_hidden()
-    return replace(result, chunks=status.chunks, sent=sent, pending=status.pending)
+    return replace(result, chunks=status.chunks, sent=sent, pending=pending)
+
+
+def _offer_every_file(publisher: Publisher, snapshot: Snapshot, redact: tuple[str, ...]) -> int:
+    """Gives the number of their chunks that have no vector."""
+    pending = 0
+
+    def offer(file: ExportedFile) -> Offer:
+        nonlocal pending
+        file = _without_secret_vectors(snapshot, file) if redact else file
+        pending += file.pending
+        made = Offer.of(file.record, file.version, len(file.chunks), file.pending, stale=file.stale)
+        return made._replace(source=file.chunks.start)
+
+    publisher.offer(map(offer, exported_files(snapshot, redact)))
+    return pending
 
 
 def _without_secret_vectors(snapshot: Snapshot, file: ExportedFile) -> ExportedFile:
     """Counts as pending the vectors that were made from text that `redact` now hides."""
     pending = file.pending
-    if _altered(snapshot, file):
-        pending = sum(content.vector is None for _, content in _contents(snapshot, file, 0))
+    if _altered(snapshot, file.chunks):
+        pending = sum(content.vector is None for content in _contents(snapshot, file.chunks))
     # The version differs even where none is withheld, since ragctl 0.2 published such vectors under the plain one.
     return file._replace(pending=pending, version=hashlib.sha256(b"%s %d" % (file.version, pending)).digest())
 
 
-def _altered(snapshot: Snapshot, file: ExportedFile) -> set[int]:
-    """By their places in the file."""
-    first = file.first_chunk or 0
-    return {id_ - first for id_ in snapshot.altered(range(first, first + file.size))}
+def _altered(snapshot: Snapshot, ids: range) -> set[int]:
+    return set(snapshot.altered(ids))
 
 
-def _contents(snapshot: Snapshot, file: ExportedFile, skip: int) -> Iterator[tuple[int, ExportedChunk]]:
-    altered = _altered(snapshot, file)
-    for place, content in enumerate(exported_chunks(snapshot, file, skip), skip):
-        yield place, content._replace(vector=None) if place in altered else content
+def _contents(snapshot: Snapshot, ids: range) -> Iterator[ExportedChunk]:
+    altered = _altered(snapshot, ids)
+    for id_, content in zip(ids, exported_chunks(snapshot, ids), strict=True):
+        yield content._replace(vector=None) if id_ in altered else content
 
 
-def _compared(publisher: Publisher, files: Sequence[ExportedFile]) -> PublishResult:
-    before, now = publisher.shown(), {file.record.path: file.version for file in files}
-    unchanged = len(before.items() & now.items())
-    return PublishResult(
-        publisher.name,
-        added=len(now.keys() - before.keys()),
-        updated=len(now.keys() & before.keys()) - unchanged,
-        removed=len(before.keys() - now.keys()),
-        unchanged=unchanged,
-    )
-
-
-def _missing_pieces(
-    snapshot: Snapshot, files: Sequence[ExportedFile], documents: dict[bytes, Document]
-) -> Iterator[Piece]:
-    for file in files:
-        document = documents[file.version]
-        for place, content in _contents(snapshot, file, document.loaded):
-            yield Piece(document.id + place, document.id, content.chunk.date or file.record.dated, content)
+def _missing_pieces(publisher: Publisher, snapshot: Snapshot) -> Iterator[Piece]:
+    for document in publisher.unfinished():
+        missing = range(document.source + document.loaded, document.source + document.size)
+        for id_, content in enumerate(_contents(snapshot, missing), document.id + document.loaded):
+            yield Piece(id_, document.id, content.chunk.date or document.dated, content)
 
 
 def _require_private_link(publisher: Publisher) -> None:
@@ -100,6 +94,15 @@ def _require_private_link(publisher: Publisher) -> None:
             "tls_required",
             f"The index is encrypted, and the connection to {publisher.name} is not.",
             "Turn on TLS in the server, and add sslmode=verify-full to the URL.",
+        )
+
+
+def _require_a_copy(publisher: Publisher) -> None:
+    if (state := publisher.state()) and state.origin:
+        raise RefusedError(
+            "not_a_copy",
+            f"The index at {publisher.name} was written by a cluster, and publishing would replace it.",
+            "Update it with `ragctl index --cluster`, or publish to another database.",
         )
 
 

@@ -4,23 +4,21 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
+from dataclasses import dataclass
 
 from ragctl.contract.errors import InputError, RefusedError
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import FileProblem, IndexResult
-from ragctl.extract import Extractor, Limits, require_ocr
-from ragctl.ingest.commit import TextPass, is_current, list_problem, observe
-from ragctl.ingest.cutting import TokenCounter
+from ragctl.extract import require_ocr
+from ragctl.ingest.commit import TextPass
 from ragctl.ingest.embed import embed_pending
 from ragctl.ingest.executors import Executor
-from ragctl.ingest.executors.local import LocalExecutor
+from ragctl.ingest.means import Means
+from ragctl.ingest.outcomes import is_current, list_problem, observe
 from ragctl.ingest.plan import Focus, Plan, make_plan
-from ragctl.ingest.prepare import Embed, checked, load_counter
-from ragctl.ingest.roots import checked_move, choose_roots, resolve
+from ragctl.ingest.prepare import chunked_for
+from ragctl.ingest.roots import checked_move, choose_roots
 from ragctl.ingest.walk import describe
 from ragctl.models import Model
 from ragctl.store.lock import writer_lock
@@ -38,16 +36,10 @@ from ragctl.store.sqlite.writer import Writer, writing
 class IndexRun:
     request: IndexRequest
     index: Index
-    limits: Limits
     threads: int
-    own_folders: tuple[Path, ...]  # never walked
-    # Given the index's embedder, finds the one to use; None if the request can do without and there is none.
-    find_embedder: Callable[[EmbedderRecord | None], Stream[Model | None]]
-    load_embedder: Callable[[Model], Embed]
+    means: Means
     focus: Focus | None = None
     gives_way: Callable[[], bool] = lambda: False  # once true, the rest is left for the next run
-    # A watcher's runs are copies of one, and share this: loading a tokenizer costs more than indexing a save.
-    counters: dict[str | None, TokenCounter] = field(default_factory=dict)
 
     def stream(self) -> Stream[IndexResult]:
         request = self.request
@@ -111,14 +103,13 @@ class IndexRun:
             checked_move(self.request.move_root, roots)
         if any(root.ocr for root in choose_roots(self.request, roots).refreshed):
             require_ocr()
-        return (yield from self.find_embedder(recorded))
+        return (yield from self.means.find_embedder(recorded))
 
     def _plan(self, inventory: Inventory, model: Model | None) -> Plan:
         recorded = inventory.embedder()
         if model and recorded and not self.request.rebuild and inventory.last_vector_id():
             recorded.require_match(model.manifest.name, model.manifest.fingerprint)
-        own_folders = [resolve(str(folder)) for folder in self.own_folders]
-        return make_plan(self.request, inventory, own_folders, _chunked_for(model), self.focus)
+        return make_plan(self.request, inventory, self.means.never_walked, chunked_for(model), self.focus)
 
     def _update(
         self, writer: Writer, executor: Executor, model: Model | None, deadline: float
@@ -144,7 +135,9 @@ class IndexRun:
                 writer.put_root(root)
         yield from plan.warnings()
         result = IndexResult(unchanged=plan.unchanged, skipped=plan.skipped)
-        text_pass = TextPass(writer, result, self.limits, _chunked_for(model), executor, self.index.guard)
+        text_pass = TextPass(
+            writer, result, self.means.limits, chunked_for(model), executor, self.index.guard
+        )
         yield from text_pass.run(plan, is_due)
 
         result.pending = writer.count_pending()
@@ -163,29 +156,19 @@ class IndexRun:
         result.partial |= is_unfinished
         return result
 
-    def _counter(self, model: Model | None) -> TokenCounter:
-        if (key := _chunked_for(model)) not in self.counters:
-            self.counters[key] = load_counter(model)
-        return self.counters[key]
-
-    def _embedder(self, model: Model | None) -> Embed:
-        assert model is not None
-        model.verify()
-        return checked(self.load_embedder(model), model)
-
     @contextmanager
     def _executor(self, model: Model | None) -> Iterator[Executor]:
         request = self.request
-        with Extractor(self.limits) as extractor:
-            here = LocalExecutor(extractor, partial(self._counter, model), partial(self._embedder, model))
+        with self.means.here(model) as here:
             if request.cluster is None:
                 yield here
                 return
-            from ragctl.ingest.executors.cluster import on_cluster
+            from ragctl.ingest.executors.cluster import ClusterExecutor
+            from ragctl.ingest.executors.scheduler import equipped
 
             needs_tls = request.encrypt or self.index.location.is_encrypted
-            with on_cluster(request.cluster, model, self.limits, here, needs_tls=needs_tls) as cluster:
-                yield cluster
+            with equipped(request.cluster, model, needs_tls=needs_tls) as cluster:
+                yield ClusterExecutor(cluster, self.means.limits, here)
 
     def _tidy(self, writer: Writer, result: IndexResult, deadline: float) -> Stream[None]:
         if self.request.purge:
@@ -204,11 +187,11 @@ class IndexRun:
         for visit in plan.visits:
             known = inventory.file(visit.path)
             try:
-                seen = observe(visit, known, self.limits)
+                seen = observe(visit, known, self.means.limits)
             except OSError as error:
                 result.failed.append(FileProblem(visit.path, describe(error)))
                 continue
-            if known and not self.request.rebuild and is_current(known, seen, visit, _chunked_for(model)):
+            if known and not self.request.rebuild and is_current(known, seen, visit, chunked_for(model)):
                 result.unchanged += known.state is State.INDEXED
                 list_problem(known, result)
             elif known and known.state is State.INDEXED:
@@ -219,7 +202,3 @@ class IndexRun:
         result.removed = sum(record is not None and record.state is State.INDEXED for record in records)
         result.chunks, result.pending = inventory.count_chunks(), inventory.count_pending()
         return result
-
-
-def _chunked_for(model: Model | None) -> str | None:
-    return f"{model.manifest.fingerprint}/{model.manifest.max_tokens}" if model else None

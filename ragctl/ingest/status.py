@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ragctl.contract.results import FileStatus, IndexStatus, RootStatus
-from ragctl.ingest.commit import list_problem
+from ragctl.ingest.outcomes import list_problem
 from ragctl.ingest.roots import resolve
 from ragctl.ingest.walk import Walker
 from ragctl.store.location import Location
-from ragctl.store.records import State, owner
+from ragctl.store.records import Root, State, owner
 from ragctl.store.sqlite.inventory import Inventory
 
 
@@ -25,12 +25,7 @@ def index_status(inventory: Inventory, location: Location) -> IndexStatus:
         pending=inventory.count_pending(),
         bytes=_size_of(location.folder),
         indexed_at=inventory.indexed_at(),
-        roots=[
-            RootStatus(
-                r.path, r.include, r.exclude, r.ocr, r.encoding, bool(r.follow_links), r.include_secrets
-            )
-            for r in inventory.roots()
-        ],
+        roots=list(map(root_status, inventory.roots())),
         failed=[],
         skipped=[],
         encrypted=location.is_encrypted,
@@ -38,6 +33,11 @@ def index_status(inventory: Inventory, location: Location) -> IndexStatus:
     for record in inventory.troubled_files():
         list_problem(record, status)
     return status
+
+
+def root_status(root: Root) -> RootStatus:
+    options = root.ocr, root.encoding, bool(root.follow_links), root.include_secrets
+    return RootStatus(root.path, root.include, root.exclude, *options)
 
 
 def file_status(inventory: Inventory, file: str, own_folders: Sequence[Path]) -> FileStatus:

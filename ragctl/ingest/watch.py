@@ -15,7 +15,6 @@ from ragctl.contract.events import Notice, Stream
 from ragctl.contract.requests import IndexRequest
 from ragctl.contract.results import IndexResult
 from ragctl.ingest.plan import Focus, Plan
-from ragctl.ingest.roots import resolve
 from ragctl.ingest.run import IndexRun
 from ragctl.ingest.watched import Watched, WatchedRoots
 from ragctl.store.sqlite.reader import Index
@@ -53,8 +52,7 @@ class Watch:
         self._later = IndexRequest(keyword_only=request.keyword_only, embedder=request.embedder, wait=True)
         self._follow = follow
         self._read_guard = read_guard or (lambda: first.index.guard)
-        own_folders = [resolve(str(folder)) for folder in first.own_folders]
-        self._roots = WatchedRoots(first.index, request.paths, own_folders)
+        self._roots = WatchedRoots(first.index, request.paths, first.means.never_walked)
 
     def outcomes(self) -> Generator[Outcome, None, None]:
         """For ever: the first run, each later one that changes anything, and each new error.

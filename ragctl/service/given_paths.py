@@ -113,12 +113,12 @@ def _update(
             for root in roots:
                 writer.put_root(root)
     run = index_run(turned, request)
-    run = replace(
-        run,
-        own_folders=(*run.own_folders, own.settings.index),
+    means = replace(
+        run.means,
+        own_folders=(*run.means.own_folders, own.settings.index),
         load_embedder=lambda model: partial(_embed, own, model),
     )
-    return (yield from run.stream())
+    return (yield from replace(run, means=means).stream())
 
 
 def _embed(own: Resources, model: Model, texts: Sequence[str]) -> NDArray[np.float32]:

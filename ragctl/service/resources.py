@@ -117,7 +117,7 @@ class Resources:
         return self._cache.get((url, self.settings.redact), lambda: PostgresIndex(url, self.guard))
 
     @property
-    def _searchable(self) -> Store[Searchable]:
+    def searchable(self) -> Store[Searchable]:
         return self._postgres or self.local
 
     @contextmanager
@@ -125,7 +125,7 @@ class Resources:
         """The index as private queries need it, and the snapshot that it is of."""
         from ragctl.search.private.server import PackedIndex
 
-        with self._searchable.snapshot() as snapshot:
+        with self.searchable.snapshot() as snapshot:
             key = "packed", self.settings.remote or self.settings.index
             yield self._cache.get(key, partial(PackedIndex, snapshot), snapshot.version()), snapshot
 
@@ -203,7 +203,7 @@ class Resources:
     ) -> Stream[Searcher]:
         """Of one index, with this machine's models."""
         self.loaded.require_provider()
-        with self._searchable.snapshot() as snapshot:
+        with self.searchable.snapshot() as snapshot:
             recorded, vectors, pending = (
                 snapshot.embedder(),
                 snapshot.last_vector_id(),
@@ -221,7 +221,7 @@ class Resources:
         if mode is Mode.HYBRID and rerank:
             reranker = yield from self.model(Role.RERANKER)
         return Searcher(
-            self._searchable,
+            self.searchable,
             scope,
             by_keyword=mode is not Mode.VECTOR,
             embedder=partial(self.loaded.embedder, embedder) if embedder else None,

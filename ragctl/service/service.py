@@ -116,9 +116,9 @@ class Service(Resources):
 
     def _index(self, request: IndexRequest) -> Stream[IndexResult]:
         from ragctl.ingest.roots import resolve
-        from ragctl.service import findings, scratch
+        from ragctl.service import findings, indexing, scratch
 
-        result = yield from self.index_run(request).stream()
+        result = yield from indexing.index(self, request)
         if request.purge or request.new_key is not None:
             scratch.clear(self.settings)
             findings.clear(self.settings)

@@ -20,6 +20,10 @@ def flattened(chunk: Chunk) -> tuple[Any, ...]:
     return (*own, *table, cells, position, *rows, types, role, inherited)
 
 
+def starts_a_table(record: Record, previous: Record | None) -> bool:
+    return previous is None or record.table != previous.table or record.position <= previous.position
+
+
 def flat_table(table: Table) -> tuple[Any, ...]:
     columns, *about, types = table
     return (compact(columns), *about, compact(types) if types else None)

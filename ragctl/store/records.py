@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
@@ -11,12 +12,14 @@ from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Chunk
 from ragctl.contract.results import FileProblem, IndexStatus, RootStatus
 from ragctl.store.scope import lies_in
+from ragctl.text.words import index_terms
 
 # Size, modification time and change time. The last one catches an edit that restores the other two.
 Signature = tuple[int, int, int]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MAX_NS = 2**63 - 1  # SQLite's integers hold the years 1678 to 2261
+_LAST_NAME = re.compile(r"[^/\\]*$")
 
 
 class Root(NamedTuple):
@@ -119,6 +122,13 @@ def owner(path: str, roots: Iterable[Root]) -> Root | None:
     return max(
         (root for root in roots if lies_in(path, root.path)), key=lambda root: len(root.path), default=None
     )
+
+
+def name_terms(path: str, roots: Iterable[str]) -> str:
+    """The words of a file's name and folders, up to and with its root's. Paths may be another system's."""
+    around = [root for root in roots if path.startswith(root) and path[len(root) : len(root) + 1] in "/\\"]
+    above = _LAST_NAME.sub("", max(around, key=len, default=path))
+    return index_terms(os.path.splitext(path[len(above) :])[0].encode(errors="replace").decode())
 
 
 def signature_of(stat: os.stat_result) -> Signature:

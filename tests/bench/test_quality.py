@@ -8,6 +8,7 @@ from ragctl.bench.qa import is_in_place
 from ragctl.contract.results import Citation
 from ragctl.extract import Extractor
 from tests.conftest import PUMP
+from tests.remote.conftest import database, new_database  # noqa: F401
 
 
 def lines(records):
@@ -195,6 +196,18 @@ def test_scale_checks_private_queries_and_compares_a_cluster(beir, cli, monkeypa
         3,
         1,
     )
+
+
+def test_scale_needs_a_database_for_postgres(cli):
+    assert "--publish" in cli("bench", "scale", "--part", "postgres").err
+
+
+def test_scale_compares_postgres_with_the_local_index(beir, database, cli, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("ragctl.bench.scale_postgres._EDITS", 1)
+    scale = ("bench", "scale", "--data", beir, "--part", "postgres", "--publish", database, "--json")
+    small, large, keyword, *_ = cli(*scale, "--chunks", 500).json["rows"]
+    assert (small["chunks"], large["chunks"], keyword["search"]) == (50, 500, "keyword")
+    assert "has an index" in cli(*scale).json["error"]["message"]
 
 
 def test_scale_runs_its_three_parts(beir, cli):

@@ -14,6 +14,7 @@ import trustme
 from ragctl import IndexRequest, PartialError, Progress, Ragctl, drain
 from ragctl.bench.scale_cluster import loopback_cluster
 from ragctl.ingest.executors import cluster as executor
+from ragctl.ingest.executors import scheduler, tasks
 from tests.conftest import PUMP
 from tests.documents import xlsx
 from tests.ingest.test_recovery import contents
@@ -80,7 +81,7 @@ def test_the_result_equals_a_local_runs(address, many, put, rag, equals_a_local_
 
 
 def test_a_large_file_is_read_by_the_client(address, many, rag, equals_a_local_run, monkeypatch):
-    monkeypatch.setattr(executor, "MAX_SENT_BYTES", 10)
+    monkeypatch.setattr(tasks, "MAX_SENT_BYTES", 10)
     assert drain(rag.stream(IndexRequest((many,), cluster=address))) == equals_a_local_run()
 
 
@@ -115,10 +116,8 @@ def test_a_killed_worker_loses_nothing(many, rag, equals_a_local_run, tmp_path):
 
 def test_only_the_file_that_kills_workers_is_blamed(many, put, rag, tmp_path):
     def sabotage():
-        from ragctl.ingest.executors import tasks
-
-        read = tasks._read
-        tasks._read = lambda equipment, file: os._exit(9) if file.name == "7.md" else read(equipment, file)
+        read = tasks.read_one
+        tasks.read_one = lambda equipment, file: os._exit(9) if file.name == "7.md" else read(equipment, file)
 
     class Sabotage(distributed.WorkerPlugin):
         def setup(self, worker):
@@ -188,7 +187,7 @@ def test_an_encrypted_index_needs_tls(address, many, cli, tmp_path, index_folder
 
 
 def test_a_cluster_that_is_not_there_is_named(many, cli, index_folder, tmp_path, monkeypatch):
-    monkeypatch.setattr(executor, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr(scheduler, "CONNECT_SECONDS", 1)
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         assert (

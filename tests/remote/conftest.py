@@ -26,6 +26,14 @@ def sql(url, statement):
     return asyncio.run(run())
 
 
+def assert_terms_are_counted(url):
+    counted = sql(url, "SELECT word, ndoc FROM ts_stat('SELECT terms FROM ragctl.keywords')")
+    assert dict(sql(url, "SELECT lexeme, chunks FROM ragctl.terms")) == dict(counted)
+    assert sql(url, "SELECT (state::json ->> 3)::bigint FROM ragctl.meta") == sql(
+        url, "SELECT coalesce(sum(tokens), 0) FROM ragctl.keywords"
+    )
+
+
 def as_user(url, login):
     parts = urlsplit(url)
     return parts._replace(netloc=f"{login}@{parts.hostname}:{parts.port}").geturl()

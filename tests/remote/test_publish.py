@@ -12,7 +12,7 @@ from ragctl.store.postgres.publisher import publishing
 from ragctl.store.postgres.reader import PostgresIndex
 from ragctl.text.guard import Guard
 from tests.conftest import PUMP
-from tests.remote.conftest import as_user, sql
+from tests.remote.conftest import as_user, assert_terms_are_counted, sql
 
 # Dies as `kill -9` would, before its Nth statement.
 DYING = """
@@ -57,6 +57,7 @@ def test_only_what_changed_is_sent(database, put, docs, rag):
     assert counts(rag.publish(database)) == (1, 1, 1, 1, 5)
     assert texts(database) == texts(None)
     assert [sql(database, f"SELECT count(*) FROM ragctl.{t}") for t in ("chunks", "vectors")] == [[(8,)]] * 2
+    assert_terms_are_counted(database)
 
 
 def test_vectors_follow_a_keyword_only_publish(database, put, docs, cli):
@@ -90,7 +91,7 @@ def test_a_publish_killed_at_any_point_shows_one_state_and_resumes(route, reques
     put("a.md", sections("valve", 9))
     rag.index(docs), rag.publish(database)
     resent = set()
-    for statement in range(14, 100, 5):
+    for statement in range(20, 120, 5):
         old = texts(database)
         put("a.md", sections(f"seal{statement}", 9))
         rag.index(docs)
@@ -100,6 +101,7 @@ def test_a_publish_killed_at_any_point_shows_one_state_and_resumes(route, reques
         resent.add(rag.publish(database).sent)
         assert texts(database) == texts(None)
         assert sql(direct, "SELECT count(*) FROM ragctl.chunks") == [(9,)]
+        assert_terms_are_counted(direct)
         if code == 0:
             break
     assert resent == {9, 5, 1, 0}
@@ -220,21 +222,39 @@ def test_a_database_that_cannot_serve_is_named(database, new_database, pump, rag
         rag.publish(database)
 
 
-def test_the_first_format_is_read_as_it_is_and_migrated_by_a_publish(database, put, docs, rag, script):
+@pytest.mark.parametrize("format_", [1, 2])
+def test_an_older_format_is_read_as_it_is_and_migrated_by_a_publish(
+    format_, database, role, put, docs, rag, script
+):
     script.score = lambda query, passages: [5.0] * len(passages)
-    put("spend.csv", "Item,Amount\nRent,1200\nPost,70.50\nTea,5\nAmount due,1275.50\n")
+    put("spend.csv", "Item,Amount\nRent,1200\nPost,70.50\nTea,5\nAmount due,1275.50\n"), put("pump.md", PUMP)
     rag.index(docs)
     rag.publish(database)
-    sql(database, "DROP INDEX ragctl.first_rows")
-    sql(database, "ALTER TABLE ragctl.chunks DROP types, DROP role, DROP inherited")
-    sql(database, "UPDATE ragctl.meta SET format = 1")
+    reader = as_user(database, f"{role}:s3cret%2Fword")
 
-    def total():
-        with Ragctl(database) as published:
-            return published.ask("What is the total amount?", effort="quick").table.rows
+    def read(url):
+        with Ragctl(url) as published:
+            hits = published.query("rent pump valve", mode="keyword", rerank=False).hits
+            total = published.ask("What is the total amount?", effort="quick").table.rows
+        return total, {hit.text: pytest.approx(hit.score, abs=1e-3) for hit in hits}
 
-    assert total() == [[1275.5]]
+    as_published = read(database)
+    for statement in (
+        "DROP TABLE ragctl.terms",
+        "DROP INDEX ragctl.keywords_by_document, ragctl.keywords_by_date, ragctl.vectors_by_date",
+        "ALTER TABLE ragctl.files DROP record",
+        "ALTER TABLE ragctl.documents ADD tokens bigint NOT NULL DEFAULT 0",
+        *["DROP INDEX ragctl.first_rows"] * (format_ == 1),
+        *["ALTER TABLE ragctl.chunks DROP types, DROP role, DROP inherited"] * (format_ == 1),
+        f"UPDATE ragctl.meta SET format = {format_}, state = (state::jsonb - 4)::text",
+        f"GRANT SELECT ON ALL TABLES IN SCHEMA ragctl TO {role}",
+    ):
+        sql(database, statement)
+    assert read(reader) == as_published
+    assert as_published[0] == [[1275.5]]
+
     put("spend.csv", "Item,Amount\nRent,1200\nTea,5\n")
     rag.index(docs)
-    rag.publish(database)
-    assert (total(), sql(database, "SELECT format FROM ragctl.meta")) == ([[1205]], [(2,)])
+    assert rag.publish(database).sent == 2
+    assert (read(reader)[0], sql(database, "SELECT format FROM ragctl.meta")) == ([[1205]], [(3,)])
+    assert_terms_are_counted(database)

@@ -9,7 +9,7 @@ from ragctl.text.guard import Guard
 from tests.conftest import PUMP
 from tests.remote.conftest import sql
 
-TABLES = ("chunks", "keywords", "files", "meta")
+TABLES = ("chunks", "keywords", "terms", "files", "meta")
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from typer import Option
 from ragctl.cli.bench import common
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
+from ragctl.contract.errors import InputError
+from ragctl.contract.urls import POSTGRES, checked_url
 
 
 class Part(StrEnum):
@@ -17,6 +19,7 @@ class Part(StrEnum):
     GROWTH = "growth"
     CLUSTER = "cluster"
     PRIVATE = "private"
+    POSTGRES = "postgres"
 
 
 _Data = Annotated[
@@ -95,13 +98,20 @@ def scale(
     documents: Annotated[
         int, Option(metavar="N", min=1, help="How many documents to index, after a tenth.")
     ] = 500,
+    publish: Annotated[
+        str | None,
+        Option(metavar="URL", help="An empty PostgreSQL database, for postgres or for the cluster to write."),
+    ] = None,
 ) -> ExitCode:
     """Time search and indexing on large collections."""
     from ragctl.bench import datasets, scale
 
     dataset = datasets.load(data, by_paragraph=True) if data else datasets.built_in()
     parts = [str(name) for name in part or (Part.SEARCH, Part.REINDEX, Part.GROWTH)]
-    return common.report(session, scale.run(session.service, dataset, parts, chunks, files, documents))
+    if Part.POSTGRES in parts and not publish:
+        raise InputError("bad_option", "--part postgres needs a database.", "Add --publish URL.")
+    url = publish and checked_url(publish, POSTGRES)
+    return common.report(session, scale.run(session.service, dataset, parts, chunks, files, documents, url))
 
 
 @with_session()

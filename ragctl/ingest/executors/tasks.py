@@ -5,24 +5,33 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from distributed import WorkerPlugin, get_worker
 from numpy.typing import NDArray
 
 from ragctl import models
 from ragctl.contract import VERSION
-from ragctl.contract.errors import RagctlError, RefusedError
+from ragctl.contract.errors import RagctlError, RefusedError, missing_extra
 from ragctl.contract.passages import Chunk
-from ragctl.extract import Extractor, Limits
+from ragctl.extract import Extractor, Limits, SkippedError
+from ragctl.extract.registry import identify, read_head
 from ragctl.ingest.cutting import TokenCounter
+from ragctl.ingest.plan import Visit
 from ragctl.ingest.prepare import EXTRACTOR_VERSION, Document, Embed, Facts, checked, load_counter
 from ragctl.models import Model
 from ragctl.store.records import EmbedderRecord, Root
+
+try:
+    from distributed import WorkerPlugin, get_worker
+except ImportError as error:
+    raise missing_extra("cluster", "--cluster") from error
+
+MAX_SENT_BYTES = 64 << 20  # of a file, and of those in flight
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,19 @@ class File:
     encoding: str | None
     include_secrets: bool
     limits: Limits
+
+    @classmethod
+    def of(cls, visit: Visit, limits: Limits) -> "File | None":
+        """None if it is better read where it lies, which also reports whatever is wrong with it."""
+        path, root = Path(visit.path), visit.root
+        with suppress(OSError, SkippedError):
+            if path.is_file() and path.stat().st_size <= min(MAX_SENT_BYTES, limits.max_bytes):
+                with path.open("rb") as file:
+                    identify(path.name, read_head(file))
+                return cls(
+                    path.name, path.read_bytes(), root.ocr, root.encoding, root.include_secrets, limits
+                )
+        return None
 
 
 # Dask logs a task's arguments, so these two show none of a document.
@@ -127,10 +149,10 @@ def attempt(task: Callable[[Equipment, Any], object], equipment: str, work: obje
 
 def read(equipment: Equipment, files: Files) -> dict[str, object]:
     """Each file's chunks and facts, or its own failure."""
-    return {path: attempt(_read, equipment.name, file) for path, file in files.by_path.items()}
+    return {path: attempt(read_one, equipment.name, file) for path, file in files.by_path.items()}
 
 
-def _read(equipment: Equipment, file: File) -> tuple[list[Chunk], Facts]:
+def read_one(equipment: Equipment, file: File) -> tuple[list[Chunk], Facts]:
     """Parsers run in a process of their own, as they do locally, and that takes a file on disk."""
     with tempfile.TemporaryDirectory(dir=equipment.folder) as folder:
         path = Path(folder, file.name)

@@ -57,8 +57,8 @@ class Connection:
         """With no parameters, several statements share one round trip."""
         _run(partial(self._driver.execute, statements, *parameters))
 
-    def copy(self, table: str, rows: Iterable[Sequence[object]]) -> None:
-        _run(partial(self._driver.copy_records_to_table, table, records=rows, schema_name=SCHEMA_NAME))
+    def copy(self, table: str, rows: Iterable[Sequence[object]], schema: str = SCHEMA_NAME) -> None:
+        _run(partial(self._driver.copy_records_to_table, table, records=rows, schema_name=schema))
 
     def send_as_bytes(self, schema: str, type_: str) -> None:
         """Values of this type are then given in its binary form."""

@@ -21,7 +21,9 @@ from ragctl.text.redaction import Redaction
 
 SHOWN = "document NOT IN (SELECT id FROM ragctl.documents WHERE hidden)"
 # The first three parameters of a query that has it are a `Selection`.
-SELECTED = f"{SHOWN} AND ($1::bigint[] IS NULL OR document = ANY($1)) AND dated || '~' >= $2 AND dated <= $3"
+# The bound on the year adds nothing, but an index can serve it.
+SELECTED = f"""{SHOWN} AND ($1::bigint[] IS NULL OR document = ANY($1))
+    AND ($2 = '' OR dated >= left($2, 4) AND dated || '~' >= $2) AND ($3 = '~' OR dated <= $3)"""
 
 # Tables of one file with the same named columns are one table: the pages of a PDF, or a sheet a month.
 _IN_THE_TABLE = """ragctl.chunks AS own JOIN ragctl.chunks AS row USING (document, columns)

@@ -1,4 +1,4 @@
-"""The one writer of a published index: it loads documents unseen, shows them at once, and removes the old.
+"""The one writer of what readers see: it is offered files, shows them at once, and removes the old.
 
 It is never outside a transaction, since each commit begins the next. So a pooler such as PgBouncer leaves it one
 server process from start to end, and ends that process, and with it the lock, if the publisher dies.
@@ -6,40 +6,39 @@ server process from start to end, and ends that process, and with it the lock, i
 
 import os
 import secrets
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
-
-import numpy as np
+from itertools import islice
+from typing import Any, NamedTuple
 
 from ragctl.contract.errors import BusyError, RefusedError
-from ragctl.contract.results import IndexStatus
-from ragctl.store.flat_chunks import flattened
+from ragctl.contract.results import IndexStatus, PublishResult
+from ragctl.store.postgres import loading, offers
 from ragctl.store.postgres.connection import Connection, Server
+from ragctl.store.postgres.offers import Offer
 from ragctl.store.postgres.schema import (
     CHUNK_TABLES,
     FIND_PGVECTOR,
     FORMAT,
-    FROM_FORMAT_1,
+    KEYWORD_INDEX,
+    MIGRATIONS,
     SCHEMA,
     graph_index,
     require_format,
-    storable,
 )
-from ragctl.store.postgres.state import State
-from ragctl.store.postgres.terms import tsvector
-from ragctl.store.records import EmbedderRecord, input_hash
-from ragctl.store.records import State as FileState
-from ragctl.store.sqlite.export import ExportedChunk, ExportedFile
-from ragctl.store.sqlite.stemming import terms_of
-from ragctl.text.words import index_terms
+from ragctl.store.postgres.state import Origin, State
+from ragctl.store.records import EmbedderRecord
 
+_ROWS_AT_ONCE = 1000
+_GRAPH_BYTES = 700  # for a vector, beside its own two a dimension
 _LOCK = int.from_bytes(b"ragctl")
-_ANALYZE = f"ANALYZE {', '.join(f'ragctl.{table}' for table in CHUNK_TABLES)}"
+# A small sample, so that its cost does not grow with the index.
+_ANALYZE = f"""SET LOCAL default_statistics_target = 10;
+    ANALYZE {", ".join(f"ragctl.{table}" for table in (*CHUNK_TABLES, "terms", "files"))}"""
 _OLDEST_PGVECTOR = (0, 8)  # for iterative scans
-_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET idle_in_transaction_session_timeout = 0"
-_END = "RESET ALL; SELECT pg_advisory_unlock_all(); COMMIT"  # a pooler hands the process to its next client
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED; SET idle_in_transaction_session_timeout = 0; SET jit = off"
+# A pooler hands the process to its next client.
+_END = "RESET ALL; DISCARD TEMP; SELECT pg_advisory_unlock_all(); COMMIT"
 # A killed publisher's server process would otherwise finish building the graph, and hold the lock meanwhile.
 _NOTICE_A_DEAD_CLIENT = """DO $$ BEGIN SET client_connection_check_interval = '1s';
     EXCEPTION WHEN undefined_object OR invalid_parameter_value THEN NULL; END $$"""
@@ -48,18 +47,28 @@ _TAKE_THE_LOCK = f"""DO $$ BEGIN SET LOCAL lock_timeout = '2s'; PERFORM pg_advis
     EXCEPTION WHEN lock_not_available THEN NULL; END $$"""
 
 
-class Document(NamedTuple):
+# A graph that outgrows its memory is built many times more slowly. It may have half of what the server says it has.
+_MEMORY_FOR_THE_GRAPH = """SELECT set_config('maintenance_work_mem', greatest(
+        pg_size_bytes(current_setting('maintenance_work_mem')),
+        least($1, pg_size_bytes(current_setting('effective_cache_size')) / 2)
+    ) / 1024 || 'kB', true)"""
+# Several processes share that memory, and a container often allows them little.
+_WITH_OR_WITHOUT_HELPERS = """DO $$ BEGIN {0}; EXCEPTION WHEN insufficient_resources THEN
+    SET LOCAL max_parallel_maintenance_workers = 0; {0}; END $$"""
+# One statement, so that a document which a late worker commits meanwhile cannot lose its row and keep its chunks.
+_REMOVE_HIDDEN = f"""WITH gone AS (DELETE FROM ragctl.documents WHERE hidden RETURNING id),
+    {", ".join(f"{t} AS (DELETE FROM ragctl.{t} WHERE document = ANY(ARRAY(TABLE gone)))" for t in CHUNK_TABLES)}
+    SELECT count(*) FROM gone"""
+
+
+class Unfinished(NamedTuple):
+    """The document of an offer, and how many of its chunks are there."""
+
     id: int
-    loaded: int  # how many of its chunks are there
-
-
-class Piece(NamedTuple):
-    """A chunk on its way."""
-
-    id: int
-    document: int
+    loaded: int
+    size: int
+    source: int
     dated: str
-    content: ExportedChunk
 
 
 @contextmanager
@@ -95,99 +104,94 @@ class Publisher:
             raise RefusedError(
                 "database_error", f"{self.name} is in {encoding}, which cannot hold every text.", hint
             )
-        db.send_as_bytes(self._require_pgvector(), "halfvec")
-        db.send_as_bytes("pg_catalog", "tsvector")
-        if db.value("SELECT to_regclass('ragctl.meta') IS NULL"):
-            with self._transaction():
+        self._require_pgvector()
+        loading.prepare(db)
+        with self._transaction():
+            if db.value("SELECT to_regclass('ragctl.meta') IS NULL"):
                 db.execute(f"{SCHEMA}; INSERT INTO ragctl.meta VALUES ({FORMAT}, 1, NULL)")
-        require_format(format_ := db.value("SELECT format FROM ragctl.meta"), self.name)
-        if format_ == 1:
-            with self._transaction():
-                db.execute(FROM_FORMAT_1)
+            require_format(format_ := db.value("SELECT format FROM ragctl.meta"), self.name)
+            for older in range(format_, FORMAT):
+                db.execute(f"{MIGRATIONS[older]}; UPDATE ragctl.meta SET format = {older + 1}")
+            db.execute(offers.CREATE)
 
-    def shown(self) -> dict[str, bytes]:
-        """The files that readers can search now, each with its version."""
-        rows = self._db.rows("SELECT path, version FROM ragctl.files JOIN ragctl.documents ON id = document")
-        return {os.fsdecode(path): version for path, version in rows}
+    def state(self) -> State | None:
+        text = self._db.value("SELECT state FROM ragctl.meta")
+        return State.from_json(text) if text else None
 
-    def reserve(self, files: Sequence[ExportedFile]) -> dict[bytes, Document]:
-        """A document for each of `files`, by version. What an earlier run loaded is kept."""
-        db = self._db
-        loaded = "SELECT count(*) FROM ragctl.chunks WHERE document = documents.id"
-        rows = db.rows(
-            f"SELECT version, id, CASE WHEN hidden THEN ({loaded}) ELSE size END FROM ragctl.documents"
+    def shown(self) -> Iterator[Offer]:
+        """Every file, as it was last offered."""
+        return (offers.from_row(row) for row in self._paged(offers.SHOWN, b""))
+
+    def offer(self, files: Iterable[Offer]) -> None:
+        """Nothing changes for readers until `show`."""
+        rows = map(offers.to_row, files)
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            self._db.copy("offered", batch, schema="pg_temp")
+
+    def withdraw(self, paths: Sequence[str]) -> None:
+        self._db.execute(
+            "INSERT INTO offered (path) SELECT unnest($1::bytea[])", list(map(os.fsencode, paths))
         )
-        documents = {version: Document(id_, count) for version, id_, count in rows}
-        next_id, new = db.value("SELECT next_chunk FROM ragctl.meta"), []
-        for file in files:
-            if file.version not in documents:
-                documents[file.version] = Document(next_id, 0)
-                new.append((next_id, file.version, file.size, 0, True))
-                next_id += file.size
-        if new:
-            with self._transaction():
-                db.copy("documents", new)
-                db.execute("UPDATE ragctl.meta SET next_chunk = $1", next_id)
-        return documents
 
-    def load(self, pieces: Sequence[Piece]) -> None:
+    def take_offers_for_the_whole(self) -> PublishResult:
+        """Withdraws every file that was not offered, and counts what will change among those with text."""
+        self._db.execute("ANALYZE offered")
+        (counts,) = self._db.rows(offers.COMPARE)
+        self._db.execute(offers.KEEP_THE_DIFFERENCE)
+        return PublishResult(self.name, *counts)
+
+    def reserve(self) -> int:
+        """A document for each offer, but for what an earlier run began. Gives the chunks that they lack."""
+        with self._transaction():
+            self._db.execute(offers.RESERVE)
+        return sum(document.size - document.loaded for document in self.unfinished())
+
+    def unfinished(self) -> Iterator[Unfinished]:
+        return (Unfinished(*row) for row in self._paged(offers.UNFINISHED, 0))
+
+    def load(self, pieces: Sequence[loading.Piece]) -> None:
         """In one commit. A document's chunks come in order."""
-        # Terms and hashes are made afresh, so that nothing of what `redact` hid is among them.
-        terms = terms_of([_searched_text(piece.content) for piece in pieces])
         with self._transaction():
-            self._db.copy("chunks", [(*piece[:3], *_chunk_row(piece.content)) for piece in pieces])
-            self._db.copy(
-                "keywords",
-                [(*piece[:3], len(own), tsvector(own)) for piece, own in zip(pieces, terms, strict=True)],
-            )
-            self._db.copy(
-                "vectors", [(*p[:3], _halfvec(p.content.vector)) for p in pieces if p.content.vector]
-            )
+            loading.copy(self._db, pieces)
 
-    def build_graph(self, dimensions: int) -> None:
-        """After the first load, which is much quicker without it. Later loads add to it as they go."""
+    def build_indexes(self, embedder: EmbedderRecord | None, vectors: int) -> None:
+        """Those that are missing. Later loads add to them as they go."""
         with self._transaction():
-            self._db.execute(f"{graph_index(dimensions)}; {_ANALYZE}")
+            if embedder:
+                self._db.execute(_MEMORY_FOR_THE_GRAPH, vectors * (_GRAPH_BYTES + 2 * embedder.dimensions))
+                self._db.execute(_WITH_OR_WITHOUT_HELPERS.format(graph_index(embedder.dimensions)))
+            self._db.execute(f"{KEYWORD_INDEX}; {_ANALYZE}")
 
     def show(
-        self,
-        files: Sequence[ExportedFile],
-        documents: dict[bytes, Document],
-        status: IndexStatus,
-        embedder: EmbedderRecord | None,
+        self, status: IndexStatus, embedder: EmbedderRecord | None, origin: Origin | None = None
     ) -> None:
         """The one transaction in which what readers see changes."""
-        db = self._db
-        wanted = {_file_row(file, documents) for file in files}
-        present = set(map(tuple, db.rows("SELECT * FROM ragctl.files")))
+        db, before = self._db, self.state()
         with self._transaction():
-            db.execute("DELETE FROM ragctl.files WHERE path = ANY($1)", [row[0] for row in present - wanted])
-            db.copy("files", wanted - present)
-            has_file = "EXISTS (SELECT FROM ragctl.files WHERE document = documents.id)"
-            db.execute(
-                f"""UPDATE ragctl.documents SET hidden = NOT hidden, tokens = (
-                        SELECT sum(tokens) FROM ragctl.keywords WHERE id >= documents.id AND id < documents.id + size
-                    ) WHERE hidden = {has_file}"""
-            )
-            tokens = db.value(
-                "SELECT coalesce(sum(tokens), 0)::bigint FROM ragctl.documents WHERE NOT hidden"
-            )
-            before = db.value("SELECT state FROM ragctl.meta")
-            id_ = State.from_json(before).id if before and wanted == present else secrets.token_hex(8)
-            db.execute("UPDATE ragctl.meta SET state = $1", State(id_, status, embedder, tokens).to_json())
+            db.execute(f"ANALYZE offered; {offers.REDATE}")
+            ((tokens, unused),) = db.rows(offers.TURN_DOCUMENTS)
+            db.execute("DELETE FROM ragctl.terms WHERE lexeme = ANY($1)", unused)
+            is_same = not db.value("SELECT EXISTS (TABLE offered)")
+            db.execute(offers.REPLACE_FILES)
+            id_ = before.id if before and is_same else secrets.token_hex(8)
+            state = State(id_, status, embedder, tokens + (before.tokens if before else 0), origin)
+            db.execute("UPDATE ragctl.meta SET state = $1", state.to_json())
 
     def remove_hidden(self) -> None:
         """A reader that began earlier still sees them, as its transaction's snapshot."""
         with self._transaction():
-            for table in CHUNK_TABLES:
-                self._db.execute(
-                    f"""DELETE FROM ragctl.{table} AS old USING ragctl.documents
-                        WHERE hidden AND old.id >= documents.id AND old.id < documents.id + size"""
-                )
-            if self._db.rows("DELETE FROM ragctl.documents WHERE hidden RETURNING id"):
-                self._db.execute(
-                    _ANALYZE
-                )  # the planner's statistics quote the text, and any reader may see them
+            if self._db.value(_REMOVE_HIDDEN):
+                self._db.execute(_ANALYZE)  # its statistics quote the text, and any reader may see them
+
+    def drop(self) -> None:
+        with self._transaction():
+            self._db.execute("DROP SCHEMA ragctl CASCADE")
+
+    def _paged(self, query: str, after: object) -> Iterator[Any]:
+        """`query` gives the rows whose first column is past $1."""
+        while rows := self._db.rows(f"{query} ORDER BY 1 LIMIT {_ROWS_AT_ONCE}", after):
+            yield from rows
+            after = rows[-1][0]
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -196,51 +200,16 @@ class Publisher:
         yield
         self._db.execute("COMMIT AND CHAIN")
 
-    def _require_pgvector(self) -> str:
-        """Gives the schema that it is installed in."""
+    def _require_pgvector(self) -> None:
         self._db.execute(
             """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector;
                EXCEPTION WHEN insufficient_privilege OR feature_not_supported OR undefined_file OR invalid_schema_name
                THEN NULL; END $$"""
         )
-        found = self._db.rows(
-            """SELECT extversion, nspname FROM pg_extension JOIN pg_namespace ON pg_namespace.oid = extnamespace
-               WHERE extname = 'vector'"""
-        )
-        if not found or tuple(map(int, found[0][0].split(".")[:2])) < _OLDEST_PGVECTOR:
+        version = self._db.value("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+        if not version or tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
             raise RefusedError(
                 "no_pgvector",
                 f"{self.name} lacks pgvector 0.8 or later.",
                 "Install it on the server, and as a superuser run in that database: CREATE EXTENSION vector",
             )
-        return str(found[0][1])
-
-
-def _searched_text(content: ExportedChunk) -> str:
-    chunk = content.chunk
-    return storable(f"{index_terms(chunk.context)} {index_terms(chunk.text)} {content.name_terms}")
-
-
-def _chunk_row(content: ExportedChunk) -> tuple[object, ...]:
-    values = (storable(value) if isinstance(value, str) else value for value in flattened(content.chunk))
-    return input_hash(content.chunk), content.table_id, content.record_id, *values
-
-
-def _halfvec(stored: bytes) -> bytes:
-    """Half precision holds every int8 exactly."""
-    return struct.pack(">HH", len(stored), 0) + np.frombuffer(stored, np.int8).astype(">f2").tobytes()
-
-
-def _file_row(file: ExportedFile, documents: dict[bytes, Document]) -> tuple[object, ...]:
-    record = file.record
-    reason = record.read_error or record.reason
-    return (
-        os.fsencode(record.path),
-        documents[file.version].id if file.size else None,
-        record.dated,
-        bool(record.date),
-        file.stale,
-        record.state is FileState.INDEXED or file.size > 0,
-        reason and storable(reason),
-        file.pending,
-    )

@@ -17,6 +17,7 @@ from ragctl.contract.passages import Passage
 from ragctl.store.postgres import terms
 from ragctl.store.postgres.connection import Connection, Server, no_index
 from ragctl.store.postgres.documents import SELECTED, SHOWN, Documents, Selection
+from ragctl.store.postgres.ranking import Ranking, frequencies
 from ragctl.store.postgres.schema import FIND_PGVECTOR, require_format, storable
 from ragctl.store.postgres.state import State
 from ragctl.store.redactions import Redactions
@@ -32,25 +33,11 @@ _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 _BEGIN = f"""BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
     {FIND_PGVECTOR};
     SET LOCAL jit = off;
+    SET LOCAL work_mem = '64MB';  -- or the index would give pages for a common word, and not rows
     SET LOCAL plan_cache_mode = force_custom_plan;  -- the best plan depends on the scope
     SET LOCAL enable_seqscan = off;  -- the planner expects a query of many rare terms to match at once
     SET LOCAL hnsw.iterative_scan = relaxed_order  -- or a filter would leave too few rows"""
 
-# FTS5's BM25, since `ts_rank` knows nothing of how rare a word is. Marking the wanted terms and filtering by
-# the mark spares unnesting all the others.
-_BM25 = f"""WITH hits AS MATERIALIZED (
-        SELECT id, tokens, lexeme, cardinality(positions) AS times, {SELECTED} AS is_selected
-        FROM ragctl.keywords, unnest(ts_filter(setweight(terms, 'A', $4::text[]), '{{a}}'))
-        WHERE terms @@ $5::text::tsquery AND {SHOWN}
-        AND (id, lexeme) NOT IN (SELECT * FROM unnest($9::bigint[], $10::text[]))
-    ), rarity AS (
-        SELECT lexeme, cardinality(array_positions($4, lexeme))
-               * greatest(ln(($6::float8 - count(*) + 0.5) / (count(*) + 0.5)), 1e-6) AS idf
-        FROM hits GROUP BY lexeme
-    )
-    SELECT id, sum(idf * times * 2.2::float8 / (times + 1.2::float8 * (0.25 + 0.75 * tokens::float8 / $7))) AS score
-    FROM hits JOIN rarity USING (lexeme) WHERE is_selected AND {{among}}
-    GROUP BY id ORDER BY score DESC, id LIMIT $8"""
 _OPENINGS = f"SELECT min(id) FROM ragctl.chunks WHERE {SELECTED} GROUP BY document"
 
 
@@ -140,12 +127,16 @@ class Snapshot(Documents):
     def frequency(self, word: str | None, most: int) -> int:
         if word is not None and self._redactions.guard.redacts:
             return len(self._having([word], most))
-        wanted = None if word is None else terms.any_of(terms.lexemes([word]))
+        lexemes = [] if word is None else terms.lexemes([word])
+        if self._is_unscoped and word is None:
+            return min(self._state.status.chunks, most)
+        if self._is_unscoped and len(lexemes) == 1:
+            return min(sum(frequencies(self._db, self._state, lexemes).values()), most)
         count: int = self._db.value(
             f"""SELECT count(*) FROM (SELECT FROM ragctl.keywords WHERE {SELECTED}
                 AND ($4::text IS NULL OR terms @@ $4::text::tsquery) LIMIT $5) AS counted""",
             *self._selection,
-            wanted,
+            None if word is None else terms.any_of(lexemes),
             most,
         )
         return count
@@ -176,9 +167,12 @@ class Snapshot(Documents):
     def _has_period(self) -> bool:
         return self._selection[1:] != Scope().period
 
+    @property
+    def _is_unscoped(self) -> bool:
+        return self._selection.documents is None and not self._has_period
+
     def _scope_is_small(self) -> bool:
-        is_everything = self._selection.documents is None and not self._has_period
-        return not is_everything and self.frequency(None, MAX_SCANNED_SCOPE + 1) <= MAX_SCANNED_SCOPE
+        return not self._is_unscoped and self.frequency(None, MAX_SCANNED_SCOPE + 1) <= MAX_SCANNED_SCOPE
 
     def _nearest_as_stored(
         self, query: NDArray[np.float32], count: int, expansion: int | None
@@ -219,18 +213,14 @@ class Snapshot(Documents):
         return list(_without(only_by_secrets, search, count))[:count]
 
     def _ranked(self, words: Sequence[str], count: int, among: str) -> dict[int, float]:
-        wanted, chunks = terms.lexemes(words), self._state.status.chunks
+        wanted = terms.lexemes(words)
         if not (wanted and self._state.tokens):
             return {}
-        query, mean_tokens = _BM25.replace("{among}", among), self._state.tokens / chunks
+        ranking = Ranking(self._db, self._state, self._selection, wanted, among)
         hidden: set[tuple[int, str]] = set()
         more = count
         while True:  # until the best are scored without their secrets
-            parameters = wanted, terms.any_of(wanted), chunks, mean_tokens, more
-            ids, lexemes = [id_ for id_, _ in hidden], [lexeme for _, lexeme in hidden]
-            scores: dict[int, float] = dict(
-                map(tuple, self._db.rows(query, *self._selection, *parameters, ids, lexemes))
-            )
+            scores = ranking.best(more, hidden)
             found = self._hidden_among(wanted, scores) - hidden
             if not found:
                 return dict(islice(scores.items(), count))

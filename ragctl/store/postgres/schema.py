@@ -6,12 +6,19 @@ then shows the new documents and hides the old. So a reader meets one whole stat
 
 from ragctl.contract.errors import RefusedError
 
-FORMAT = 2
+FORMAT = 3
 SCHEMA_NAME = "ragctl"
 
 CHUNK_TABLES = ("chunks", "keywords", "vectors")
 
-SCHEMA = """
+# How many of the chunks that are shown have each term. A row is often updated, and so is left room in its page.
+_TERMS = """CREATE TABLE ragctl.terms (lexeme text COLLATE "C" PRIMARY KEY, chunks bigint NOT NULL)
+    WITH (fillfactor = 50)"""
+_FOR_SCOPES = """CREATE INDEX keywords_by_document ON ragctl.keywords (document);
+CREATE INDEX keywords_by_date ON ragctl.keywords (dated);
+CREATE INDEX vectors_by_date ON ragctl.vectors (dated)"""
+
+SCHEMA = f"""
 CREATE SCHEMA IF NOT EXISTS ragctl;
 -- It lets a role name the tables, and no more. With it, SELECT is all that a reader must be granted.
 GRANT USAGE ON SCHEMA ragctl TO PUBLIC;
@@ -24,12 +31,11 @@ CREATE TABLE ragctl.documents (
     id bigint PRIMARY KEY,
     version bytea NOT NULL UNIQUE,
     size integer NOT NULL,
-    tokens bigint NOT NULL DEFAULT 0,
     hidden boolean NOT NULL DEFAULT true
 );
 CREATE INDEX hidden_documents ON ragctl.documents (id) WHERE hidden;
 
--- Paths are bytes because a file's name need not be valid UTF-8.
+-- Paths are bytes because a file's name need not be valid UTF-8. `record` is JSON, and null in a copy.
 CREATE TABLE ragctl.files (
     path bytea PRIMARY KEY,
     document bigint UNIQUE,
@@ -38,7 +44,8 @@ CREATE TABLE ragctl.files (
     stale boolean NOT NULL,
     indexed boolean NOT NULL,
     reason text,
-    pending integer NOT NULL
+    pending integer NOT NULL,
+    record text
 );
 
 -- These three open with the same columns, so that one condition scopes any of them. `dated` is the chunk's own
@@ -79,7 +86,7 @@ CREATE TABLE ragctl.keywords (
     tokens integer NOT NULL,
     terms tsvector NOT NULL
 );
-CREATE INDEX keywords_by_term ON ragctl.keywords USING gin (terms);
+{_TERMS};
 
 -- The dimensions are left open, so that another embedder's vectors can be loaded beside those in use.
 CREATE TABLE ragctl.vectors (
@@ -89,13 +96,30 @@ CREATE TABLE ragctl.vectors (
     vector halfvec NOT NULL
 );
 CREATE INDEX vectors_by_document ON ragctl.vectors (document);
+{_FOR_SCOPES}
 """
 
-FROM_FORMAT_1 = f"""
-ALTER TABLE ragctl.chunks ADD COLUMN types text, ADD COLUMN role text, ADD COLUMN inherited text;
-CREATE INDEX first_rows ON ragctl.chunks (document) WHERE position = 1;
-UPDATE ragctl.meta SET format = {FORMAT}
-"""
+# By the format that each starts from.
+MIGRATIONS = {
+    1: """ALTER TABLE ragctl.chunks ADD COLUMN types text, ADD COLUMN role text, ADD COLUMN inherited text;
+        CREATE INDEX first_rows ON ragctl.chunks (document) WHERE position = 1""",
+    # Whoever could read the index must be able to read the new table too.
+    2: f"""{_TERMS};
+        INSERT INTO ragctl.terms SELECT lexeme, count(*) FROM ragctl.keywords, unnest(tsvector_to_array(terms)) lexeme
+            WHERE document IN (SELECT id FROM ragctl.documents WHERE NOT hidden) GROUP BY lexeme;
+        DO $$ DECLARE reader text; BEGIN
+            FOR reader IN SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+                FROM pg_class, aclexplode(relacl)
+                WHERE oid = 'ragctl.keywords'::regclass AND privilege_type = 'SELECT'
+            LOOP EXECUTE 'GRANT SELECT ON ragctl.terms TO ' || reader; END LOOP;
+        END $$;
+        {_FOR_SCOPES};
+        ALTER TABLE ragctl.files ADD COLUMN record text;
+        ALTER TABLE ragctl.documents DROP COLUMN tokens""",
+}
+
+# This and the graph are built after the first load, which is much quicker without them.
+KEYWORD_INDEX = "CREATE INDEX IF NOT EXISTS keywords_by_term ON ragctl.keywords USING gin (terms)"
 
 # For one transaction. The extension may be in any schema, and the role's own path may lack that one.
 FIND_PGVECTOR = """SELECT set_config('search_path', extnamespace::regnamespace::text, true)

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 
 from ragctl.contract.blocks import Record
 from ragctl.contract.passages import Chunk
-from ragctl.store.flat_chunks import compact, flat_record, flat_table
+from ragctl.store.flat_chunks import compact, flat_record, flat_table, starts_a_table
 from ragctl.store.records import input_hash
 from ragctl.text.words import index_terms
 
@@ -44,7 +44,7 @@ class ChunkInserter:
             return None
         last, execute = self.record, self._db.conn.execute
         if record != last:
-            if last is None or record.table != last.table or record.position <= last.position:
+            if starts_a_table(record, last):
                 self.table_id = execute(
                     "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                     (self._file_id, *flat_table(record.table)),

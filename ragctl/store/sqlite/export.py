@@ -16,8 +16,7 @@ _READ_AT_ONCE = 500
 class ExportedFile(NamedTuple):
     record: FileRecord
     stale: bool
-    first_chunk: int | None
-    size: int
+    chunks: range  # their ids
     pending: int
     version: bytes  # changes with anything that its exported chunks depend on
 
@@ -31,16 +30,14 @@ class ExportedChunk(NamedTuple):
 
 
 def exported_files(snapshot: Snapshot, redact: tuple[str, ...]) -> Iterator[ExportedFile]:
-    lacking = WITHOUT_VECTOR if snapshot.may_have_pending() else "0"
+    of_file = "FROM chunks WHERE file_id = files.id"
+    lacking = f"(SELECT count(*) {of_file} AND {WITHOUT_VECTOR})" if snapshot.may_have_pending() else "0"
     rows = snapshot.db.execute(
-        f"""SELECT first, coalesce(chunk_count, 0), coalesce(pending, 0), {FILE_COLUMNS} FROM files LEFT JOIN (
-                SELECT file_id, min(id) AS first, count(*) AS chunk_count, sum({lacking}) AS pending
-                FROM chunks GROUP BY file_id
-            ) ON file_id = files.id ORDER BY first"""
+        f"SELECT (SELECT min(id) {of_file}), (SELECT max(id) {of_file}), {lacking}, {FILE_COLUMNS} FROM files"
     )
     embedder = snapshot.embedder()
-    for first, size, pending, *columns in rows:
-        record = file_from_row(tuple(columns))
+    for first, last, pending, *columns in rows:
+        record, size = file_from_row(tuple(columns)), last - first + 1 if first else 0
         # Ids are never used again, so the first tells one reading of a file from the next.
         identity = [
             record.path,
@@ -53,14 +50,14 @@ def exported_files(snapshot: Snapshot, redact: tuple[str, ...]) -> Iterator[Expo
             redact,
         ]
         version = hashlib.sha256(json.dumps(identity).encode()).digest()
-        yield ExportedFile(record, snapshot.is_stale(record), first, size, pending, version)
+        yield ExportedFile(
+            record, snapshot.is_stale(record), range(first or 0, (first or 0) + size), pending, version
+        )
 
 
-def exported_chunks(snapshot: Snapshot, file: ExportedFile, skip: int) -> Iterator[ExportedChunk]:
-    assert file.first_chunk is not None
-    end = file.first_chunk + file.size
-    for start in range(file.first_chunk + skip, end, _READ_AT_ONCE):
-        stop = min(start + _READ_AT_ONCE, end)
+def exported_chunks(snapshot: Snapshot, ids: range) -> Iterator[ExportedChunk]:
+    for start in ids[::_READ_AT_ONCE]:
+        stop = min(start + _READ_AT_ONCE, ids.stop)
         chunks = snapshot.chunks_between(start, stop)
         rows = snapshot.db.execute(
             """SELECT chunks.id, name_terms, table_id, record_id, vector FROM chunks

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -25,6 +24,7 @@ from ragctl.store.records import (
     Root,
     State,
     file_to_row,
+    name_terms,
 )
 from ragctl.store.sqlite import database, draft, transfer
 from ragctl.store.sqlite.chunk_rows import CHUNK_COLUMNS, CHUNKS, ChunkInserter
@@ -34,11 +34,9 @@ from ragctl.store.sqlite.migrations import migrate
 from ragctl.store.sqlite.schema import FORMAT
 from ragctl.store.vectors import exact
 from ragctl.store.vectors.graph_storage import graph_storage
-from ragctl.text.words import index_terms
 
 _CHUNKS_READ_AHEAD = 64
 _MOST_RELEASED = 50_000
-_LAST_NAME = re.compile(r"[^/\\]*$")
 _IS_USED = "EXISTS (SELECT 1 FROM chunks WHERE chunks.input_hash = vectors.input_hash)"
 
 
@@ -166,6 +164,9 @@ class Writer(Inventory):
             if count > 0:
                 self._set_meta("may_have_pending", True)
         return count
+
+    def put_without_chunks(self, record: FileRecord) -> None:
+        self.replace_chunks(record, ())
 
     def drafted_path(self) -> str | None:
         """The large file within which a run was cut off."""
@@ -335,17 +336,9 @@ class Writer(Inventory):
         self._set_meta("may_have_orphans", True)
 
     def _name_terms(self, path: str) -> str:
-        """The words of a file's name and folders, up to and with its root's. Paths may be another system's."""
-        roots = [
-            root
-            for root in self._root_paths()
-            if path.startswith(root) and path[len(root) : len(root) + 1] in "/\\"
-        ]
-        above = _LAST_NAME.sub("", max(roots, key=len, default=path))
-        return index_terms(os.path.splitext(path[len(above) :])[0].encode(errors="replace").decode())
-
-    def _root_paths(self) -> list[str]:
-        return [os.fsdecode(path) for (path,) in self._db.conn.execute("SELECT path FROM roots")]
+        return name_terms(
+            path, [os.fsdecode(root) for (root,) in self._db.conn.execute("SELECT path FROM roots")]
+        )
 
     def _rename_chunks(self) -> None:
         self.discard_draft()
