@@ -25,7 +25,7 @@ from ragctl.store.postgres.publisher import publishing
 
 Rows = list[dict[str, Value]]
 
-_QUERIES = 50
+_QUERIES = 40
 _EDITS = 5
 _TOP = 10
 _ROUNDING = 1e-3  # of a cosine in half precision
@@ -71,7 +71,7 @@ def require_empty(url: str) -> None:
 
 
 def compared(local: Service, shared: Service, texts: Sequence[str]) -> Stream[Rows]:
-    plain = QueryRequest("", _TOP, rerank=False)
+    plain = QueryRequest(texts[0], _TOP, rerank=False)
     year = str(synthetic.YEARS[0])
     kinds = {
         "keyword": replace(plain, mode=Mode.KEYWORD),

@@ -24,7 +24,7 @@ def correct(text: str, sample: Sample, is_word: Callable[[str], bool]) -> tuple[
     corrections = {}
     for word in typed[:_MAX_WORDS]:
         lower = word.lower()
-        if lower not in STOP_WORDS and not sample([lower], 1) and not is_word(lower):
+        if lower not in STOP_WORDS and not is_word(lower) and not sample([lower], 1):
             near = _one_slip_from(lower)
             seen = [w for chunk in sample(sorted(near), _SAMPLED_CHUNKS) for w in all_words(chunk)]
             found = Counter(w for w in seen if w in near)

@@ -61,10 +61,10 @@ class DirectRun:
                         shown_at = time.monotonic()
                     yield progress
             catalogue.show(embedder, self._redacted_for)
-            publisher.remove_hidden()
             result, chunks, pending = sending.result, catalogue.totals["chunks"], catalogue.totals["pending"]
             yield Progress("building the graph", 0, None, "chunks")
             publisher.build_indexes(embedder if chunks > pending else None, chunks - pending)
+            publisher.remove_hidden()
         return replace(result, chunks=chunks, pending=pending, partial=result.partial or result.deferred > 0)
 
     @property

@@ -58,7 +58,7 @@ _WITH_OR_WITHOUT_HELPERS = """DO $$ BEGIN {0}; EXCEPTION WHEN insufficient_resou
 # One statement, so that a document which a late worker commits meanwhile cannot lose its row and keep its chunks.
 _REMOVE_HIDDEN = f"""WITH gone AS (DELETE FROM ragctl.documents WHERE hidden RETURNING id),
     {", ".join(f"{t} AS (DELETE FROM ragctl.{t} WHERE document = ANY(ARRAY(TABLE gone)))" for t in CHUNK_TABLES)}
-    SELECT count(*) FROM gone"""
+    SELECT FROM gone"""
 
 
 class Unfinished(NamedTuple):
@@ -160,7 +160,7 @@ class Publisher:
             if embedder:
                 self._db.execute(_MEMORY_FOR_THE_GRAPH, vectors * (_GRAPH_BYTES + 2 * embedder.dimensions))
                 self._db.execute(_WITH_OR_WITHOUT_HELPERS.format(graph_index(embedder.dimensions)))
-            self._db.execute(f"{KEYWORD_INDEX}; {_ANALYZE}")
+            self._db.execute(KEYWORD_INDEX)
 
     def show(
         self, status: IndexStatus, embedder: EmbedderRecord | None, origin: Origin | None = None
@@ -180,8 +180,8 @@ class Publisher:
     def remove_hidden(self) -> None:
         """A reader that began earlier still sees them, as its transaction's snapshot."""
         with self._transaction():
-            if self._db.value(_REMOVE_HIDDEN):
-                self._db.execute(_ANALYZE)  # its statistics quote the text, and any reader may see them
+            self._db.execute(_REMOVE_HIDDEN)
+            self._db.execute(_ANALYZE)  # the statistics quote the text, and any reader may see them
 
     def drop(self) -> None:
         with self._transaction():

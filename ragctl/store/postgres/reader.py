@@ -27,6 +27,7 @@ from ragctl.text.guard import Guard
 from ragctl.text.words import all_words, is_unspaced
 
 PATIENCE_SECONDS = 20.0
+_EF_PER_EXPANSION = 3  # pgvector builds its graph with less care than USearch
 _MAX_EF_SEARCH = 1000  # pgvector's
 _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 
@@ -190,7 +191,7 @@ class Snapshot(Documents):
             return dict(sorted(map(tuple, rows), key=lambda row: (-row[1], row[0])))
 
         if expansion and not self._scope_is_small():
-            self._db.execute(f"SET LOCAL hnsw.ef_search = {min(expansion, _MAX_EF_SEARCH):d}")
+            self._db.execute(f"SET LOCAL hnsw.ef_search = {min(_EF_PER_EXPANSION * expansion, _MAX_EF_SEARCH):d}")
             # The scan gives up after a fixed number of rows, and hidden or unselected ones may be all of those.
             if len(found := by(distance)) == count:
                 return found

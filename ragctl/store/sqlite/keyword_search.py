@@ -14,6 +14,8 @@ from ragctl.store.sqlite.stemming import matching
 from ragctl.text.words import all_words, index_terms, is_unspaced
 
 _IN_SCOPE = "+rowid IN (SELECT id FROM chunks WHERE {})"
+# For a query that stops early, and should not list the whole scope first.
+_EACH_IN_SCOPE = "EXISTS (SELECT 1 FROM chunks WHERE id = chunks_fts.rowid AND +{})"
 _MOST_CHECKED_AT_ONCE = 500
 
 
@@ -108,7 +110,7 @@ class KeywordSearch(Passages):
         )
 
     def _having(self, query: str, most: int) -> list[int]:
-        condition, parameters = self.selection.of_chunks(_IN_SCOPE)
+        condition, parameters = self.selection.of_chunks(_EACH_IN_SCOPE)
         found: list[int] = []
         with closing(
             self._db.execute(
