@@ -5,7 +5,7 @@ from typing import IO
 
 from ragctl.contract.errors import InputError
 
-CODE_PAGE = "cp1252"  # of text that chardet cannot name
+CODE_PAGE = "cp1252"  # of a log with a hole in it, which chardet names only if it is Unicode
 _SAMPLE_BYTES = 16 << 20  # the first byte outside ASCII may come late
 
 
@@ -34,12 +34,11 @@ def decode_labelled(data: bytes, label: str, chosen: str | None) -> str:
     """Mailers mean a label as browsers do: ISO-8859-1 is Windows-1252. Without one, it is read as a document is."""
     import webencodings
 
-    meant = webencodings.lookup(label) if label != "us-ascii" else None
-    if meant and meant.name != "replacement":
+    if label == "us-ascii":  # which is also what a part without one has
+        return decode(data, chosen)
+    if (meant := webencodings.lookup(label)) and meant.name != "replacement":
         return str(webencodings.decode(data, meant)[0])
-    return (
-        data.decode(label, "replace") if label != "us-ascii" and is_encoding(label) else decode(data, chosen)
-    )
+    return data.decode(label, "replace") if is_encoding(label) else decode(data, chosen)
 
 
 def unicode_of(head: bytes) -> str:

@@ -1,7 +1,7 @@
 """The cookie that lets a link open an original file, since a link cannot send the token.
 
-A pass opens nothing else, tells nothing of the token, and dies with the process. Without the token, its holder
-cannot even list the files.
+A pass opens nothing else, tells nothing of the token, and dies with the process. A browser also sends it to the
+host's other ports, so it counts only with a key in the link, which they never see.
 """
 
 import secrets
@@ -17,6 +17,7 @@ class Passes:
     def __init__(self, port: int) -> None:
         self._cookie = f"ragctl-pass-{port}"  # a host's ports share their cookies
         self._expiries: dict[str, float] = {}
+        self._key = secrets.token_hex(16)
 
     async def exchange(self, request: Request) -> Response:
         """POST gives a pass or renews it, and DELETE ends it."""
@@ -28,7 +29,7 @@ class Passes:
         else:
             given = ""
             self._expiries.pop(held, None)
-        response = Response(status_code=204)
+        response = Response(status_code=204, headers={"Ragctl-Link-Key": self._key})
         response.set_cookie(
             self._cookie,
             given,
@@ -43,4 +44,5 @@ class Passes:
     def admit(self, request: Request) -> bool:
         if request.method not in ("GET", "HEAD") or not request.scope["path"].startswith("/originals/"):
             return False
-        return self._expiries.get(request.cookies.get(self._cookie, ""), 0) > time.time()
+        has_key = secrets.compare_digest(request.query_params.get("key", "").encode(), self._key.encode())
+        return has_key and self._expiries.get(request.cookies.get(self._cookie, ""), 0) > time.time()

@@ -74,4 +74,5 @@ def test_an_unknown_encoding_is_the_users_error(read):
 
 def test_text_is_storable(texts):
     assert texts("a.txt", "a stray\0 zero") == ["a stray zero"]
+    assert texts("a.txt", "Größe\0 café") == ["Größe café"]
     assert texts("a.json", r'{"a": "x\ud800y\u0000z"}') == ["a: x\ufffdyz"]

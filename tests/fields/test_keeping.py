@@ -1,8 +1,11 @@
 """What `extract` keeps between runs, and when that goes."""
 
+from itertools import islice
+
 import pytest
 
 from ragctl import DocumentRow
+from ragctl.ingest import watch
 from tests.fields.conftest import FIELDS, FLAGS, invoice, values
 
 
@@ -51,6 +54,15 @@ def test_no_words_are_kept_and_a_deleted_file_leaves_no_trace(cli, home, docs, i
     assert [trace in kept(home) for trace in (b"a.md", b"b.md")] == [False, True]
     cli("index", "--forget", docs)
     assert b"b.md" not in kept(home)
+
+
+def test_a_watcher_erases_what_was_kept_of_a_deleted_file(cli, home, docs, invoices, monkeypatch):
+    cli("index", docs), cli("extract", *FLAGS)
+    invoices[0].unlink()
+    outcomes = watch.Watch.outcomes
+    monkeypatch.setattr(watch.Watch, "outcomes", lambda self: (first for first in islice(outcomes(self), 1)))
+    assert cli("index", "--watch").code == 0
+    assert [trace in kept(home) for trace in (b"a.md", b"b.md")] == [False, True]
 
 
 def test_a_new_redact_pattern_holds_for_what_was_kept(cli, home, docs, invoices):

@@ -41,8 +41,9 @@ def test_only_the_pages_own_files_need_no_token(pump, serve):
 
 
 def test_a_pass_opens_originals_alone_and_for_a_time(pump, serve, monkeypatch):
-    web, original = serve(token="s3cret"), f"/originals/{file_id(str(pump))}"
-    given = web.post("/originals/pass", headers=BEARER).headers["set-cookie"]
+    web, keyless = serve(token="s3cret"), f"/originals/{file_id(str(pump))}"
+    headers = web.post("/originals/pass", headers=BEARER).headers
+    given, original = headers["set-cookie"], f"{keyless}?key={headers['ragctl-link-key']}"
     assert ("HttpOnly" in given, "SameSite=strict" in given, "s3cret" in given) == (True, True, False)
     cookie = given.partition(";")[0]
 
@@ -50,6 +51,7 @@ def test_a_pass_opens_originals_alone_and_for_a_time(pump, serve, monkeypatch):
         return web.request(method, path, headers={"cookie": cookie}).status_code
 
     assert status(original) == 200
+    assert status(keyless) == status(f"{keyless}?key=é") == 401  # as from a server on another port
     assert {status("/files"), status("/search", "POST"), status("/originals/pass", "POST")} == {401}
     assert status(original, cookie=cookie.replace("=", "=9")) == 401
     later = time.time() + passes.LIFETIME_SECONDS + 1

@@ -191,7 +191,9 @@ class Snapshot(Documents):
             return dict(sorted(map(tuple, rows), key=lambda row: (-row[1], row[0])))
 
         if expansion and not self._scope_is_small():
-            self._db.execute(f"SET LOCAL hnsw.ef_search = {min(_EF_PER_EXPANSION * expansion, _MAX_EF_SEARCH):d}")
+            self._db.execute(
+                f"SET LOCAL hnsw.ef_search = {min(_EF_PER_EXPANSION * expansion, _MAX_EF_SEARCH):d}"
+            )
             # The scan gives up after a fixed number of rows, and hidden or unselected ones may be all of those.
             if len(found := by(distance)) == count:
                 return found

@@ -9,6 +9,7 @@ import { closeReader } from "./reader.js";
 import { areDatesReversed, chosenCollections, datesText, offerCollections, onScopeChange, restoreScope, scope, swapDates } from "./scope.js";
 import { refreshSearch } from "./search.js";
 import { listCollections, listFiles, originalUrl } from "./server.js";
+import { withPass } from "./token.js";
 
 const VIEWS = { ask: () => {}, search: refreshSearch, extract: () => {}, files: refreshFiles }; // each with what brings it up to date
 
@@ -23,7 +24,8 @@ async function start() {
     restoreScope();
     restoreConversation(); // not before the server has let the user in
     const linked = new URLSearchParams(location.hash.slice(1)); // a file whose link needed the user to sign in
-    if (linked.has("open")) location.replace(originalUrl({ file_id: linked.get("open"), collection: linked.get("collection") }));
+    const file = { file_id: linked.get("open"), collection: linked.get("collection") };
+    if (file.file_id) location.replace(await withPass(originalUrl(file)));
     enterView();
   } catch (failure) {
     showState(failureNotice(failure, start));

@@ -29,7 +29,15 @@ export function signIn() {
 
 /** A pass runs out, and does not outlive the server that gave it. */
 export async function renewPass() {
-  if (token) await (renewal = fetch(PASS, { method: "POST", headers: bearing(token) }));
+  if (token) return await (renewal = fetch(PASS, { method: "POST", headers: bearing(token) }));
+}
+
+/** A file's address with the key that its pass needs. The server may have restarted, so both are asked for anew. */
+export async function withPass(address) {
+  const url = new URL(address, location.href);
+  const key = (await renewPass().catch(() => null))?.headers.get("Ragctl-Link-Key"); // or the file's page says what is wrong
+  if (key) url.searchParams.set("key", key);
+  return url;
 }
 
 function bearing(secret) {
@@ -97,13 +105,11 @@ async function leave() {
   location.reload();
 }
 
-/** The server may have restarted since the last request, so a file's link gets a new pass before it is followed. */
 async function followWithPass(event) {
   const link = event.target.closest("a.original");
   if (!link || !token || event.button > 1) return;
   event.preventDefault();
-  await renewPass().catch(() => null); // the new tab then says what is wrong
-  open(link.href, "_blank", "noopener,noreferrer");
+  open(await withPass(link.href), "_blank", "noopener,noreferrer");
 }
 
 form.addEventListener("submit", (event) => {
