@@ -83,7 +83,6 @@ def ask(
         inputs.require_batch_alone(question, opens=opens)
     else:
         template = replace(template, question=inputs.single(question))
-        session.settings = replace(session.settings, is_brief=True)
     reading = inputs.document(session, source, stdin_name) if source else nullcontext((session, source))
     with reading as (session, source):
         if batch:

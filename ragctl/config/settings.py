@@ -40,7 +40,6 @@ class Settings:
     judge: str | None = None
     collections: tuple[str, ...] = ()  # the indexes to read, if they were named; `index` is then the first
     is_piped: bool = False  # `index` holds one piped document, and is deleted when the command ends
-    is_brief: bool = False  # the process ends after one answer
     # The index's URL. `index` then names no folder in use.
     remote: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)  # RAGCTL_TOKEN, to serve with and to send to `remote`

@@ -145,4 +145,4 @@ def _accepted(data: bytes, service: Service) -> tuple[Settings, Warm] | None:
         or not isinstance(request, Warm)
     ):
         return None
-    return replace(settings, threads=own.threads, token=own.token, is_brief=False), request
+    return replace(settings, threads=own.threads, token=own.token), request

@@ -26,7 +26,7 @@ _Loaded = TypeVar("_Loaded")
 
 class LoadedModels:
     def __init__(self, settings: Settings, cache: ModelCache) -> None:
-        self.compute = Compute(settings.threads, settings.provider, settings.is_brief)
+        self.compute = Compute(settings.threads, settings.provider)
         self._settings = settings
         self._cache = cache
         self._reasons: dict[str, None] = cache.get(("reasons", self.compute), dict)  # an ordered set

@@ -12,9 +12,8 @@ import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 
-from ragctl.runtime.providers.session import GRAPH_FILE
+from ragctl.runtime.providers.session import GRAPH_FILE, WEIGHTS_FILE
 
-WEIGHTS_FILE = f"{GRAPH_FILE}.data"
 _CONTRIB = "com.microsoft"
 _INLINE_BYTES = 1024  # shape inference reads small constants, and only from the graph itself
 _PAGE_BYTES = 4096  # onnxruntime maps external weights in place

@@ -54,7 +54,7 @@ class Engine(Protocol):
         """A decoder with room for `max_length` tokens that already holds `prefix`.
 
         Batched ones share their steps if the engine can. That is faster, but their rounding depends on their company.
-        A faithful one decodes in int8 if the model has that beside int4. That is slower, but needs no packed weights.
+        A faithful one decodes in int8 if the model has that beside int4. That is slower.
         """
 
     def lend_core(self) -> AbstractContextManager[object]:

@@ -15,7 +15,7 @@ from ragctl.runtime.generation.paged_cache import PAGING_PROVIDERS, PagedCache
 from ragctl.runtime.generation.prefix_cache import PrefixCache
 from ragctl.runtime.generation.slot_cache import SlotArray, SlotCache
 from ragctl.runtime.library import ort
-from ragctl.runtime.providers.session import cannot_run, describe, open_session, runs_unpacked
+from ragctl.runtime.providers.session import cannot_run, describe, open_session
 
 # With int8 rows, several tokens cost little more than one. int4 blocks are unpacked again for each token.
 _MAX_DRAFT, _MAX_DRAFT_INT4 = 11, 1
@@ -33,7 +33,6 @@ class OrtEngine(Engine):
         self._model = model
         self._config = read_genai_config(model)
         self._session = open_session(model, compute)
-        self._is_unpacked = runs_unpacked(model, compute)
         self.runs_on = describe(self._session)
         self._lender = CoreLender(self._session, compute.threads)
         self._prefixes = PrefixCache(model, self.runs_on, cache_dir)
@@ -44,7 +43,7 @@ class OrtEngine(Engine):
         self, max_length: int, prefix: Sequence[int] = (), *, batched: bool = False, faithful: bool = False
     ) -> Decoder:
         require_length(max_length, self._model.manifest.max_tokens)
-        avoids_int4 = self._model.manifest.int4_is_optional and (faithful or self._is_unpacked)
+        avoids_int4 = self._model.manifest.int4_is_optional and faithful
         decoder = OrtDecoder(self._model, self._cache(max_length, batched, avoids_int4), max_length)
         if prefix:
             decoder.begin_with(prefix, self._prefixes)

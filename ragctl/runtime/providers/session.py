@@ -1,6 +1,7 @@
 """The one place where an onnxruntime session is configured and opened."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
@@ -10,9 +11,11 @@ from ragctl.runtime.compute import Compute
 from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named
 from ragctl.runtime.providers.devices import Device, error_message, find_device, operators_on
+from ragctl.runtime.providers.packing import packing_on_every_core
 from ragctl.runtime.providers.placement import load_placed
 
 GRAPH_FILE = "model.onnx"
+WEIGHTS_FILE = f"{GRAPH_FILE}.data"
 
 THREADING = {
     # Workers spin between the operators of one run, where waking them would cost more than the operator,
@@ -28,34 +31,10 @@ def open_session(model: Model, compute: Compute) -> ort.InferenceSession:
     # Our CPU graphs are fused as they are written, so the optimizer would only slow the load. The exception
     # is fp16, whose weights it widens once.
     optimize = model.manifest.precision == "fp16" or model.manifest.provider != CPU
-    return load_placed(
-        model,
-        compute,
-        lambda placed: open_graph(
-            model.path, placed, optimize=optimize, pack=not runs_unpacked(model, placed)
-        ),
-    )
+    return load_placed(model, compute, lambda placed: open_graph(model.path, placed, optimize=optimize))
 
 
-def runs_unpacked(model: Model, compute: Compute) -> bool:
-    """Whether its weights are used where they are mapped, and not first copied into the kernels' own layout.
-
-    That copy costs as much as some forty runs gain from it. int8 rows give the same numbers either way, whereas
-    int4 blocks cannot do without it. The small encoders pack in no time.
-    """
-    manifest = model.manifest
-    has_int8_rows = manifest.precision == "int8" or manifest.int4_is_optional
-    return (
-        compute.is_brief
-        and compute.provider == manifest.provider == CPU
-        and has_int8_rows
-        and manifest.role in (Role.JUDGE, Role.GENERATOR)
-    )
-
-
-def open_graph(
-    folder: Path, compute: Compute, *, optimize: bool = False, pack: bool = True
-) -> ort.InferenceSession:
+def open_graph(folder: Path, compute: Compute, *, optimize: bool = False) -> ort.InferenceSession:
     provider = provider_named(compute.provider)
     device = find_device(provider)
     options = ort.SessionOptions()
@@ -63,12 +42,13 @@ def open_graph(
     options.enable_mem_pattern = False  # it keeps a plan for each input length, and lengths rarely repeat
     if not optimize:
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    if not pack:
-        options.add_session_config_entry("session.disable_prepacking", "1")
     for key, value in THREADING.items():
         options.add_session_config_entry(key, value)
     try:
-        session = _open_interruptibly(device, folder / GRAPH_FILE, options)
+        is_ours = provider.name == CPU and not optimize
+        with packing_on_every_core(folder / WEIGHTS_FILE, options) if is_ours else nullcontext() as weights:
+            session = _open_interruptibly(device, folder / GRAPH_FILE, options)
+        session.weights = weights  # those that were not packed are read where they lie
     except Exception as error:  # onnxruntime's exceptions share no narrower base
         if provider.name == CPU:
             raise damaged(folder, error) from error
