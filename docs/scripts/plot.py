@@ -1,6 +1,6 @@
 """Draws the docs' plots from benchmark reports. Needs matplotlib.
 
-python docs/scripts/plot.py pipeline REPORT.json    from: ragctl bench pipeline PATH --part delay --json
+python docs/scripts/plot.py pipeline REPORT.json    from: python -m experiments pipeline PATH --part delay --json
 python docs/scripts/plot.py generate REPORT.json    from: ragctl bench generate --full --peer GGUF --json
 """
 

@@ -1,16 +1,20 @@
 """Plain chat: the generator's greedy reply, streamed in pieces, without the documents."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from contextlib import closing
 
 from ragctl.contract.events import Stream
 from ragctl.contract.requests import ChatRequest
 from ragctl.contract.results import ChatResult, Statement, Usage
 from ragctl.runtime.generation.chat import ChatTokenizer
-from ragctl.runtime.generation.engine import Engine, greedy
+from ragctl.runtime.generation.engine import Engine
+from ragctl.runtime.generation.transcript import continuation
 
 
-def reply(request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine) -> Stream[ChatResult]:
+def reply(
+    request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine, pool: Executor
+) -> Stream[ChatResult]:
     turns, stop = request.turns, request.stop
     *before, last = (turn for turn in turns if turn.role != "system")
     opening, ending = tokenizer.frame("\n".join(turn.text for turn in turns if turn.role == "system"))
@@ -19,8 +23,8 @@ def reply(request: ChatRequest, tokenizer: ChatTokenizer, engine: Engine) -> Str
     prompt = opening + tokenizer.encode(f"{earlier}\n{last.text}".strip(), after=opening) + ending
     written: list[int] = []
     text, shown, stopped = "", 0, False
-    with closing(engine.start(len(prompt) + request.max_tokens, batched=True)) as decoder:
-        for token in greedy(decoder, prompt, request.max_tokens, tokenizer.stop_tokens):
+    with closing(continuation(engine, prompt, request.max_tokens, tokenizer.stop_tokens, pool)) as tokens:
+        for token in tokens:
             written.append(token)
             text, stopped = _before(stop, tokenizer.decode(written))
             if stopped:

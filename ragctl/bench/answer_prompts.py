@@ -1,28 +1,31 @@
-"""The generator's share of `ask`: reading and answering ragctl's own prompts, beside llama.cpp with prompt lookup.
+"""The decoding of real answers, beside llama.cpp with prompt lookup.
 
-Both hold the fixed prefix already, and are made to write the same tokens, each with its own drafts.
+Both have read the prompt already, and are made to write the same tokens, each with its own drafts.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import NamedTuple
 
 from ragctl.answer.generator import framed
+from ragctl.answer.plan import Plan
 from ragctl.answer.prompts import READING
+from ragctl.answer.read.briefing import message
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Value
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.timeline import Timeline
 from ragctl.models import Role
 from ragctl.runtime.generation.chat import ChatTokenizer
-from ragctl.runtime.generation.engine import Engine, greedy
+from ragctl.runtime.generation.engine import Engine
 from ragctl.runtime.generation.transcript import Transcript
 from ragctl.service import Service
 
 _PEER_DRAFTS = (0, 2, 5, 10)  # it is credited with the best
+_MOST_TOKENS = 80
 
 
 class Written(NamedTuple):
@@ -30,14 +33,6 @@ class Written(NamedTuple):
 
     question: str
     evidence: Sequence[str]
-    tokens: int
-
-
-class _Task(NamedTuple):
-    prefix: list[int]
-    evidence: list[int]
-    question: list[int]
-    answer: list[int]
 
 
 def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Stream[list[dict[str, Value]]]:
@@ -49,46 +44,41 @@ def run(service: Service, written: Sequence[Written], peer: LlamaCppPeer) -> Str
     with ThreadPoolExecutor(1) as apart:
         for done, each in enumerate(written):
             yield Progress("writing", done, len(written), "answers")
-            task = apart.submit(_task, chat, engine, each).result()
-            tokens += len(task.answer)
-            seconds["ragctl"] += apart.submit(_seconds, service, engine, task).result()
+            prompt = _prompt(chat, each)
+            answer, taken = apart.submit(_answer, service, engine, prompt, chat.stop_tokens).result()
+            tokens += len(answer)
+            seconds["ragctl"] += taken
+            peer.begin(prompt)
             for most in _PEER_DRAFTS:
-                seconds[f"llama.cpp, drafts of {most}"] += _peer_seconds(peer, most, task)
+                started = time.perf_counter()
+                peer.write(prompt, answer, most)
+                seconds[f"llama.cpp, drafts of {most}"] += time.perf_counter() - started
     best = min((taken for name, taken in seconds.items() if name != "ragctl"), default=0)
     return [
         {
-            "generator": name,
-            "prompts": len(written),
+            "decoder": name,
+            "answers": len(written),
             "tokens": tokens,
-            "total_s": taken,
+            "tok_s": tokens / taken,
             "speed_up": best / taken,
         }
         for name, taken in seconds.items()
     ]
 
 
-def _task(chat: ChatTokenizer, engine: Engine, written: Written) -> _Task:
+def _prompt(chat: ChatTokenizer, written: Written) -> list[int]:
     prefix, between, closing_tokens = framed(READING, chat)
     evidence = chat.encode("".join(f"{text}\n" for text in written.evidence), after=prefix)
-    question = between + chat.encode(written.question) + closing_tokens
-    with closing(engine.start(len(prefix + evidence + question) + written.tokens, prefix)) as decoder:
-        answer = list(greedy(decoder, evidence + question, written.tokens, chat.stop_tokens))
-    return _Task(prefix, evidence, question, answer)
+    return prefix + evidence + between + chat.encode(message(written.question, Plan())) + closing_tokens
 
 
-def _seconds(service: Service, engine: Engine, task: _Task) -> float:
-    room, started = sum(map(len, task)) + engine.max_draft, time.perf_counter()
-    with closing(engine.start(room, task.prefix, faithful=True)) as decoder:
+def _answer(
+    service: Service, engine: Engine, prompt: list[int], stop: Collection[int]
+) -> tuple[list[int], float]:
+    room = len(prompt) + _MOST_TOKENS
+    with closing(engine.start(room, faithful=True)) as decoder:
         transcript = Transcript(decoder, engine.max_draft, room, service.pool, Timeline())
-        transcript.add(task.evidence + task.question)
-        for token in task.answer:
-            transcript.catch_up()
-            transcript.add([token])
-        return time.perf_counter() - started
-
-
-def _peer_seconds(peer: LlamaCppPeer, most: int, task: _Task) -> float:
-    peer.begin(task.prefix)
-    started = time.perf_counter()
-    peer.write(task.prefix, task.evidence + task.question, task.answer, most)
-    return time.perf_counter() - started
+        transcript.add(prompt)
+        transcript.catch_up()
+        started = time.perf_counter()
+        return [token.id for token in transcript.write(_MOST_TOKENS, stop)], time.perf_counter() - started

@@ -22,6 +22,7 @@ import psutil
 from ragctl.bench.peers import LlamaCppPeer
 from ragctl.bench.report import Report, Value
 from ragctl.build.decoder.calibration import sample_conversations
+from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream
 from ragctl.models import Model
 from ragctl.runtime.compute import Compute
@@ -50,24 +51,36 @@ class _Timing:
 
 
 def run(
-    model: Model, compute: Compute, *, full: bool = False, peer_gguf: Path | None = None
+    model: Model,
+    compute: Compute,
+    *,
+    full: bool = False,
+    peers: Sequence[Path] = (),
+    lengths: Sequence[int] = (),
 ) -> Stream[Report]:
     compute = replace(compute, provider=place(model, compute.provider).provider)
     repetitions, generated = (5, 256) if full else (3, 32)
-    lengths = [length for length in PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens]
+    lengths = [
+        length for length in lengths or PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens
+    ]
+    if not lengths:
+        raise InputError(
+            "bad_option", f"{model.manifest.name} has no room for such a prompt.", "Give a shorter one."
+        )
     text = [token for tokens in sample_conversations(ChatTokenizer(model)) for token in tokens]
     makers: dict[str, Callable[[], _Contender]] = {"ragctl": partial(_Ragctl, model, compute, generated)}
-    if peer_gguf:
+    for gguf in peers:
         # Flash attention reads a prompt faster but can decode slower, so neither setting alone is its best.
-        peer = partial(LlamaCppPeer, peer_gguf, compute.threads, max(lengths) + generated)
-        makers |= {"llama.cpp": partial(peer, False), "llama.cpp, flash": partial(peer, True)}
+        peer = partial(LlamaCppPeer, gguf, compute.threads, max(lengths) + generated)
+        name = "llama.cpp" + f" {gguf.stem}" * (len(peers) > 1)
+        makers |= {name: partial(peer, False), f"{name}, flash": partial(peer, True)}
 
     rows: list[dict[str, Value]] = []
     with ExitStack() as stack:
         gpu = gpu_meter() if PROVIDERS[compute.provider].own_memory else None
         workers = {name: _Worker(make, stack, gpu) for name, make in makers.items()}
         for worker in workers.values():
-            worker.time(text[: lengths[0]], 8)  # warm-up
+            worker.time(text[:16], 8)  # warm-up
         for done, length in enumerate(lengths):
             yield Progress("bench", done, len(lengths), "prompt lengths")
             prompt = list(islice(cycle(text), length))
@@ -95,7 +108,7 @@ def run(
         "copying_tok_s is not decoding: it is the ceiling for drafts from the prompt, with every draft accepted.",
         "four_clients_tok_s is the sum for four threads that decode at once.",
     ]
-    return Report("generate", rows, conditions, notes + (ratios_to_peer(rows) if peer_gguf else []))
+    return Report("generate", rows, conditions, notes + (ratios_to_peer(rows) if peers else []))
 
 
 def _row(name: str, length: int, generated: int, timings: list[_Timing], peak_bytes: int) -> dict[str, Value]:
@@ -124,7 +137,7 @@ def ratios_to_peer(rows: list[dict[str, Value]]) -> list[str]:
         return ", ".join(f"{ours / max(theirs):.2f}x" for ours, *theirs in rates)
 
     return [
-        f"{phase.title()} against llama.cpp's better setting, by prompt length: {ratios(f'{phase}_tok_s')}."
+        f"{phase.title()} against llama.cpp's best setting, by prompt length: {ratios(f'{phase}_tok_s')}."
         for phase in ("prefill", "decode")
     ]
 

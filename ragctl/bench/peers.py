@@ -55,11 +55,10 @@ class LlamaCppPeer:
     def step(self, token: int) -> NDArray[np.float32]:
         return self._evaluate([token])
 
-    def write(self, held: list[int], prompt: list[int], answer: list[int], most: int) -> None:
-        """Read `prompt` and write `answer`, checking up to `most` tokens of its prompt lookup in each step."""
+    def write(self, held: list[int], answer: list[int], most: int) -> None:
+        """Write `answer` after what it has begun with, checking up to `most` tokens of its prompt lookup a step."""
         lookup = importlib.import_module("llama_cpp.llama_speculative").LlamaPromptLookupDecoding
-        drafter, tokens, at = lookup(num_pred_tokens=most), [*held, *prompt, *answer], len(held) + len(prompt)
-        self._evaluate(prompt)
+        drafter, tokens, at = lookup(num_pred_tokens=most), [*held, *answer], len(held)
         while at < len(tokens):
             draft = drafter(np.array(tokens[: at + 1], np.intc)).tolist() if most else []
             self._verify([tokens[at], *draft], at)

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
 
 from ragctl.contract.events import Stream, drain
 from ragctl.contract.requests import AskRequest, QueryRequest
 from ragctl.contract.results import AskResult, Citation, Usage
 from ragctl.models import Role
-from ragctl.runtime.generation.engine import greedy
+from ragctl.runtime.generation.transcript import continuation
 from ragctl.service import Service
 
 MAX_TOKENS = 160
@@ -25,8 +24,9 @@ def own_generator(service: Service, name: str | None) -> Stream[Complete]:
     def complete(system: str, message: str, max_tokens: int) -> str:
         prefix, closing_tokens = chat.frame(system)
         prompt = chat.encode(message, after=prefix) + closing_tokens
-        with closing(engine.start(len(prefix) + len(prompt) + max_tokens, prefix, batched=True)) as decoder:
-            return chat.decode(list(greedy(decoder, prompt, max_tokens, chat.stop_tokens)))
+        return chat.decode(
+            list(continuation(engine, prompt, max_tokens, chat.stop_tokens, service.pool, prefix))
+        )
 
     return complete
 

@@ -95,9 +95,9 @@ def _ragctl(
     """Cited answers from a folder of documents, entirely on your machine."""
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], tree: Any = None) -> int:
     try:
-        command = commands(only=arguments[0] if arguments else None)
+        command = tree or commands(only=arguments[0] if arguments else None)
         # Not expanded: on Windows `--path *.pdf` would become the names of the files that it matches.
         return int(
             command.main(arguments or ["--help"], "ragctl", standalone_mode=False, windows_expand_args=False)

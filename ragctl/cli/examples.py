@@ -90,17 +90,12 @@ EXAMPLES = {
         "ragctl bench calibrate manuals/ policies/",
         "ragctl bench calibrate manuals/ policies/ --limit 300 --save",
     ),
-    "ragctl bench pipeline": (
-        "ragctl bench pipeline dev-v2.0.json",
-        "ragctl bench pipeline dev-v2.0.json --threads 4 --json",
-    ),
     "ragctl bench generate": ("ragctl bench generate", "ragctl bench generate --model SmolLM2-1.7B --full"),
     "ragctl bench embed": ("ragctl bench embed", "ragctl bench embed --data scifact/ --documents 512"),
     "ragctl bench latency": (
         "ragctl bench latency questions.jsonl",
         "ragctl bench latency questions.jsonl --limit 10",
     ),
-    "ragctl bench scale": ("ragctl bench scale", "ragctl bench scale --chunks 200000"),
     "ragctl bench load": (
         "ragctl bench load questions.jsonl",
         "ragctl bench load questions.jsonl --requests 64",

@@ -109,7 +109,7 @@ def chat(service: Resources, request: ChatRequest) -> Stream[ChatResult]:
         raise InputError("empty_query", "There is no message to reply to.", "Add one from the user.")
     service.guard.admit(spoken[-1].text)
     model = yield from any_generator(service)
-    return (yield from reply(request, service.loaded.chat(model), service.loaded.engine(model)))
+    return (yield from reply(request, service.loaded.chat(model), service.loaded.engine(model), service.pool))
 
 
 def warm_up(service: Resources) -> Stream[None]:

@@ -44,7 +44,7 @@ def test_a_measured_process_gets_the_settings_but_no_file_gets_the_passphrase(ho
 
 def test_a_peer_that_cannot_start_is_reported_from_its_process(tmp_path):
     with pytest.raises((InputError, RefusedError), match="llama"):
-        drain(generate.run(tiny(Role.GENERATOR, tmp_path), Compute(1), peer_gguf=tmp_path / "absent.gguf"))
+        drain(generate.run(tiny(Role.GENERATOR, tmp_path), Compute(1), peers=[tmp_path / "absent.gguf"]))
 
 
 def test_embed_matches_each_of_the_peers_vectors_to_its_text(tmp_path, monkeypatch):

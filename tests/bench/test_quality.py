@@ -7,56 +7,12 @@ from ragctl.bench import metrics
 from ragctl.bench.qa import is_in_place
 from ragctl.contract.results import Citation
 from ragctl.extract import Extractor
+from tests.bench.conftest import lines
 from tests.conftest import PUMP
-from tests.remote.conftest import database, new_database  # noqa: F401
-
-
-def lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 def values(outcome):
     return {row["measure"]: row["value"] for row in outcome.json["rows"]}
-
-
-@pytest.fixture
-def beir(tmp_path):
-    folder = tmp_path / "tiny"
-    (folder / "qrels").mkdir(parents=True)
-    texts = {
-        "d1": "Otters hold hands.",
-        "d2": "The pump runs at 40 bar.",
-        "d3": "Otters eat urchins, otters do.",
-    }
-    (folder / "corpus.jsonl").write_text(
-        lines({"_id": key, "title": "", "text": text} for key, text in texts.items())
-    )
-    queries = [
-        {"_id": "q1", "text": "otters"},
-        {"_id": "q2", "text": "pump bar", "answer": "40 bar"},
-        {"_id": "q3", "text": "x"},
-    ]
-    (folder / "queries.jsonl").write_text(lines(queries))
-    (folder / "qrels" / "test.tsv").write_text("query-id\tcorpus-id\tscore\nq1\td1\t1\nq2\td2\t1\n")
-    return folder
-
-
-@pytest.fixture
-def squad(tmp_path):
-    def article(title, fact, question):
-        filler = [f"The {title} has a part number {n} that is made of steel. " * 10 for n in range(8)]
-        qas = [{"id": title, "question": question, "answers": [{"text": "40 bar"}]}]
-        return {
-            "title": title,
-            "paragraphs": [{"context": fact, "qas": qas}, *({"context": c, "qas": []} for c in filler)],
-        }
-
-    articles = [
-        article("pump", "The Aquila pump runs at 40 bar.", "At what does the Aquila pump run?"),
-        article("kiln", "The kiln fires clay.", "Which clay does the kiln fire?"),
-    ]
-    (tmp_path / "squad.json").write_text(json.dumps({"data": articles}))
-    return tmp_path / "squad.json"
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -171,48 +127,3 @@ def test_a_question_set_is_not_sampled_unasked(question_set, beir, script, cli, 
     folder = question_set("set", {"pump.md": PUMP}, records)
     asked = [cli("bench", "qa", path, "--json").json["conditions"]["questions"] for path in (folder, beir)]
     assert asked == [2, 1]
-
-
-def test_pipeline_feeds_every_configuration_the_same_text(squad, cli):
-    options = ("--part", "perplexity", "--part", "delay", "--interval", 32, "--texts", 1, "--json")
-    rows = cli("bench", "pipeline", squad, *options).json["rows"]
-    assert [row.get("retrievals") for row in rows] == [0, 0, 7, 7, 7, *[None] * 5]
-    assert rows[0]["perplexity"] != rows[1]["perplexity"]
-
-
-def test_pipeline_compares_answers_and_predictions(beir, script, cli):
-    rows = cli("bench", "pipeline", beir, "--interval", 8, "--json").json["rows"]
-    assert [row["contains_gold"] for row in rows[:5]] == [0, 0.5, 0.5, 0.5, 0.5]
-    assert [row["machine"] for row in rows[5:]] == ["free, learning", "a core taken, learning"]
-
-
-def test_scale_checks_private_queries_and_compares_a_cluster(beir, cli, monkeypatch):
-    monkeypatch.setattr("ragctl.bench.scale_cluster._ROUNDS", 1)
-    parts = ("--part", "cluster", "--part", "private", "--threads", 1, "--json")
-    cluster, private = cli("bench", "scale", "--data", beir, *parts).json["rows"]
-    assert (cluster["workers"], cluster["chunks"], private["chunks"], private["equal_to_exact"]) == (
-        1,
-        3,
-        3,
-        1,
-    )
-
-
-def test_scale_needs_a_database_for_postgres(cli):
-    assert "--publish" in cli("bench", "scale", "--part", "postgres").err
-
-
-def test_scale_compares_postgres_with_the_local_index(beir, database, cli, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("ragctl.bench.scale_postgres._EDITS", 1)
-    scale = ("bench", "scale", "--data", beir, "--part", "postgres", "--publish", database, "--json")
-    small, large, keyword, *_ = cli(*scale, "--chunks", 500).json["rows"]
-    assert (small["chunks"], large["chunks"], keyword["search"]) == (50, 500, "keyword")
-    assert "has an index" in cli(*scale).json["error"]["message"]
-
-
-def test_scale_runs_its_three_parts(beir, cli):
-    search, reindex, *growth = cli(
-        "bench", "scale", "--data", beir, "--chunks", 60, "--files", 5, "--json"
-    ).json["rows"]
-    assert (search["graph_kept"], reindex["unchanged_files"]) == (True, 5)
-    assert [row["chunks"] for row in growth] == [1, 3]

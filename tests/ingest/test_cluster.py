@@ -11,8 +11,8 @@ import psutil
 import pytest
 import trustme
 
+from experiments.scale_cluster import loopback_cluster
 from ragctl import IndexRequest, PartialError, Progress, Ragctl, drain
-from ragctl.bench.scale_cluster import loopback_cluster
 from ragctl.ingest.executors import cluster as executor
 from ragctl.ingest.executors import scheduler, tasks
 from tests.conftest import PUMP

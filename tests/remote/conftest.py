@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 import asyncpg
 import pytest
 
+from experiments.proxy import delaying
 from ragctl import Ragctl
-from ragctl.bench.proxy import delaying
 from tests.server.conftest import serve  # noqa: F401
 
 SERVER = os.environ.get("RAGCTL_TEST_POSTGRES")  # a superuser's URL

@@ -10,8 +10,8 @@ import distributed
 import psutil
 import pytest
 
+from experiments.scale_direct import dask_processes
 from ragctl import IndexRequest, Progress, Ragctl, drain
-from ragctl.bench.scale_direct import dask_processes
 from ragctl.config import load_settings
 from ragctl.contract.urls import stripped_of_passwords
 from ragctl.ingest.direct import dispatch, run
@@ -281,10 +281,3 @@ def test_a_password_does_not_cross_a_network_in_the_clear(database, many, cli, a
 )
 def test_a_url_less_its_passwords(url, expected):
     assert stripped_of_passwords(url) == expected
-
-
-def test_the_benchmark_of_a_cluster_runs(database, cli):
-    scale = ("bench", "scale", "--json", "--threads", 1, "--publish", database, "--part")
-    rows = cli(*scale, "cluster", "--documents", 30).json["rows"]
-    assert [row["vectors"] for row in rows] == [False, False, True]
-    assert rows[0]["chunks"] > rows[2]["chunks"] > 0

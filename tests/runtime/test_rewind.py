@@ -1,5 +1,7 @@
 """A rewind leaves no trace. Each test also keeps a stale cache on purpose, to show that its measure sees one."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -51,12 +53,17 @@ def test_rewind_and_prefill_equals_a_fresh_prompt(tiny_generator, engine_name, k
     assert relative_error(rewrite(engine, other, PROMPT, kept=100), fresh) > 5 * tolerance
 
 
-def test_a_brief_load_gives_an_answer_the_very_same_logits(tiny_generator, engine_name):
-    def answering(compute):
-        decoder = load_generator(tiny_generator, compute, engine_name).start(256, batched=True, faithful=True)
-        return [decoder.prefill(PROMPT), *(decoder.verify([token])[0] for token in (7, 8))]
+def test_packing_on_every_core_gives_the_very_same_logits(tiny_generator, engine_name, monkeypatch):
+    def answering():
+        engine = load_generator(tiny_generator, Compute(2), engine_name)
+        decoder = engine.start(256, batched=True)
+        return engine.name == "ort" and engine._session.weights, [decoder.prefill(PROMPT), *(decoder.step(token) for token in (7, 8))]
 
-    assert np.array_equal(answering(Compute(1, is_brief=True)), answering(Compute(1)))
+    _, usual = answering()
+    monkeypatch.setattr("ragctl.runtime.providers.packing._LEAST_BYTES", 0)
+    mapped, logits = answering()
+    assert np.array_equal(logits, usual)
+    assert bool(mapped) == (sys.platform == "linux" and engine_name == "ort")
 
 
 def test_a_faithful_step_is_as_close_as_a_prompt(tiny_generator, engine_name):

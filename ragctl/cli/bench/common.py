@@ -34,6 +34,10 @@ Embedder = Annotated[
     Option("--embedder", metavar="NAME", help="The embedder.", autocompletion=completion.models("embedder")),
 ]
 Gguf = Annotated[Path | None, Option("--peer", metavar="GGUF", help="Also run llama.cpp, on these weights.")]
+Data = Annotated[
+    Path | None,
+    Option("--data", metavar="PATH", help="A BEIR folder or SQuAD JSON, in place of the built-in text."),
+]
 Questions = Annotated[
     Path,
     Argument(metavar="PATH", help="A question set, SQuAD JSON, a BEIR folder, or JSONL over your index."),

@@ -18,14 +18,6 @@ from ragctl.contract.requests import AskRequest, Retrieval
 _SAMPLE = 200
 
 
-class Part(StrEnum):
-    PERPLEXITY = "perplexity"
-    DELAY = "delay"
-    ANSWERS = "answers"
-    PREDICTION = "prediction"
-    PARTS = "parts"
-
-
 class Search(StrEnum):
     KEYWORD = "keyword"
     VECTOR = "vector"
@@ -158,36 +150,3 @@ def calibrate(
     loaded = [datasets.load(path, hold_out=6) for path in paths]
     sampled = [found.sample("tune" if len(found.questions) > limit else "all", limit) for found in loaded]
     return common.report(session, calibrate.run(session.service, sampled, save=save, leave_out=leave_out))
-
-
-@with_session()
-def pipeline(
-    session: Session,
-    path: common.Questions,
-    part: Annotated[
-        list[Part] | None,
-        Option(
-            metavar="|".join(Part),
-            help="Run only these parts; by default all that suit the data.",
-        ),
-    ] = None,
-    interval: Annotated[
-        list[int] | None, Option(metavar="N", min=1, help="The intervals to try; 16 and 32 by default.")
-    ] = None,
-    texts: Annotated[int, Option(metavar="N", min=1, help="How many texts to continue.")] = 8,
-    limit: common.Limit = 20,
-    half: common.Half = common.Halves.ALL,
-) -> ExitCode:
-    """Compare no retrieval, once, sync and pipelined."""
-    from ragctl.bench import datasets, pipeline
-    from ragctl.bench.parts import composites
-
-    dataset = datasets.load(path)
-    in_parts = composites(dataset.sample(half, None))[:limit]
-    parts = [str(name) for name in part] if part else None
-    return common.report(
-        session,
-        pipeline.run(
-            session.service, dataset.sample(half, limit), parts, interval or (16, 32), texts, in_parts
-        ),
-    )

@@ -1,6 +1,5 @@
 """The benchmarks of time and memory."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -9,23 +8,6 @@ from typer import Option
 from ragctl.cli.bench import common
 from ragctl.cli.exits import ExitCode
 from ragctl.cli.session import Session, with_session
-from ragctl.contract.errors import InputError
-from ragctl.contract.urls import POSTGRES, checked_url
-
-
-class Part(StrEnum):
-    SEARCH = "search"
-    REINDEX = "reindex"
-    GROWTH = "growth"
-    CLUSTER = "cluster"
-    PRIVATE = "private"
-    POSTGRES = "postgres"
-
-
-_Data = Annotated[
-    Path | None,
-    Option("--data", metavar="PATH", help="A BEIR folder or SQuAD JSON, in place of the built-in text."),
-]
 
 
 @with_session(without=("index",))
@@ -33,7 +15,13 @@ def generate(
     session: Session,
     model: common.Model = None,
     full: Annotated[bool, Option("--full", help="Five repetitions of 256 generated tokens.")] = False,
-    peer: common.Gguf = None,
+    peer: Annotated[
+        list[Path] | None,
+        Option("--peer", metavar="GGUF", help="Also run llama.cpp, on each of these weights."),
+    ] = None,
+    prompt_tokens: Annotated[
+        list[int] | None, Option(metavar="N", min=8, help="Time prompts of only these lengths.")
+    ] = None,
 ) -> ExitCode:
     """Time the generator on prompts of 16 to 2,048 tokens."""
     from ragctl.bench import generate
@@ -41,13 +29,18 @@ def generate(
 
     service = session.service
     generator = session.follow(service.model(Role.GENERATOR, model))
-    return common.report(session, generate.run(generator, service.loaded.compute, full=full, peer_gguf=peer))
+    return common.report(
+        session,
+        generate.run(
+            generator, service.loaded.compute, full=full, peers=peer or (), lengths=prompt_tokens or ()
+        ),
+    )
 
 
 @with_session(without=("index",))
 def embed(
     session: Session,
-    data: _Data = None,
+    data: common.Data = None,
     documents: Annotated[int, Option(metavar="N", min=1, help="How many documents to embed.")] = 128,
     embedder: common.Embedder = None,
     peer: Annotated[bool, Option("--peer", help="Also run fastembed.")] = False,
@@ -83,35 +76,6 @@ def latency(
     from ragctl.bench import datasets, latency
 
     return common.report(session, latency.run(session.service, datasets.load(path).sample(half, limit), peer))
-
-
-@with_session(without=("index",))
-def scale(
-    session: Session,
-    data: _Data = None,
-    part: Annotated[
-        list[Part] | None,
-        Option(metavar="|".join(Part), help="The parts to run; the first three by default."),
-    ] = None,
-    chunks: Annotated[int, Option(metavar="N", min=1, help="How many chunks to search.")] = 50_000,
-    files: Annotated[int, Option(metavar="N", min=1, help="How many files to reindex unchanged.")] = 10_000,
-    documents: Annotated[
-        int, Option(metavar="N", min=1, help="How many documents to index, after a tenth.")
-    ] = 500,
-    publish: Annotated[
-        str | None,
-        Option(metavar="URL", help="An empty PostgreSQL database, for postgres or for the cluster to write."),
-    ] = None,
-) -> ExitCode:
-    """Time search and indexing on large collections."""
-    from ragctl.bench import datasets, scale
-
-    dataset = datasets.load(data, by_paragraph=True) if data else datasets.built_in()
-    parts = [str(name) for name in part or (Part.SEARCH, Part.REINDEX, Part.GROWTH)]
-    if Part.POSTGRES in parts and not publish:
-        raise InputError("bad_option", "--part postgres needs a database.", "Add --publish URL.")
-    url = publish and checked_url(publish, POSTGRES)
-    return common.report(session, scale.run(session.service, dataset, parts, chunks, files, documents, url))
 
 
 @with_session()

@@ -1,7 +1,7 @@
 """What every generation engine offers, and the bookkeeping of one sequence that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
@@ -60,19 +60,6 @@ class Engine(Protocol):
     def lend_core(self) -> AbstractContextManager[object]:
         """Decode with one thread fewer for a while, if the engine can, so that other work has a core."""
         return nullcontext()
-
-
-def greedy(
-    decoder: Decoder, prompt: Sequence[int], max_tokens: int, stop: Container[int] = ()
-) -> Iterator[int]:
-    """The likeliest token, again and again, until it is one of `stop`."""
-    logits = decoder.prefill(prompt)
-    for written in range(1, max_tokens + 1):
-        if (token := int(logits.argmax())) in stop:
-            return
-        yield token
-        if written < max_tokens:
-            logits = decoder.step(token)
 
 
 class BaseDecoder(ABC):

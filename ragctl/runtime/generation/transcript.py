@@ -4,15 +4,16 @@ Tokens are added freely, and are run only when the next one has to be chosen. So
 tokens that a grammar forces and a draft all share one pass over the weights.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, wait
+from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ragctl.contract.timeline import Timeline
 from ragctl.host.interruptible import result_of
-from ragctl.runtime.generation.engine import Decoder, Logits
+from ragctl.runtime.generation.engine import Decoder, Engine, Logits
 from ragctl.runtime.lookup import copying_from, shared_length
 
 if TYPE_CHECKING:
@@ -41,7 +42,6 @@ class Transcript:
         self._room = room
         self._pool = pool
         self._timeline = timeline
-        self._prefix_length = len(decoder.tokens)
         self._logits: dict[int, Logits] = {}  # by how many of the decoder's tokens they follow
 
     @property
@@ -127,11 +127,25 @@ class Transcript:
 
     def _draft(self, most: int) -> list[int]:
         """Guess that the text goes on copying from earlier. A longer match earns a longer guess."""
-        matched, following = copying_from(
-            self.tokens[self._prefix_length : -1], self.tokens[-_LOOKUP_TOKENS:]
-        )
+        matched, following = copying_from(self.tokens[:-1], self.tokens[-_LOOKUP_TOKENS:])
         # Where only one token is worth drafting, it doubles the step, and one matching token is too weak a sign.
         return following[: min(most, 2 * matched)] if matched > 1 or self._max_draft > 1 else []
+
+
+def continuation(
+    engine: Engine,
+    prompt: Sequence[int],
+    most: int,
+    stop: Collection[int],
+    pool: Executor,
+    prefix: Sequence[int] = (),
+) -> Generator[int, None, None]:
+    """What follows `prefix` and `prompt`, for a caller that wants only the tokens."""
+    room = len(prefix) + len(prompt) + most
+    with closing(engine.start(room, prefix, batched=True)) as decoder:
+        transcript = Transcript(decoder, engine.max_draft, room, pool, Timeline())
+        transcript.add(prompt)
+        yield from (token.id for token in transcript.write(most, stop))
 
 
 def _normalised(logits: Logits) -> Logits:

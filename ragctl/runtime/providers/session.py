@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ragctl.contract.errors import RefusedError
 from ragctl.host.interruptible import result_of
-from ragctl.models import Model, Role, damaged
+from ragctl.models import Model, damaged
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.library import ort
 from ragctl.runtime.providers.catalogue import CPU, PROVIDERS, Provider, provider_named

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import psutil
 
+from experiments.scale_postgres import require_empty
 from ragctl.bench import corpus
 from ragctl.bench.report import Value
-from ragctl.bench.scale_postgres import require_empty
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.events import Progress, Stream, drain
 from ragctl.contract.requests import IndexRequest

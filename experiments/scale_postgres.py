@@ -10,7 +10,8 @@ from statistics import fmean, median
 
 import numpy as np
 
-from ragctl.bench import metrics, synthetic
+from experiments import synthetic
+from ragctl.bench import metrics
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Value

@@ -10,7 +10,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 
-from ragctl.bench import corpus, scale_private, scale_search, synthetic
+from experiments import scale_private, scale_search, synthetic
+from ragctl.bench import corpus
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Report, Value
@@ -45,16 +46,16 @@ def run(
         rows += yield from _growth(service, texts, documents)
     notes = [synthetic.NOTE] * ("search" in parts or "postgres" in parts)
     if url and "postgres" in parts:
-        from ragctl.bench import scale_postgres
+        from experiments import scale_postgres
 
         rows += yield from scale_postgres.run(service, dataset, url, chunks)
     if url and "cluster" in parts:
-        from ragctl.bench import scale_direct
+        from experiments import scale_direct
 
         rows += yield from scale_direct.run(service, texts[:documents], url)
         notes.append(scale_direct.NOTE)
     elif "cluster" in parts:
-        from ragctl.bench import scale_cluster
+        from experiments import scale_cluster
 
         rows += yield from scale_cluster.run(service.settings, texts[:documents])
         notes.append(scale_cluster.NOTE)

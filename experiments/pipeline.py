@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from statistics import fmean
 
+from experiments import continuation, delays, prediction
+from experiments.continuation import Run, Text
+from experiments.parts import Composite
+from experiments.parts import run as run_parts
 from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.prefetch.planning import retrieving
-from ragctl.bench import continuation, corpus, delays, metrics, plain, prediction
-from ragctl.bench.continuation import Run, Text
+from ragctl.bench import corpus, metrics, plain
 from ragctl.bench.datasets import Dataset
-from ragctl.bench.parts import Composite
-from ragctl.bench.parts import run as run_parts
 from ragctl.bench.report import Report, Value
 from ragctl.contract.errors import InputError
 from ragctl.contract.events import Progress, Stream, drain

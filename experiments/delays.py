@@ -6,13 +6,13 @@ from dataclasses import replace
 from statistics import fmean, stdev
 from urllib.parse import urlsplit
 
+from experiments.continuation import TOKENS, Run, Text, continue_text
+from experiments.proxy import delaying
 from ragctl.answer.prefetch.performance import PerformanceModel
 from ragctl.answer.prefetch.planning import Retrieving, retrieving
 from ragctl.answer.prefetch.schedule import Schedule
 from ragctl.answer.tools import Documents
-from ragctl.bench.continuation import TOKENS, Run, Text, continue_text
 from ragctl.bench.processes import environment, warm_server
-from ragctl.bench.proxy import delaying
 from ragctl.bench.report import Value
 from ragctl.config.tokens import new_token
 from ragctl.contract.events import Progress, Stream

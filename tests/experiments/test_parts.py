@@ -1,7 +1,7 @@
 import json
 
+from experiments.parts import composites
 from ragctl.bench.datasets import Dataset, Question
-from ragctl.bench.parts import composites
 
 
 def test_open_questions_on_one_document_are_joined_in_threes():
@@ -14,7 +14,7 @@ def test_open_questions_on_one_document_are_joined_in_threes():
     ]
 
 
-def test_parts_are_counted_for_each_kind_of_retrieval(tmp_path, put, script, cli):
+def test_parts_are_counted_for_each_kind_of_retrieval(tmp_path, put, script, experiment):
     put(
         "mill.md",
         "# Mill\n\n## Output\n\nThe mill's output is 90 sacks.\n\n## Staff\n\nThe mill's staff are 12.\n",
@@ -26,11 +26,11 @@ def test_parts_are_counted_for_each_kind_of_retrieval(tmp_path, put, script, cli
     (tmp_path / "questions.jsonl").write_text(json.dumps(question | {"kind": "parts"}))
     script.doubt_quick_answers()
     script.says = "The mill's output is 90 sacks. The mill's staff are 12."
-    rows = cli("bench", "pipeline", tmp_path, "--part", "parts", "--json").json["rows"]
+    rows = experiment("pipeline", tmp_path, "--part", "parts", "--json").json["rows"]
     assert [(row["retrieval"], row["parts"], row["covered"], row["searches"]) for row in rows] == [
         ("once", 3, 2, 1),
         ("sync", 3, 2, 2),
         ("pipelined", 3, 2, 2),
     ]
     (tmp_path / "questions.jsonl").write_text(json.dumps(question | {"kind": "fact"}))
-    assert "makes no question with several parts" in cli("bench", "pipeline", tmp_path, "--part", "parts").err
+    assert "makes no question with several parts" in experiment("pipeline", tmp_path, "--part", "parts").err

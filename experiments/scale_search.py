@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ragctl.bench import synthetic
+from experiments import synthetic
 from ragctl.bench.datasets import Dataset
 from ragctl.bench.processes import RAGCTL, environment, measure
 from ragctl.bench.report import Value
