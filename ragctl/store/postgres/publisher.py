@@ -30,7 +30,7 @@ from ragctl.store.postgres.state import Origin, State
 from ragctl.store.records import EmbedderRecord
 
 _ROWS_AT_ONCE = 1000
-_GRAPH_BYTES = 700  # for a vector, beside its own two a dimension
+_GRAPH_BYTES = 1000  # for a vector, beside its own two a dimension
 _LOCK = int.from_bytes(b"ragctl")
 # A small sample, so that its cost does not grow with the index.
 _ANALYZE = f"""SET LOCAL default_statistics_target = 10;
