@@ -27,7 +27,7 @@ from ragctl.text.guard import Guard
 from ragctl.text.words import all_words, is_unspaced
 
 PATIENCE_SECONDS = 20.0
-_EF_PER_EXPANSION = 3  # pgvector builds its graph with less care than USearch
+_EF_PER_EXPANSION = 8  # at a million chunks, pgvector's graph needs that much more for the same recall
 _MAX_EF_SEARCH = 1000  # pgvector's
 _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 
