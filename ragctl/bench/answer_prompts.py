@@ -24,7 +24,7 @@ from ragctl.runtime.generation.engine import Engine
 from ragctl.runtime.generation.transcript import Transcript
 from ragctl.service import Service
 
-_PEER_DRAFTS = (0, 2, 5, 10)  # it is credited with the best
+_PEER_DRAFTS = (0, 1, 3)  # it is credited with the best; longer ones slow it down
 _MOST_TOKENS = 80
 
 

@@ -60,6 +60,7 @@ def run(
 ) -> Stream[Report]:
     compute = replace(compute, provider=place(model, compute.provider).provider)
     repetitions, generated = (5, 256) if full else (3, 32)
+    is_quick = not (full or lengths)
     lengths = [
         length for length in lengths or PROMPT_LENGTHS if length + generated <= model.manifest.max_tokens
     ]
@@ -88,7 +89,7 @@ def run(
             for _ in range(repetitions):
                 for name, worker in workers.items():
                     timings[name].append(worker.time(prompt, generated))
-                if not full and sum(t.wall_s for t in timings["ragctl"]) > _QUICK_SECONDS_PER_LENGTH:
+                if is_quick and sum(t.wall_s for t in timings["ragctl"]) > _QUICK_SECONDS_PER_LENGTH:
                     break
             for name, worker in workers.items():
                 row = _row(name, length, generated, timings[name], worker.peak_bytes)

@@ -40,11 +40,12 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
         for number, question in enumerate(questions):
             yield Progress("asking", number, len(questions), "questions")
             command = [*RAGCTL, "ask", "--json", "--", question.text]
-            runs = {"ask, warm": measure(command, warm), "ask, cold": measure(command, cold)}
+            runs = {"ask, warm": measure(command, warm)}
+            if json.loads(runs["ask, warm"].stdout)["abstained"]:
+                continue  # declining is quicker, and would flatter the times
+            runs["ask, cold"] = measure(command, cold)
             replies = {name: json.loads(run.stdout) for name, run in runs.items()}
             answers = {name: (run.seconds, replies[name]["answer"]) for name, run in runs.items()}
-            if any(answer is None for _, answer in answers.values()):
-                continue  # declining is quicker, and would flatter the times
             if peer:
                 result = plain.ask(service, peer.answer, AskRequest(question.text), passages=3)
                 answers[_PEER] = result.timings["total_s"], result.answer

@@ -14,6 +14,6 @@ def test_the_peer_writes_ragctls_answer_with_each_length_of_draft(home, monkeypa
     peer = SimpleNamespace(begin=lambda prefix: None, write=lambda *task: given.append(task))
     written = [answer_prompts.Written("How fast?", ["It runs at 40 rpm."])]
     ours, *theirs = drain(answer_prompts.run(Service(load_settings()), written, peer))
-    assert [(len(answer), most) for *_, answer, most in given] == [(6, 0), (6, 2), (6, 5), (6, 10)]
+    assert [(len(answer), most) for *_, answer, most in given] == [(6, 0), (6, 1), (6, 3)]
     assert (ours["decoder"], ours["tokens"]) == ("ragctl", 6)
     assert max(row["speed_up"] for row in theirs) == 1

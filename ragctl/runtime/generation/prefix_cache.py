@@ -7,7 +7,7 @@ import contextlib
 import hashlib
 import os
 import threading
-import zipfile
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ragctl.models import Model
 from ragctl.runtime.library import ort
 
 _KEPT = 8
+_CHECKSUM_BYTES = 4
 
 
 class PrefixCache:
@@ -32,11 +33,8 @@ class PrefixCache:
         key = self._key(prefix)
         state = self._recent.get(key)
         if state is None and self._folder:
-            # A zip carries a checksum, so a torn or damaged file is a miss.
-            with contextlib.suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-                with (self._folder / f"{key}.kv").open("rb") as file, np.load(file) as archive:
-                    state = archive["state"]
-                self._remember(key, state)
+            with contextlib.suppress(OSError, ValueError):
+                self._remember(key, state := _mapped(self._folder / f"{key}.kv", shape))
         return state if state is not None and state.shape == shape else None
 
     def put(self, prefix: Sequence[int], state: NDArray[np.float32]) -> None:
@@ -57,11 +55,20 @@ class PrefixCache:
                 del self._recent[next(iter(self._recent))]
 
 
+def _mapped(path: Path, shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """Mapped, since it may be a tenth of a gigabyte. It ends in a checksum, so a torn or damaged file is a miss."""
+    stored = np.memmap(path, np.uint8, "r")
+    if zlib.crc32(stored[:-_CHECKSUM_BYTES].data) != int.from_bytes(stored[-_CHECKSUM_BYTES:].tobytes()):
+        raise ValueError("damaged")
+    return stored[:-_CHECKSUM_BYTES].view(np.float32).reshape(shape)
+
+
 def _save(path: Path, state: NDArray[np.float32]) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}.kv")
     with draft.open("wb") as file:
-        np.savez(file, state=state)
+        file.write(state.data)
+        file.write(zlib.crc32(state.data).to_bytes(_CHECKSUM_BYTES))
     draft.replace(path)
     for stale in sorted(path.parent.glob("*.kv"), key=lambda other: other.stat().st_mtime)[:-_KEPT]:
         stale.unlink()
