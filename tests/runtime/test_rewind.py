@@ -57,7 +57,10 @@ def test_packing_on_every_core_gives_the_very_same_logits(tiny_generator, engine
     def answering():
         engine = load_generator(tiny_generator, Compute(2), engine_name)
         decoder = engine.start(256, batched=True)
-        return engine.name == "ort" and engine._session.weights, [decoder.prefill(PROMPT), *(decoder.step(token) for token in (7, 8))]
+        return engine.name == "ort" and engine._session.weights, [
+            decoder.prefill(PROMPT),
+            *(decoder.step(token) for token in (7, 8)),
+        ]
 
     _, usual = answering()
     monkeypatch.setattr("ragctl.runtime.providers.packing._LEAST_BYTES", 0)
