@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from ragctl.ingest import commit, prepare
+from ragctl.ingest import outcomes, prepare
 from ragctl.text.dates import date_in
 from tests.documents import archive, pdf
 
@@ -117,7 +117,7 @@ def test_a_files_status_says_what_is_missing_from_it(members, indexed, reason, p
 
 
 def test_a_newer_extractor_reads_every_file_again_and_keeps_the_vectors(pump, rag, monkeypatch):
-    monkeypatch.setattr(commit, "_SETTLING_NS", -1)
+    monkeypatch.setattr(outcomes, "_SETTLING_NS", -1)
     assert rag.index().unchanged == 1
     monkeypatch.setattr(prepare, "EXTRACTOR_VERSION", prepare.EXTRACTOR_VERSION + 1)
     result = rag.index()

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from ragctl.ingest import commit
+from ragctl.ingest import commit, outcomes
 from ragctl.models import DEFAULTS, Model, Role
 from ragctl.runtime.encoders.embedder import Embedder
 from ragctl.store.records import FileRecord, signature_of
@@ -60,10 +60,10 @@ def test_a_file_that_vanishes_during_a_run_is_left_to_the_next(put, docs, rag, m
 
 
 def test_a_skipped_file_that_has_not_changed_is_not_opened_again(put, docs, rag, monkeypatch):
-    monkeypatch.setattr(commit, "_SETTLING_NS", -1)
+    monkeypatch.setattr(outcomes, "_SETTLING_NS", -1)
     put("a.bin", bytes(range(8)) * 100)
     rag.index(docs, keyword_only=True)
-    monkeypatch.setattr(commit, "digest_of", None)
+    monkeypatch.setattr(outcomes, "digest_of", None)
     assert len(rag.index(keyword_only=True).skipped) == 1
 
 
@@ -99,7 +99,7 @@ def test_nothing_of_a_damaged_embedder_is_stored(name, options, damage, put, doc
 
 
 def test_a_run_with_nothing_to_embed_does_not_read_the_model(put, docs, rag, monkeypatch):
-    monkeypatch.setattr(commit, "_SETTLING_NS", -1)
+    monkeypatch.setattr(outcomes, "_SETTLING_NS", -1)
     put("pump.md", PUMP)
     put("a.bin", bytes(range(8)) * 100)
     rag.index(docs)

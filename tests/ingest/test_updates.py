@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from ragctl.extract import Extractor
-from ragctl.ingest import commit
+from ragctl.ingest import outcomes
 from ragctl.store.lock import writer_lock
 from ragctl.store.sqlite import writer
 from tests.conftest import PUMP
@@ -26,7 +26,7 @@ def names(rag, word):
 @pytest.fixture(params=["just written", "settled"])
 def any_age(request, monkeypatch):
     if request.param == "settled":
-        monkeypatch.setattr(commit, "_SETTLING_NS", 0)
+        monkeypatch.setattr(outcomes, "_SETTLING_NS", 0)
 
 
 def test_only_what_changed_is_redone(cli, put, docs, rag, any_age):
@@ -85,7 +85,7 @@ def test_a_passing_read_error_keeps_the_last_good_version(cli, pump, rag, monkey
         raise OSError(5, "Input/output error")
 
     with monkeypatch.context() as patch:
-        patch.setattr(commit, "digest_of", fail)
+        patch.setattr(outcomes, "digest_of", fail)
         outcome = cli("index", "--json")
         assert (outcome.code, outcome.json["failed"][0]["reason"]) == (
             3,
