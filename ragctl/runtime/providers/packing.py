@@ -6,6 +6,7 @@ file is mapped here, where the pages that have been read can be handed back mean
 
 import mmap
 import sys
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ def packing_on_every_core(file: Path, options: ort.SessionOptions) -> Iterator[m
     with file.open("rb") as opened:
         weights = mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ)
     options.add_external_initializers_from_files_in_memory([file.name], [weights], [len(weights)])
+    weakref.finalize(options, id, weights)  # a load that Ctrl-C has abandoned still reads them for a moment
     for setting in _SETTINGS:
         options.add_session_config_entry(setting, "1")
     loaded = Event()
