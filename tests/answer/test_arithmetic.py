@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from ragctl.answer.read.arithmetic import calculated, draws_on, rests_on
+from ragctl.answer.read.calculating import in_whole_units
 
 TODAY = date(2026, 12, 30)
 
@@ -41,3 +42,15 @@ def test_a_calculation_draws_on_the_asker_s_number_or_month():
     assert draws_on("2000 * 3", "for three quarters")
     assert draws_on("August + 3 months", "I did it in august")
     assert not draws_on("10 August 2023 + 1 day", "it ends this Friday")
+
+
+@pytest.mark.parametrize(
+    ("rule", "expected"),
+    [
+        ("42p a mile, or 5p.", "0.42 a mile, or 0.05."),
+        ("65.5 cents, 30 Cent or 8¢ a page", "0.655, 0.3 or 0.08 a page"),
+        *((same, same) for same in ("1080p video at 5p.m. or 10:30pm", "20 per cent of £1.50 in 3 centres")),
+    ],
+)
+def test_a_rule_in_pence_is_calculated_in_pounds(rule, expected):
+    assert in_whole_units(rule) == expected

@@ -1,6 +1,8 @@
 """Applies a rule to the asker's numbers. The generator writes each calculation, and code supplies its result."""
 
+import re
 from datetime import date
+from decimal import Decimal
 from typing import NamedTuple
 
 from ragctl.answer.generator import Generator
@@ -13,6 +15,9 @@ ROOM = 200  # tokens, for all of them with their results
 
 _MOST, _TOKENS = 3, 40
 _CALCULATION = of_pattern(f"{arithmetic.CALCULATION} =")
+_IN_HUNDREDTHS = re.compile(
+    r"(?<![\w.,:])(\d\d?(?:[.,]\d+)?)(?:p\b(?!\.m)| ?(?:¢|(?:pence|cents?|centimes?|ct|Rappen)\b))", re.I
+)
 
 
 class Calculation(NamedTuple):
@@ -29,7 +34,7 @@ def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
     The generator is not shown its own answer, for it would write whatever sum comes to that.
     """
     made: list[Calculation] = []
-    known = message = f"Rule: {rule}\nQuestion: {question}"
+    known = message = f"Rule: {in_whole_units(rule)}\nQuestion: {question}"
     with generator.replying(CALCULATING, generator.count(message) + ROOM) as reply:
         reply.add(message)
         reply.begin()
@@ -45,3 +50,8 @@ def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
             if reply.write(1) != "\n":
                 break
     return made
+
+
+def in_whole_units(text: str) -> str:
+    """Its pence and cents as pounds and dollars. A result has no unit, and would be taken for one of those."""
+    return _IN_HUNDREDTHS.sub(lambda found: str(Decimal(found[1].replace(",", ".")) / 100), text)
