@@ -57,12 +57,8 @@ class Cluster:
 
     @property
     def threads(self) -> int:
-        """At least one. Workers come and go."""
-        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
-            with _scheduler_errors():
-                self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
-            self._staffed_at = self._counted_at if self._threads else self._staffed_at
-        return max(self._threads, 1)
+        """At least one, so that there is work for a worker that comes back."""
+        return max(self._count_threads(), 1)
 
     def submit(self, task: Callable[..., object], work: object) -> Any:
         with _scheduler_errors():
@@ -82,7 +78,7 @@ class Cluster:
         return outcome
 
     def require_workers(self) -> None:
-        if self.threads > self._threads and time.monotonic() - self._staffed_at > NO_WORKERS_SECONDS:
+        if not self._count_threads() and time.monotonic() - self._staffed_at > NO_WORKERS_SECONDS:
             raise stopped("it has no workers left")
 
     def on_each_worker(self, check: Callable[..., object], *arguments: object) -> dict[str, Any]:
@@ -90,6 +86,15 @@ class Cluster:
             return dict(self._client.run(check, *arguments))
         except Exception as error:
             raise _unfit("A worker", error) from None
+
+    def _count_threads(self) -> int:
+        """Workers come and go."""
+        if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
+            with _scheduler_errors():
+                self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
+            if self._threads:
+                self._staffed_at = self._counted_at
+        return self._threads
 
 
 @contextmanager

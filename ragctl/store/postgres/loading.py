@@ -1,16 +1,14 @@
 """Writes the chunks of hidden documents. Any number of processes may, since no reader sees them yet."""
 
-import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from ragctl.contract.blocks import Record
 from ragctl.contract.passages import Chunk
 from ragctl.store.flat_chunks import flattened, starts_a_table
+from ragctl.store.postgres import halfvec
 from ragctl.store.postgres.connection import Connection, Server
 from ragctl.store.postgres.documents import SHOWN
 from ragctl.store.postgres.schema import FIND_PGVECTOR, storable
@@ -53,7 +51,7 @@ def copy(db: Connection, pieces: Sequence[Piece]) -> None:
     terms = terms_of([_searched_text(piece.content) for piece in pieces])
     db.copy("chunks", [(*piece[:3], *_chunk_row(piece.content)) for piece in pieces])
     db.copy("keywords", [(*p[:3], len(own), tsvector(own)) for p, own in zip(pieces, terms, strict=True)])
-    db.copy("vectors", [(*p[:3], _halfvec(p.content.vector)) for p in pieces if p.content.vector])
+    db.copy("vectors", [(*p[:3], halfvec.encode(p.content.vector)) for p in pieces if p.content.vector])
 
 
 class Loader:
@@ -76,7 +74,7 @@ class Loader:
                     ) AS found""",
                 input_hashes,
             )
-        return {key: np.frombuffer(sent[4:], ">f2").astype(np.int8).tobytes() for key, sent in rows}
+        return {key: halfvec.decode([sent]).tobytes() for key, sent in rows}
 
     def load(self, documents: Sequence[WholeDocument], vectors: dict[bytes, bytes]) -> None:
         """All or none. A version that is there already is passed over, so a task may be run twice."""
@@ -137,8 +135,3 @@ def _searched_text(content: ExportedChunk) -> str:
 def _chunk_row(content: ExportedChunk) -> tuple[object, ...]:
     values = (storable(value) if isinstance(value, str) else value for value in flattened(content.chunk))
     return input_hash(content.chunk), content.table_id, content.record_id, *values
-
-
-def _halfvec(stored: bytes) -> bytes:
-    """Half precision holds every int8 exactly."""
-    return struct.pack(">HH", len(stored), 0) + np.frombuffer(stored, np.int8).astype(">f2").tobytes()

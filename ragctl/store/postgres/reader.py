@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ragctl.contract.passages import Passage
-from ragctl.store.postgres import terms
+from ragctl.store.postgres import halfvec, terms
 from ragctl.store.postgres.connection import Connection, Server, no_index
 from ragctl.store.postgres.documents import SELECTED, SHOWN, Documents, Selection
 from ragctl.store.postgres.ranking import Ranking, frequencies
@@ -161,8 +161,7 @@ class Snapshot(Documents):
         rows = [row for row in rows if row[0] not in altered]
         if not rows:
             return NONE
-        halves = np.frombuffer(b"".join(sent[4:] for _, sent in rows), ">f2")  # after the header
-        return np.array([id_ for id_, _ in rows], np.int64), halves.astype(np.int8).reshape(len(rows), -1)
+        return np.array([id_ for id_, _ in rows], np.int64), halfvec.decode([sent for _, sent in rows])
 
     @property
     def _has_period(self) -> bool:
