@@ -8,6 +8,8 @@ from tests.server.page.conftest import ask, in_both_browsers, search, sign_in
 
 
 def faults(page):
+    # Text that is still fading in has less contrast than it will have.
+    page.evaluate("document.getAnimations().forEach((animation) => animation.cancel())")
     found = Axe().run(page).response["violations"]
     return [(fault["id"], [node["target"] for node in fault["nodes"]]) for fault in found]
 
