@@ -43,6 +43,9 @@ def test_a_record_knows_its_table_and_its_place():
             "Name|2024-05-06|2024-05-07 / Ann|early|late / Bob|late|off",
             "Name: Ann; 2024-05-06: early; 2024-05-07: late",
         ),
+        ("Details|Values / Part|Cost / bolt|4 / nut|5", "Details Part: bolt; Values Cost: 4"),
+        ("Order|Unit / No|Price / A1|4 / A2|5", "Order No: A1; Unit Price: 4"),
+        ("Item|Price / Project|included / bolt|4 / nut|5", "Item: Project; Price: included"),
         ("Size|10|20|50 / bolt|1|2|3 / nut|4|5|6", "Size: bolt; 10: 1; 20: 2; 50: 3"),
         ("Part|Count /  / bolt|4 / nut|5", "Part: bolt; Count: 4"),
         ("Code|Meaning / E01|Dry running / E02|Too hot", "Code: E01; Meaning: Dry running"),
@@ -132,6 +135,11 @@ def test_records_written_as_columns(grid, records, header_rows):
         (
             "Part|Count / Steel|Steel / bolt|4 / Part|Count / Brass|Brass / nut|5 / Note: counted in May",
             ["Steel; Part: bolt; Count: 4", "Brass; Part: nut; Count: 5", "(Note: counted in May)"],
+        ),
+        ("Part|Cost / bolt / nut|5", ["Part: bolt", "Part: nut; Cost: 5"]),
+        (
+            "Part|Cost / Steel / bolt|4 / Brass / nut|5",
+            ["Steel; Part: bolt; Cost: 4", "Brass; Part: nut; Cost: 5"],
         ),
         (
             "All prices are net. / Part|Price / bolt|4 / nut|5 /  / Ask Ann",

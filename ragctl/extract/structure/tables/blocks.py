@@ -134,10 +134,13 @@ def _sectioned(top: Top, rest: Iterator[Row]) -> Iterator[tuple[str | None, Row]
     columns = used_columns([*top.header, *full])
     is_grid = len(columns) > 1 and bool(full)
     # A row with one cell is a record with gaps, unless the table opens with one or the cell is out of place.
-    opens_with_section = is_grid and top.body[0].is_lone
+    # Of two columns, one is often empty, and a section would not be the only one.
+    lone = [row for row in top.body if row.is_lone]
+    could_have_sections = len(columns) > 2 or sum(len(row.filled) for row in lone) > 1
+    opens_with_section = is_grid and top.body[0].is_lone and could_have_sections
     numeric = {column for column in columns if mostly_values(column_of(full, column))}
     repeats = [row.cells for row in top.header if len(row.cells) > 1]
-    section, last_number = "", 0
+    section, last_number = "", top.body[0].number
     naming: Row | None = None
     for row in chain(top.body, rest):
         apart, last_number = row.number > last_number + 1, row.number

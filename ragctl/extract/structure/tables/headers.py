@@ -35,7 +35,7 @@ def split_top(rows: list[Row], header_rows: int | None) -> Top:
     start, stop = at, max(at + 1, min(marked, len(rows) - 1))
     while start and stop - start < _MAX_HEADER_ROWS and _groups_columns(rows, start - 1):
         start -= 1
-    while stop - start < _MAX_HEADER_ROWS and _groups_columns(rows, stop - 1):
+    while stop - start < _MAX_HEADER_ROWS and (_groups_columns(rows, stop - 1) or _goes_on(rows, stop)):
         stop += 1
     while stop - 1 > at and rows[stop - 1].is_lone and rows[stop - 1].cells[0]:  # the first section's name
         stop -= 1
@@ -105,7 +105,19 @@ def _groups_columns(rows: list[Row], at: int) -> bool:
         return True
     # Without a merge, a last name followed by nothing is as likely a note: "As of | May".
     bounded = merged or repeats or spans[0] < len(upper.cells) or not lower.cells[0]
-    return bounded and (names_values(lower, below) or 2 * sum(map(is_field_name, names)) > len(names))
+    return bounded and (names_values(lower, below) or _is_mostly_field_names(lower))
+
+
+def _goes_on(rows: list[Row], at: int) -> bool:
+    """Whether the header goes on in the row at `at`, though no name above it spans several columns."""
+    row, below = rows[at], rows[at + 1 : at + _EVIDENCE_ROWS]
+    if row.is_lone or row.cells == rows[at - 1].cells or any(map(is_value, row.cells)):
+        return False
+    return names_values(row, below) and _is_mostly_field_names(row)
+
+
+def _is_mostly_field_names(row: Row) -> bool:
+    return 2 * sum(map(is_field_name, row.filled)) > len(row.filled)
 
 
 def _states_units(row: Row, below: list[Row]) -> bool:
