@@ -11,6 +11,7 @@ from ragctl.answer.tables.mentions import FILLER
 from ragctl.answer.tables.query import Node, Query, conditions_of
 from ragctl.answer.tables.sheet import folded
 from ragctl.answer.tables.terms import SPEAKS_OF_NOW, SUPERLATIVE, Terms
+from ragctl.contract.blocks import Holds
 from ragctl.text.dates import MONTHS, month_named
 
 _NEGATIVE = (exp.Not, exp.NEQ, exp.Is, exp.LT, exp.LTE, exp.GT, exp.GTE)
@@ -24,6 +25,7 @@ def require_covered(terms: Terms, query: Query) -> None:
     if "or" in terms.words and not query.tables(query.tree):
         raise FlawError("The question asks for a choice, and the query gives a difference.")
     _require_news(terms, query)
+    _require_more_than_a_code(terms, query)
     _require_names(terms.question, loose_words(terms, query))
 
 
@@ -99,6 +101,14 @@ def _require_news(terms: Terms, query: Query) -> None:
     }
     if all(query.source(output) in fixed for output in query.tree.expressions):
         raise FlawError("The query only gives back what the question names.")
+
+
+def _require_more_than_a_code(terms: Terms, query: Query) -> None:
+    """Where the table that has the names is missing, the generator gives the key to it."""
+    shown = [source and source.column for source in map(query.source, query.tree.expressions)]
+    codes = [c for c in shown if c and c.holds is Holds.CODE and not set(c.words) <= set(terms.words)]
+    if "name" in terms.words[1:] and codes == shown:
+        raise AbsentError(f"The table has the {codes[0].name}, and no name to go with it.")
 
 
 def _require_units(question: str, query: Query) -> None:

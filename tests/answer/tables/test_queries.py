@@ -348,3 +348,10 @@ def test_a_query_that_only_repeats_the_question_is_no_answer(ask_table):
         ask_table("Who beat Fulmar?", "SELECT winner FROM winners WHERE winner = 'Fulmar'", WINNERS).table
         is None
     )
+
+
+def test_a_key_is_not_given_for_a_name(ask_table):
+    files = {"visits.csv": "Town,employeeID\nLeeds,5\nYork,7\nHull,5\n"}
+    sql = "SELECT employee_id FROM visits WHERE town = 'York'"
+    assert ask_table("What is the name of the employee who visits York?", sql, files).answer is None
+    assert sentence(ask_table("Name the employee who visits York", sql, files)) == "The employeeID is 7."
