@@ -65,7 +65,20 @@ def test_of_numbered_clauses_only_the_one_that_is_meant_is_quoted(read_of, scrip
 def test_steps_that_have_headings_of_their_own_are_not_cut_to_one(read_of, script):
     text = "# Reset\n\n## Step 1\n\nUnplug the device.\n\n## Step 2\n\nHold the red key on the device."
     script.plan, script.says = {"task": "steps"}, "1. Unplug the device.\n2. Hold the red key on the device."
-    assert read_of({"a.md": text}, "How do I reset the device?").answer == script.says
+    answer = read_of({"a.md": text}, "What are the steps to reset the device?").answer
+    assert answer == "Step 1\nUnplug the device.\n\nStep 2\nHold the red key on the device."
+
+
+def test_long_steps_each_give_their_opening_and_their_warnings(read_of, script):
+    text = (
+        f"# Reset\n\n## Step 1: Power\n\nUnplug the device.\n\n{FILLER}\n\n### Old models\n\n{FILLER}\n\n"
+        "Warning: the case stays live.\n\n## Step 2: Key\n\nHold the red key.\n\n## Cleaning\n\nUse a cloth."
+    )
+    script.plan, script.says = {"task": "steps"}, "1. Unplug the device."
+    assert read_of({"a.md": text}, "How do I reset the device?").answer == (
+        "Step 1: Power\nUnplug the device.\nWarning: the case stays live.\n\nStep 2: Key\nHold the red key.\n"
+        "(Cut short: the source has more.)"
+    )
 
 
 def test_a_section_that_is_all_about_the_question_follows_whole(read_of, script):

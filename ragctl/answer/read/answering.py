@@ -17,7 +17,7 @@ from ragctl.answer.plan import Plan, Task
 from ragctl.answer.prefetch.pipeline import Pipeline, Sentence
 from ragctl.answer.prefetch.planning import retrieving
 from ragctl.answer.question import Question
-from ragctl.answer.read import briefing, signs
+from ragctl.answer.read import briefing, signs, stages
 from ragctl.answer.read.grounds import Grounds
 from ragctl.answer.read.quoting import Section
 from ragctl.contract.events import Stream
@@ -83,12 +83,7 @@ class Answering:
                 checker = replace(checker, quotes=checker.quotes or draft.excerpts[:1])
                 later = (checked(each.text, checker.knowing(pipeline.let_in)) for each in sentences)
                 section = None if checker.is_translated or grounds.calculations else self._section(texts)
-                if section and self._read.plan.task is Task.STEPS and any(is_item(t.strip()) for t in texts):
-                    yield from self._say(Checked(claim) for claim in section.procedure())
-                else:
-                    said = yield from self._say(chain(checks, later))
-                    if section and not (self._read.is_brief or reply.transcript.was_cut_short):
-                        yield from inquiry.say(section.rest(said))
+                yield from self._tell(texts, chain(checks, later), section)
         inquiry.is_cut_short = reply.transcript.was_cut_short
         inquiry.evidence += pipeline.let_in
         inquiry.retrievals += pipeline.retrievals
@@ -134,7 +129,23 @@ class Answering:
         if read.plan.task not in (Task.STEPS, Task.EXPLANATION) or len(read.plan.searches) > 1:
             return None
         section = Section(read.question, " ".join(written), passages, read.hits)
-        return section if section.stands_alone else None
+        return None if section.entry.chunk.record else section
+
+    def _tell(
+        self, opening: Sequence[str], checks: Iterator[Checked], section: Section | None
+    ) -> Stream[None]:
+        """A procedure in its source's words. Anything else in the generator's, with what the source adds."""
+        is_a_procedure = self._read.plan.task is Task.STEPS
+        if section and is_a_procedure and section.is_a_mere_step:
+            steps, is_whole = stages.outline(section.entry, self._inquiry.tools.documents)
+            yield from self._inquiry.say(steps if is_whole else [*steps, _CUT_SHORT])
+        elif section and is_a_procedure and any(is_item(text.strip()) for text in opening):
+            yield from self._say(Checked(claim) for claim in section.procedure())
+        else:
+            said = yield from self._say(checks)
+            is_done = self._read.is_brief or self._reply.transcript.was_cut_short
+            if section and not (is_done or section.is_a_mere_step):
+                yield from self._inquiry.say(section.rest(said))
 
     def _say(self, checks: Iterator[Checked]) -> Stream[list[Claim]]:
         said, has_a_hole = list[Claim](), False

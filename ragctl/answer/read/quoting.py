@@ -3,13 +3,13 @@
 Left to write out a procedure, it invents steps and skips others. And its explanation is right but thin.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from ragctl.answer.decision import Claim
 from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of
 from ragctl.answer.question import Question
+from ragctl.answer.read.stages import STEP, WARNING
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
 from ragctl.text.spans import is_item
@@ -23,11 +23,6 @@ _ALL_ABOUT_IT = 0.7
 _INTRODUCED = (Kind.LIST, Kind.CODE)
 _ONWARDS = 0.1
 _SAID = 0.75  # the share of a sentence's words from which it would be a repeat
-_WARNING = re.compile(
-    r"\W*(?:warn|caution|danger|important|attention|achtung|attenzione|avertissement)", re.IGNORECASE
-)
-
-_STEP = re.compile(r"(?:step|schritt|étape|passo|paso) \d", re.IGNORECASE)
 _STEP_WORDS = 35  # on average; longer items may be clauses, each of which is about something else
 
 _Line = tuple[int, Piece]  # with its entry's place in the section
@@ -50,11 +45,11 @@ class Section:
         self._centre = max(own, key=self._worth)
 
     @property
-    def stands_alone(self) -> bool:
-        """A row does not, nor a step that has a heading of its own, unless the question is about that step."""
+    def is_a_mere_step(self) -> bool:
+        """Whether it is a step with a heading of its own, and the question is not about that step alone."""
         above, _, heading = self.entry.label.rpartition(" > ")
-        is_meant = self._question.weights.keys() & stems(heading) - stems(above)
-        return self.entry.chunk.record is None and (bool(is_meant) or not _STEP.match(heading))
+        is_meant = self._question.weights.keys() & stems(STEP.sub("", heading)) - stems(above)
+        return bool(STEP.match(heading)) and not is_meant
 
     def procedure(self) -> Iterator[Claim]:
         """Every step and every warning, however long, and as much around them as there is room for."""
@@ -72,7 +67,7 @@ class Section:
             {*map(self._block, steps)}
         ):
             steps, lines = [], [line for line in lines if self._block(line) == self._block(self._centre)]
-        warned = {self._block(line) for line in lines if _WARNING.match(line[1].text)}
+        warned = {self._block(line) for line in lines if WARNING.match(line[1].text)}
         warnings = {line for line in lines if self._block(line) in warned}
         return self._claims(self._grown(steps or [self._centre], warnings, lines, WORDS))
 
