@@ -136,6 +136,8 @@ def test_records_written_as_columns(grid, records, header_rows):
             "Part|Count / Steel|Steel / bolt|4 / Part|Count / Brass|Brass / nut|5 / Note: counted in May",
             ["Steel; Part: bolt; Count: 4", "Brass; Part: nut; Count: 5", "(Note: counted in May)"],
         ),
+        ("```csv / Part|Cost / bolt|4 / nut|5 / ```", ["Part: bolt; Cost: 4", "Part: nut; Cost: 5"]),
+        ("Part|Cost / ----|---- / bolt|4 / nut|5 / =====", ["Part: bolt; Cost: 4", "Part: nut; Cost: 5"]),
         ("Part|Cost / bolt / nut|5", ["Part: bolt", "Part: nut; Cost: 5"]),
         (
             "Part|Cost / Steel / bolt|4 / Brass / nut|5",

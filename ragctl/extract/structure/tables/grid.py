@@ -1,9 +1,11 @@
 """The rows that readers hand over, and the plainest facts about them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 SAMPLE_ROWS = 200  # a table's shape is judged from this many, so that the rest can stream
+_RULE = re.compile(r"```\w*|[-=_~]{3,}")  # or the fence that came along with pasted text
 
 
 class Typed(str):
@@ -54,12 +56,12 @@ class Row(NamedTuple):
 
 
 def cleaned(rows: Iterable[Row]) -> Iterator[Row]:
-    """Numbered rows without stray white space. An empty row is left as a gap in the numbers."""
+    """Numbered rows without stray white space. An empty row or a rule is left as a gap in the numbers."""
     number = 0
     for row in rows:
         number = row.number or number + 1
         cells = [cell if isinstance(cell, Typed) else " ".join(cell.split()) for cell in row.cells]
-        if kept := trimmed(cells):
+        if (kept := trimmed(cells)) and not all(_RULE.fullmatch(cell) for cell in kept if cell):
             yield Row(kept, row.lines, number, row.is_hidden)
 
 
