@@ -90,7 +90,7 @@ def _require_values(terms: Terms, written: set[str]) -> None:
 
 
 def _require_news(terms: Terms, query: Query) -> None:
-    given = {(m.column, m.text) for m in terms.mentions if m.is_whole}
+    given = {(m.column, m.text) for m in terms.mentions if 2 * len(m.words) > len(folded(m.text))}
     fixed = {
         source
         for condition in conditions_of(query.tree)

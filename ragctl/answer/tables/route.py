@@ -85,11 +85,14 @@ class TableRoute:
             except FlawError as flaw:
                 if computes and row is self._rows[0] and isinstance(flaw, UnclearError | WithheldError):
                     return self._declined(flaw)
-        named = {sheet: len(asked & title_words([sheet])) for sheet in drafts}
+        # Beside a table, a sheet of one column is a note about it.
+        with_tables = {sheet.found.path for sheet in drafts if sheet.columns[1:]}
+        tables = (sheet for sheet in drafts if sheet.columns[1:] or sheet.found.path not in with_tables)
+        named = {sheet: len(asked & title_words([sheet])) for sheet in tables}
         meant = {
             draft.claims[0].text: sheet
             for sheet, draft in drafts.items()
-            if named[sheet] == max(named.values())
+            if named.get(sheet) == max(named.values())
         }
         if len(meant) > 1 and computes:
             names = " and ".join(s.name + f" ({s.titles[-1]})" * bool(s.titles[1:]) for s in meant.values())

@@ -105,6 +105,13 @@ def test_two_tables_that_each_give_a_figure_are_both_named(ask_table):
     assert sentence(ask_table("What is the total amount of fuel?", files=files)) == "The total Amount is 3."
 
 
+def test_a_sheet_of_notes_is_no_rival_to_the_table_beside_it(ask_table):
+    files = {
+        "rooms.xlsx": xlsx({"Read me": [["Exported by the porter"], ["Checked in May"]], "Sheet": ROOMS})
+    }
+    assert sentence(ask_table("How many rooms are there?", files=files)) == "The count is 3."
+
+
 def test_sql_in_cells_and_names_stays_text(ask_table):
     sheet = "Name,\"Team\"\"; DROP TABLE t; --\",Order,Group\nAda,O'Neil,3,x\nTom,x' OR '1'='1,4,x\nIvy,O'Neil,5,y\n"
     assert (

@@ -350,6 +350,12 @@ def test_a_query_that_only_repeats_the_question_is_no_answer(ask_table):
     )
 
 
+def test_nor_is_a_cell_that_the_question_all_but_spells_out(ask_table):
+    files = {"tools.csv": "Old,New\nmii-tool(8),ethtool(8)\narp(8),ip(8)\n"}
+    sql = "SELECT old FROM tools WHERE old = 'mii-tool(8)'"
+    assert ask_table("What should I use instead of mii-tool?", sql, files).table is None
+
+
 def test_a_key_is_not_given_for_a_name(ask_table):
     files = {"visits.csv": "Town,employeeID\nLeeds,5\nYork,7\nHull,5\n"}
     sql = "SELECT employee_id FROM visits WHERE town = 'York'"
