@@ -1,15 +1,18 @@
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from ragctl import answer
 from ragctl.contract.errors import InputError
 from ragctl.models import Role
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.generation.load import Cancelled, load_generator
 from ragctl.runtime.generation.ort_engine import OrtDecoder
+from ragctl.runtime.generation.prefix_cache import ON_DISK
 from tests.tiny_models import build, write_checkpoint
 
 PREFIX, PROMPT = list(range(10, 30)), list(range(40, 200))
@@ -83,6 +86,12 @@ def test_verify_gives_the_logits_of_each_step(tmp_path):
     stepped = engine.start(64, PREFIX)
     expected = [stepped.step(token) for token in PROMPT[:5]]
     assert np.allclose(engine.start(64, PREFIX).verify(PROMPT[:5]), expected, atol=1e-4)
+
+
+def test_the_disk_has_room_for_every_prompt_that_an_answer_may_need():
+    package = Path(answer.__file__).parent
+    in_code = sum(path.read_text("utf-8").count("= Prompt(") for path in package.rglob("*.py"))
+    assert 5 < in_code + len(list(package.rglob("*.txt"))) <= ON_DISK
 
 
 def test_a_saved_prefix_is_not_read_again_and_a_damaged_one_is(tiny, tmp_path, monkeypatch):

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from ragctl.models import Model
 from ragctl.runtime.library import ort
 
-_KEPT = 8
+_IN_MEMORY = 8
+ON_DISK = 16  # more than ragctl has prompts, for each takes up to half a minute to read again
 _CHECKSUM_BYTES = 4
 
 
@@ -51,7 +52,7 @@ class PrefixCache:
     def _remember(self, key: str, state: NDArray[np.float32]) -> None:
         with self._lock:
             self._recent[key] = state
-            if len(self._recent) > _KEPT:
+            if len(self._recent) > _IN_MEMORY:
                 del self._recent[next(iter(self._recent))]
 
 
@@ -70,5 +71,5 @@ def _save(path: Path, state: NDArray[np.float32]) -> None:
         file.write(state.data)
         file.write(zlib.crc32(state.data).to_bytes(_CHECKSUM_BYTES))
     draft.replace(path)
-    for stale in sorted(path.parent.glob("*.kv"), key=lambda other: other.stat().st_mtime)[:-_KEPT]:
+    for stale in sorted(path.parent.glob("*.kv"), key=lambda other: other.stat().st_mtime)[:-ON_DISK]:
         stale.unlink()
