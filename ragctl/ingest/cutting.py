@@ -18,7 +18,7 @@ _Cutter = Callable[[str], list[Span]]
 _PROSE_CUTTERS = (spans.sentences, spans.lines, spans.words)
 _CUTTERS: dict[Kind, tuple[_Cutter, ...]] = {
     Kind.CODE: (spans.lines, spans.words),
-    Kind.LIST: (spans.items, *_PROSE_CUTTERS),
+    Kind.LIST: (spans.items, spans.nested_items, spans.nested_items, *_PROSE_CUTTERS),
     Kind.ROW: (spans.cells, *_PROSE_CUTTERS),
 }
 

@@ -17,14 +17,18 @@ _GAP = re.compile(r"\s+")
 def sentences(text: str) -> list[Span]:
     # A hard-wrapped line does not end a sentence.
     found = sentencex.get_sentence_boundaries("en", text.replace("\n", " "))
-    return _between(text, (sentence["start_index"] for sentence in found))
+    numbered = {marker.end() for marker in _ITEM.finditer(text)}  # "2." is no sentence
+    return _between(text, (start for each in found if (start := each["start_index"]) not in numbered))
 
 
 def items(text: str) -> list[Span]:
     """A list's outermost items, each with what is nested in it."""
-    markers = [(match.start(), len(match[0]) - len(match[0].lstrip())) for match in _ITEM.finditer(text)]
-    outermost = min((indent for _, indent in markers), default=0)
-    return _between(text, (start for start, indent in markers if indent == outermost))
+    return _between(text, _outermost(_ITEM.finditer(text)))
+
+
+def nested_items(item: str) -> list[Span]:
+    """Those in one item, such as a section's clauses. Its own words stay with the first."""
+    return _between(item, _outermost(_ITEM.finditer(item, 1))[1:])
 
 
 def is_item(text: str) -> bool:
@@ -42,6 +46,12 @@ def cells(text: str) -> list[Span]:
 
 def words(text: str) -> list[Span]:
     return _between(text, (match.end() for match in _GAP.finditer(text)))
+
+
+def _outermost(markers: Iterable[re.Match[str]]) -> list[int]:
+    indents = {marker.start(): len(marker[0]) - len(marker[0].lstrip()) for marker in markers}
+    least = min(indents.values(), default=0)
+    return [start for start, indent in indents.items() if indent == least]
 
 
 def _between(text: str, cuts: Iterable[int], *, keep_indent: bool = False) -> list[Span]:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -35,6 +37,16 @@ def test_a_long_paragraph_is_cut_between_sentences(chunks_of):
     chunks = chunks_of(" ".join(f"Sentence number {n} is short." for n in range(40)))
     assert len(chunks) > 3
     assert all(c.text.startswith("Sentence") and c.text.endswith("short.") for c in chunks)
+
+
+def test_a_long_numbered_section_is_cut_between_its_clauses(chunks_of):
+    clauses = [
+        f"    {n}. Title {n}. The provider keeps it safe. The customer pays for it." for n in range(1, 13)
+    ]
+    chunks = chunks_of("\n".join(["1. Service", *clauses, "2. Fees"]))
+    assert len(chunks) > 2
+    assert all(re.match(r"\d+\. (?:Service|Title|Fees)", c.text) for c in chunks)
+    assert all(c.text.endswith(("pays for it.", "2. Fees")) for c in chunks)
 
 
 def test_a_lead_in_moves_to_the_chunk_of_its_list(chunks_of):

@@ -17,7 +17,11 @@ _PIECE_WORDS = 40  # past this, a list item or a block of code is cut finer
 _SENTENCE_WORDS = 110  # text with no full stops, such as a log, is cut into lines past this
 _CUTTERS = {
     Kind.PROSE: ((spans.sentences, _SENTENCE_WORDS), (spans.lines, _SENTENCE_WORDS)),
-    Kind.LIST: ((spans.items, _PIECE_WORDS), (spans.sentences, _SENTENCE_WORDS)),
+    Kind.LIST: (
+        (spans.items, _PIECE_WORDS),
+        (spans.nested_items, _PIECE_WORDS),
+        (spans.sentences, _SENTENCE_WORDS),
+    ),
     Kind.ROW: ((spans.lines, 0), (spans.cells, _PIECE_WORDS), (spans.sentences, _SENTENCE_WORDS)),
 }
 _STEP = re.compile(r"\s*\d+[.)]\s")
