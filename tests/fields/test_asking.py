@@ -79,6 +79,14 @@ def test_what_would_take_minutes_gives_a_command_that_works(survey, cli, monkeyp
     assert "- a.md: $2,380.10" in survey().answer
 
 
+def test_one_among_too_many_is_searched_for_and_several_are_not(survey, script, monkeypatch):
+    monkeypatch.setattr("ragctl.answer.documents.fields.survey.MOST_SECONDS", 0)
+    script.doubt_quick_answers()
+    script.says, asked = "The total is $0.20.", {"wants": "which", "question": "Is the total $0.20?"}
+    assert survey("Which invoice has the total $0.20?", **asked).answer == script.says
+    assert survey("Which invoices have the total $0.20?", **asked).reason_code == "refused"
+
+
 def test_a_subject_is_still_read(survey, script):
     script.says = "The total is $0.20."
     assert survey(wants="passage").answer == script.says

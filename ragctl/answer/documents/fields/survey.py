@@ -13,7 +13,7 @@ from ragctl.answer.decision import Claim, Decision
 from ragctl.answer.documents.choosing import CONFIDENCE
 from ragctl.answer.documents.fields.excerpts import READING_TOKENS, all_pieces
 from ragctl.answer.documents.fields.filling import Filled, Filler, Paper
-from ragctl.answer.documents.fields.surveying import Wants, kinds_named, survey_for
+from ragctl.answer.documents.fields.surveying import Wants, is_after_one, kinds_named, survey_for
 from ragctl.answer.documents.fields.values import unit_of
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.versions import file_name
@@ -45,7 +45,7 @@ class _Answer(NamedTuple):
 
 
 def of_all(inquiry: Inquiry, plan: Plan, hits: Sequence[Passage]) -> Stream[Decision | None]:
-    """None if it is not about many documents."""
+    """None if it is not about many documents, or asks for one among more than there is time to read."""
     if not (kinds := kinds_named(inquiry.question, hits, capitals_mark_names=plan.language == ENGLISH)):
         return None
     with inquiry.timeline.stage("plan"):
@@ -65,9 +65,7 @@ def of_all(inquiry: Inquiry, plan: Plan, hits: Sequence[Passage]) -> Stream[Deci
     with inquiry.tools.keeping() as keeping:
         filler = Filler(inquiry.tools.documents, inquiry.generator, keeping, inquiry.timeline)
         if not (papers := _papers_within_time(inquiry, filler, meant, field)):
-            return Decision(
-                [], reason=_too_long(inquiry, meant, field), decline=Decline.REFUSED, route=Route.READ
-            )
+            return None if is_after_one(inquiry.question, kinds) else _too_long(inquiry, meant, field)
         answers = []
         for done, (document, paper) in enumerate(zip(meant, papers, strict=True)):
             yield Progress("reading", done, len(meant), "documents")
@@ -103,7 +101,7 @@ def _papers_within_time(
     return papers
 
 
-def _too_long(inquiry: Inquiry, meant: Sequence[Document], field: Field) -> str:
+def _too_long(inquiry: Inquiry, meant: Sequence[Document], field: Field) -> Decision:
     request, folders = inquiry.request, {str(pure_path(each.opening.path).parent) for each in meant}
     flags = [("--collection", name) for name in dict.fromkeys(each.opening.collection for each in meant)]
     flags += [("--path", path) for path in request.path or (folders if len(folders) <= 3 else ())]
@@ -113,7 +111,8 @@ def _too_long(inquiry: Inquiry, meant: Sequence[Document], field: Field) -> str:
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     where = ", with the same --index" * (not request.source and meant[0].opening.collection is None)
     advice = f"This does it{where}, and keeps what it finds: `{command}`"
-    return f"Reading {len(meant):,} documents would take minutes. {advice}"
+    reason = f"Reading {len(meant):,} documents would take minutes. {advice}"
+    return Decision([], reason=reason, decline=Decline.REFUSED, route=Route.READ)
 
 
 def _listed(documents: Sequence[Document]) -> Iterator[Claim]:

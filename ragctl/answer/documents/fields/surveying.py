@@ -22,7 +22,7 @@ SURVEYING = prompt(__package__, "survey.txt")
 _EACH = {"each", "every", "jede", "jeder", "jedes", "chaque", "ogni", "cada"}
 _ALL = {"all", "which", "alle", "aller", "welche", "toutes", "tous", "quels", "quelles"}
 _EVERY = _EACH | {"all"}
-_PLURAL = re.compile(r"\w{3,}(?:s|en)")
+_PLURAL = re.compile(r"\w{3,}(?:(?<!s)s|en)")
 _NAME = re.compile(r"(?<= )[A-Z][a-z]+(?: [A-Z][a-z]+)+")  # the Seven Days Battles are no kind of document
 _ROOM = 16
 _ANY_KIND = "file document"
@@ -80,6 +80,11 @@ def is_of_each(question: str, hits: Sequence[Passage]) -> bool:
     words = [word for word in all_words(question) if word in _EVERY or word not in STOP_WORDS]
     named = " ".join(word for before, word in pairwise(words) if before in _EVERY)
     return bool(named and _roots(named) & _shared_names(hits))
+
+
+def is_after_one(question: str, kinds: Sequence[str]) -> bool:
+    """As in "which contract", which a search can find, and not "which contracts" or "each contract"."""
+    return not _PLURAL.fullmatch(kinds[0]) and (_EACH | _ALL) & set(all_words(question)) == {"which"}
 
 
 def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Survey | None:
