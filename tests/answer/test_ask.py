@@ -135,6 +135,18 @@ def test_a_question_that_wants_a_calculation_gets_one_though_the_answer_shirks_i
     assert read_of(LEAVE, "I took 6 days of leave. What is left?").answer == script.says_after_calculating
 
 
+def test_a_month_worked_out_in_its_head_gives_way_to_the_calculated_one(read_of, script):
+    files = {"a.md": "The boiler is serviced every three months. The office is shut in June."}
+    script.plan, script.calculates = {"task": "calculation"}, ["August + 3 months"]
+    script.says, script.says_after_calculating = (
+        f"The boiler is serviced in {m}." for m in ("June", "November")
+    )
+    assert (
+        read_of(files, "The boiler was serviced in August. When next?").answer
+        == script.says_after_calculating
+    )
+
+
 def test_a_sum_rests_on_the_rule_whose_number_the_answer_took(read_of, script):
     files = {"a.md": "Full-time staff get 27 days of holiday a year. Apprentices get 22 days."}
     script.says = "Apprentices have 22 days of holiday a year, and so 18 are left."
@@ -207,6 +219,29 @@ def test_a_question_in_another_language_is_searched_for_in_english(read_of, scri
     result = read_of(LEAVE, "Wie viel Urlaub habe ich?")
     assert (result.answer, result.citations[0].quote) == (script.says, script.points_at)
     assert "Answer in German." in script.prompts[-1]
+
+
+def test_a_german_what_is_not_taken_for_an_english_was(read_of, script):
+    script.plan = {"language": "German", "searches": ["days of leave"]}
+    read_of(LEAVE, "Was ist der Urlaub?")
+    assert "Answer in one sentence.\nAnswer in German." in "".join(script.prompts)
+
+
+def test_a_source_that_fits_worse_than_the_best_hit_is_a_sign_of_a_wrong_answer(read_of, script):
+    files = {"a.md": "Apprentices get 22 days of leave.", "b.md": "Directors get 30 days of leave."}
+    behind = []
+    for script.says in files.values():
+        behind.append(read_of(files, "How many days of leave do apprentices get?").features["behind"])
+    assert behind[0] == 0 > behind[1]
+
+
+def test_a_translated_number_may_stand_beside_the_sentence_pointed_at_but_not_elsewhere(read_of, script):
+    files = {"a.md": "Staff get 20 days of leave. Leave needs approval.", "b.md": "Sick leave is 30 days."}
+    script.plan = {"language": "German", "searches": ["days of leave"]}
+    script.says, script.points_at = "Sie haben 20 Tage Urlaub.", "Leave needs approval."
+    assert "20 days" in " ".join(each.quote for each in read_of(files, "Wie viel Urlaub habe ich?").citations)
+    script.says = "Sie haben 30 Tage Urlaub."
+    assert read_of(files, "Wie viel Urlaub habe ich?").abstained
 
 
 def test_documents_in_another_language_are_searched_in_theirs(read_of, script):

@@ -1,5 +1,7 @@
 """Where a read answer is, or is followed by, its source's own words."""
 
+import pytest
+
 RESET = """# Reset
 
 Warning: a wrong key ruins the device.
@@ -93,3 +95,35 @@ def test_a_step_that_the_question_names_is_quoted_alone(read_of, script):
     assert (
         read_of({"a.md": text}, "How do I use a hotspot?").answer == "Stand near the phone. Join its network."
     )
+
+
+def test_the_steps_choose_the_section_and_not_what_leads_up_to_them(read_of, script):
+    text = (
+        "# About leaks\n\nA leaked password is a serious incident that you must report at once.\n\n"
+        "# Reporting\n\n1. Mail the security desk.\n2. Describe the leaked password."
+    )
+    script.plan = {"task": "steps"}
+    script.says = "A leaked password is a serious incident, so act at once:\n1. Mail the security desk."
+    answer = read_of({"a.md": text}, "How do I report a leaked password?").answer
+    assert answer == "1. Mail the security desk.\n2. Describe the leaked password."
+
+
+def test_a_procedure_is_quoted_though_its_lead_in_is_invented_but_not_if_all_is(read_of, script):
+    files, lead_in = {"a.md": RESET.format("")}, "Gladly, kindly follow these simple instructions:\n"
+    script.plan, script.says = {"task": "steps"}, f"{lead_in}1. Unplug the device."
+    assert read_of(files, "How do I reset the device?").answer.endswith("3. Plug it in again.")
+    script.says = f"{lead_in}1. Telephone our friendly support hotline."
+    assert read_of(files, "How do I reset the device?").abstained
+
+
+@pytest.mark.parametrize(("count", "is_whole"), [(24, True), (200, False)])
+def test_steps_that_were_not_read_are_quoted_too_unless_there_is_no_end_of_them(
+    count, is_whole, read_of, script
+):
+    steps = [f"{n}. Tighten screw {n} of the frame by hand." for n in range(1, count + 1)]
+    script.plan, script.says = {"task": "steps"}, steps[0]
+    answer = read_of(
+        {"a.md": "# Mounting\n\n" + "\n".join(steps)}, "mounting, screw 1", context_tokens=1
+    ).answer
+    assert answer.startswith(steps[0])
+    assert (answer.endswith(steps[-1]), "Cut short" in answer) == (is_whole, not is_whole)

@@ -62,7 +62,11 @@ class Checker:
                 left = [s for s in left if not exact.amounts(s.text) or terms[s] & numbers]
         unplaced = numbers - exact.numbers(" ".join(source.text for source in sources))
         pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
-        return list(dict.fromkeys(sources + pointed))
+        # With no words to go by, a number is looked for beside the sentence that was pointed at.
+        lacking = unplaced - askers - exact.numbers(" ".join(quote.text for quote in pointed))
+        beside = (s for s in self.sentences if any(s.passage is quote.passage for quote in pointed))
+        lending = [s for s in beside if self.is_translated and lacking & exact.numbers(s.text)][:1]
+        return list(dict.fromkeys(sources + pointed + lending))
 
     def _fault(self, text: str, sources: Sequence[Excerpt], copied: Excerpt | None) -> str:
         cited = "\n".join(source.text for source in sources)

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import count, islice, product
 from typing import NamedTuple
 
 from ragctl.answer.evidence.versions import speaks_of
@@ -20,6 +20,7 @@ _OWN_DOCUMENT = 0.5
 _USUAL_WORDS = 80
 _LABEL_TOKENS = 10
 _MOST_STEPS = 40  # each is a round trip to a remote index
+_LONGEST_REST = 3  # entries; a list that goes on for longer is a whole contract, and no procedure
 
 
 class Evidence(NamedTuple):
@@ -51,6 +52,23 @@ def widened(
                 heapq.heappush(queue, (behind + _distance(passage, other, runs_on), next(order), other))
     cut = [passage for passage, other in continuing if other.key not in taken]
     return Evidence(list(_by_document(list(taken.values()))), cut)
+
+
+def rest_of_lists(cut: Sequence[Passage], documents: Documents) -> Evidence:
+    """The entries in which their lists begin and go on. Code can quote more than the generator has time to read."""
+    found, still_cut = list[Passage](), list[Passage]()
+    for passage, step in product(cut, (1, -1)):
+        rest = list(islice(_list_from(passage, step, documents), _LONGEST_REST + 1))
+        if len(rest) > _LONGEST_REST:
+            still_cut.append(passage)
+        else:
+            found += rest
+    return Evidence(found, still_cut)
+
+
+def _list_from(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:
+    while (other := documents.neighbour(passage, step)) and _list_runs_on(*(passage, other)[::step]):
+        yield (passage := other)
 
 
 def _ranked(searches: Sequence[Sequence[Passage]]) -> Iterator[tuple[float, Passage]]:

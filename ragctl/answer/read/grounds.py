@@ -59,8 +59,13 @@ class Grounds:
         return None if self.calculations and is_at_odds else checker
 
     def is_used_in(self, answer: str) -> bool:
-        """Whether it has the numbers of the last result."""
-        return any(exact.numbers(last.result) <= exact.numbers(answer) for last in self.calculations[-1:])
+        """Whether it has the numbers of the last result, and in English its month."""
+        is_english = self._plan.language == ENGLISH
+        return any(
+            exact.numbers(last.result) <= exact.numbers(answer)
+            and not (is_english and exact.unknown_months(f"in {last.result}", answer))
+            for last in self.calculations[-1:]
+        )
 
     @property
     def _given(self) -> str:

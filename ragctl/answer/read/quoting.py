@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 from ragctl.answer.decision import Claim
 from ragctl.answer.evidence.excerpt import Excerpt, Piece, pieces_of
+from ragctl.answer.evidence.widening import Evidence
 from ragctl.answer.question import Question
 from ragctl.answer.read.stages import STEP, WARNING
 from ragctl.contract.blocks import Kind
@@ -29,17 +30,23 @@ _Line = tuple[int, Piece]  # with its entry's place in the section
 
 
 class Section:
-    """The entry that the generator drew on, with those beside it under the same heading that it has read."""
+    """The entry that the generator drew on, with those beside it under the same heading, `read` or `unread`."""
 
     def __init__(
-        self, question: Question, written: str, read: Sequence[Passage], hits: Sequence[Passage]
+        self,
+        question: Question,
+        written: str,
+        read: Sequence[Passage],
+        hits: Sequence[Passage],
+        unread: Evidence,
     ) -> None:
+        self.cut = unread.cut
         self._question, self._written = question, stems(written) - question.weights.keys()
         best = max(hits, key=lambda hit: hit.relevance or 0.0)
         self.entry = max(
             read, key=lambda each: self._share(each.labelled) + _BEST_HIT * (each.key == best.key)
         )
-        self._entries = _beside(self.entry, read)
+        self._entries = _beside(self.entry, [*unread.passages, *read])
         self._lines = [(at, piece) for at, entry in enumerate(self._entries) for piece in pieces_of(entry)]
         own = [line for line in self._lines if self._entries[line[0]] is self.entry]
         self._centre = max(own, key=self._worth)

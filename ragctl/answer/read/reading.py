@@ -13,7 +13,8 @@ from ragctl.answer.prefetch.pipeline import LATE_TOKENS
 from ragctl.answer.prompts import READING
 from ragctl.answer.question import Question
 from ragctl.answer.read import briefing, grounds, signs
-from ragctl.answer.read.answering import Answering, Read
+from ragctl.answer.read.answering import Answering
+from ragctl.answer.read.standing import Read
 from ragctl.contract.errors import UnreachableError
 from ragctl.contract.events import Stream
 from ragctl.contract.passages import Passage

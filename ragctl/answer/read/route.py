@@ -37,7 +37,8 @@ def read(
         yield Interim(f"Reading. The nearest passages: {_places(nearest)}", nearest=shown)
     with timeline.stage("plan"):
         plan = planned(inquiry.question, generator)
-    if plan.task in (Task.EXPLANATION, Task.FACT) and gatherer.question.is_yes_or_no:  # it misses one in four
+    is_yes_or_no = plan.language == ENGLISH and gatherer.question.is_yes_or_no  # "Was" opens German ones too
+    if plan.task in (Task.EXPLANATION, Task.FACT) and is_yes_or_no:  # it misses one in four
         plan = plan._replace(task=Task.WHETHER)
     for search in plan.searches:
         tools.guard.admit(search)

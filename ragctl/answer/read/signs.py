@@ -1,14 +1,18 @@
 """The signs that a read answer is right, from which its confidence is fitted."""
 
-import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ragctl.answer.check.exact import is_negated, numbers
 from ragctl.answer.check.support import VERDICT
 from ragctl.answer.confidence import Features, bounded
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import ASIDE_TOKENS, Reply
+from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.judging import Judging
+from ragctl.answer.plan import Plan, Task
+from ragctl.contract.errors import UnreachableError
+from ragctl.contract.passages import Passage
 
 _SECOND_THOUGHTS = {
     "given": "Does your reply give what was asked for?",
@@ -16,21 +20,37 @@ _SECOND_THOUGHTS = {
 }
 ROOM = ASIDE_TOKENS + max(map(len, _SECOND_THOUGHTS.values()))
 _DENIED = -5.0  # the sum of their log-odds
+_MOST_SCORED = 8
 
 
-def of(
-    reply: Reply, question: str, sources: Sequence[Excerpt], judging: Judging, *, is_calculated: bool
+def of_the_reply(reply: Reply) -> Features:
+    return {name: bounded(reply.yes_odds(thought)) for name, thought in _SECOND_THOUGHTS.items()}
+
+
+def of_the_plan(plan: Plan) -> Features:
+    """The generator is as sure of a sum, or of an answer in two parts, as of the rest, and far less often right."""
+    return {
+        "calculation": float(plan.task is Task.CALCULATION),
+        "parts": float(len(plan.searches) > 1),
+        "whether": float(plan.task is Task.WHETHER),
+    }
+
+
+def of_the_sources(
+    inquiry: Inquiry, sources: Sequence[Excerpt], hits: Sequence[Passage], *, is_calculated: bool
 ) -> Features:
     """The first of `sources` accounts for most of the opening."""
-    holds = judging.holds_odds(question, [source.passage.labelled for source in sources[:1]])
-    cited = " ".join(source.passage.labelled for source in sources)
+    question, cited = inquiry.question, list({each.passage.key: each.passage for each in sources}.values())
+    texts = [passage.labelled for passage in cited]
+    relevances = [passage.relevance or 0.0 for passage in cited]
+    with suppress(UnreachableError):  # what their own searches made of them is then all there is
+        relevances = inquiry.tools.documents.score(question, texts[:_MOST_SCORED])
     return {
-        **{name: bounded(reply.yes_odds(thought)) for name, thought in _SECOND_THOUGHTS.items()},
         # The asker's own numbers were put to a rule, and not by code.
-        "own_case": float(bool(numbers(question) - numbers(cited)) and not is_calculated),
-        "holds": bounded(sum(holds)),
-        # An answer that no passage has is pieced together from words of several.
-        "scattered": math.log(len({source.passage.key for source in sources}) or 1),
+        "own_case": float(bool(numbers(question) - numbers(" ".join(texts))) and not is_calculated),
+        "holds": bounded(sum(inquiry.tools.judging.holds_odds(question, texts[:1]))),
+        # A wrong answer is often taken from a passage that fits the question worse than the best hit does.
+        "behind": min(max(relevances) - max(hit.relevance or 0.0 for hit in hits), 0),
     }
 
 
