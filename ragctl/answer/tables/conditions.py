@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from ragctl.answer.check import exact
 from ragctl.answer.question import is_foreign
-from ragctl.answer.tables.flaws import AbsentError, FlawError, UnclearError
+from ragctl.answer.tables.flaws import AbsentError, FlawError, NamelessError, UnclearError
 from ragctl.answer.tables.mentions import FILLER
 from ragctl.answer.tables.query import Node, Query, conditions_of
 from ragctl.answer.tables.sheet import folded
@@ -108,7 +108,7 @@ def _require_more_than_a_code(terms: Terms, query: Query) -> None:
     shown = [source and source.column for source in map(query.source, query.tree.expressions)]
     codes = [c for c in shown if c and c.holds is Holds.CODE and not set(c.words) <= set(terms.words)]
     if "name" in terms.words[1:] and codes == shown:
-        raise AbsentError(f"The table has the {codes[0].name}, and no name to go with it.")
+        raise NamelessError(f"The table has the {codes[0].name}, and no name to go with it.")
 
 
 def _require_units(question: str, query: Query) -> None:

@@ -15,6 +15,10 @@ class AbsentError(FlawError):
     decline = Decline.NOT_FOUND
 
 
+class NamelessError(AbsentError):
+    """It asks for a name, and the table has only a key to one."""
+
+
 class UnclearError(FlawError):
     """The table can be read in two ways, and the result turns on which."""
 

@@ -8,7 +8,7 @@ from ragctl.answer.decision import Decision, Draft
 from ragctl.answer.evidence.gather import Candidate
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.tables.flaws import FlawError, UnclearError, WithheldError
+from ragctl.answer.tables.flaws import FlawError, NamelessError, UnclearError, WithheldError
 from ragctl.answer.tables.links import identity, linked_to
 from ragctl.answer.tables.loading import load, table_of
 from ragctl.answer.tables.mentions import FILLER, title_words
@@ -114,6 +114,8 @@ class TableRoute:
                 terms = Terms(self._question, linked_to(first, self._tables))
             query = written(terms, inquiry.generator)
             decision = self._decided(self._drafted(terms, query))
+        except NamelessError as flaw:  # reading would give the key too
+            return self._declined(flaw)
         except FlawError as flaw:
             decision = self._declined(flaw)
         is_of_many_rows = _OVER_ROWS.search(query.sql) and odds > 0 if query else self.instead_of_a_quote()

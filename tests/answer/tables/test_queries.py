@@ -359,5 +359,6 @@ def test_nor_is_a_cell_that_the_question_all_but_spells_out(ask_table):
 def test_a_key_is_not_given_for_a_name(ask_table):
     files = {"visits.csv": "Town,employeeID\nLeeds,5\nYork,7\nHull,5\n"}
     sql = "SELECT employee_id FROM visits WHERE town = 'York'"
-    assert ask_table("What is the name of the employee who visits York?", sql, files).answer is None
+    declined = ask_table("What is the name of the employee who visits York?", sql, files)
+    assert declined.reason == "The table has the employeeID, and no name to go with it."
     assert sentence(ask_table("Name the employee who visits York", sql, files)) == "The employeeID is 7."
