@@ -44,7 +44,7 @@ def of_the_sources(
     texts = [passage.labelled for passage in cited]
     relevances = [passage.relevance or 0.0 for passage in cited]
     with suppress(UnreachableError):  # what their own searches made of them is then all there is
-        relevances = inquiry.tools.documents.score(question, texts[:_MOST_SCORED])
+        relevances = inquiry.tools.background_search.score(question, texts[:_MOST_SCORED])
     return {
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(" ".join(texts))) and not is_calculated),
