@@ -12,7 +12,7 @@ from ragctl.answer.decision import Claim, Decision, Draft
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import Task
+from ragctl.answer.plan import ENGLISH, Task
 from ragctl.answer.prefetch.pipeline import Pipeline, Sentence
 from ragctl.answer.prefetch.planning import retrieving
 from ragctl.answer.read import briefing, signs, telling
@@ -109,6 +109,8 @@ class Answering:
             return Decision([], reason=_UNSUPPORTED, route=Route.READ)
         with inquiry.timeline.stage("verify"):
             found = signs.of_the_sources(inquiry, sources, hits, is_calculated=self._grounds.is_used_in(text))
+        if plan.language != ENGLISH:  # the reranker cannot tell how a passage fits such a question
+            found = {**found, "behind": 0.0}
         draft = Draft(Route.READ, sources, {**thoughts, **signs.of_the_plan(plan), **found}, claims=claims)
         confidence = draft.confidence(inquiry.tools.reading_calibration)
         conflicts = disagreeing(sources, hits)
