@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -174,15 +175,31 @@ def test_an_older_sqlite_takes_over_an_index_that_was_erased_in_place(
     assert (cli("index").code, cli("query", "valve").code) == (0, 0)
 
 
-def test_a_small_index_keeps_nothing_in_the_unused_space_of_a_page(secret, cli, index_folder):
+@pytest.fixture
+def stray_copy(secret, index_folder):
     with closing(sqlite3.connect(index_folder / "index.sqlite")) as db:
         db.executescript(
             """PRAGMA secure_delete = OFF;
                INSERT INTO graph_pieces VALUES (1, 'a stray copy', ''); DELETE FROM graph_pieces WHERE id = 1"""
         )
     assert traces(index_folder, [b"stray copy"])
+    return lambda: bool(traces(index_folder, [b"stray copy"]))
+
+
+def test_a_small_index_keeps_nothing_in_the_unused_space_of_a_page(stray_copy, cli):
     cli("index", "--exclude", "*.csv")
-    assert traces(index_folder, [b"stray copy"]) == []
+    assert not stray_copy()
+
+
+def test_a_large_index_is_swept_by_a_later_run_that_has_room(stray_copy, cli, monkeypatch):
+    monkeypatch.setattr(erasure, "_ALWAYS_REWRITTEN_BYTES", 0)
+    cli("index", "--exclude", "*.csv")
+    assert stray_copy()
+    monkeypatch.setattr(erasure, "_SWEEP_SECONDS", 0)
+    with monkeypatch.context() as full:
+        full.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=0))
+        assert (cli("index").code, stray_copy()) == (0, True)
+    assert (cli("index").code, stray_copy()) == (0, False)
 
 
 def test_a_thousand_merges_leave_the_keyword_index_whole():

@@ -1,5 +1,6 @@
 """Erases what a writer has removed: from the vectors, the graph, the keyword index, free pages and the log."""
 
+import time
 import zlib
 from collections.abc import Sequence
 
@@ -13,8 +14,10 @@ from ragctl.store.sqlite.writer import Writer
 from ragctl.store.vectors.graph import Graph, places_of
 
 _NEIGHBOURS = 64
-# When SQLite moves a row, it now and then leaves a copy in a page's unused space. Only a rewrite reaches that.
+# When SQLite moves a row, it now and then leaves a copy in a page's unused space. Only a rewrite reaches that,
+# which takes seconds for each gigabyte. So in a large index, one rewrite serves the removals of half a day.
 _ALWAYS_REWRITTEN_BYTES = 16 << 20
+_SWEEP_SECONDS = 12 * 3600
 
 
 def erase(
@@ -39,8 +42,7 @@ def erase(
         writer.set_graph(record if live == record.entries else None)
     writer.erase_keywords(rebuild=rewrite)
     yield from publish_graph(writer, threads, deadline, after_changes=after_changes)
-    is_cheap = writer.has_removed and writer.size() <= _ALWAYS_REWRITTEN_BYTES
-    writer.release_free_pages(rewrite=rewrite or is_cheap)
+    writer.release_free_pages(rewrite=rewrite or _is_sweep_due(writer, deadline))
     if has_remnants:
         writer.note_remnants(False)
     if not writer.empty_log() and writer.has_removed:
@@ -57,6 +59,13 @@ def purge(writer: Writer, threads: int, deadline: float) -> Stream[None]:
     if not writer.empty_log():
         raise BusyError("busy", "A reader kept the purge from emptying the log.", "Run it again.")
     writer.remove_damaged_copies()
+
+
+def _is_sweep_due(writer: Writer, deadline: float) -> bool:
+    if (since := writer.unswept_since()) is None:
+        return False
+    is_old = time.time() - since >= _SWEEP_SECONDS and time.monotonic() < deadline
+    return writer.size() <= _ALWAYS_REWRITTEN_BYTES or (is_old and writer.has_room_to_rewrite())
 
 
 def _erase_unused_vectors(writer: Writer) -> None:

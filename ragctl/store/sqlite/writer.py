@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
@@ -14,6 +15,7 @@ from sqlite_utils import Database
 
 from ragctl.contract.errors import RefusedError
 from ragctl.contract.passages import Chunk
+from ragctl.host.capacity import usable_memory
 from ragctl.store.flat_chunks import unflattened
 from ragctl.store.location import Location
 from ragctl.store.records import (
@@ -67,6 +69,7 @@ class Writer(Inventory):
     def __init__(self, db: Database, location: Location) -> None:
         super().__init__(db)
         self._folder = location.folder
+        self._is_encrypted = location.is_encrypted
         self.graphs = graph_storage(location, db)
         self.has_removed = False
         self._keywords = KeywordIndex(db)
@@ -303,9 +306,21 @@ class Writer(Inventory):
                 self._keywords.merge()
             self._set_meta("dead_keyword_rows", 0)
 
+    def unswept_since(self) -> float | None:
+        """The time of the first removal since the database was last rewritten."""
+        since: float | None = self._meta("unswept_since")
+        return since
+
+    def has_room_to_rewrite(self) -> bool:
+        """It takes a copy in the log and a temporary one, which for an encrypted index is in memory."""
+        fits_memory = not self._is_encrypted or usable_memory().available > 2 * self.size()
+        return fits_memory and shutil.disk_usage(self._folder).free > 2 * self.size()
+
     def release_free_pages(self, *, rewrite: bool) -> None:
         # `execute` would free one page and stop.
         self._db.conn.executescript("VACUUM" if rewrite else "PRAGMA incremental_vacuum")
+        if rewrite:
+            self._db.execute("DELETE FROM meta WHERE key = 'unswept_since'")
 
     def empty_log(self) -> bool:
         """Until then, the log and the database both have pages as they were."""
@@ -326,6 +341,7 @@ class Writer(Inventory):
             if len(self._released) >= _MOST_RELEASED:
                 self._released = None
         self.has_removed = True
+        self._db.execute("INSERT OR IGNORE INTO meta VALUES ('unswept_since', ?)", (json.dumps(time.time()),))
         if not self._keywords.remove(file_id, self._keyworded, len(hashes)):
             self._set_meta("dead_keyword_rows", (self._meta("dead_keyword_rows") or 0) + len(hashes))
         self._db.execute("DELETE FROM chunks WHERE file_id = ?", (file_id,))
