@@ -60,6 +60,10 @@ class Outage:
     def narrow(self, paths: Sequence[str]) -> None:
         self._documents = self._documents.within(paths)
 
+    @property
+    def is_lost(self) -> bool:
+        return self._loss is not None
+
     def require_none(self) -> None:
         if self._loss:
             raise self._loss

@@ -12,7 +12,7 @@ from ragctl.answer.decision import Claim, Decision, Draft
 from ragctl.answer.evidence.late import LateSearch
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import ENGLISH, Task
+from ragctl.answer.plan import Task
 from ragctl.answer.prefetch.pipeline import Pipeline, Sentence
 from ragctl.answer.prefetch.planning import retrieving
 from ragctl.answer.read import briefing, signs, telling
@@ -76,7 +76,8 @@ class Answering:
         inquiry.is_cut_short = reply.transcript.was_cut_short
         inquiry.evidence += pipeline.let_in
         inquiry.retrievals += pipeline.retrievals
-        yield from pipeline.warnings()
+        if not inquiry.outage.is_lost:  # which has a warning of its own
+            yield from pipeline.warnings()
         return decision
 
     def _ask(self) -> None:
@@ -108,9 +109,9 @@ class Answering:
         ):
             return Decision([], reason=_UNSUPPORTED, route=Route.READ)
         with inquiry.timeline.stage("verify"):
-            found = signs.of_the_sources(inquiry, sources, hits, is_calculated=self._grounds.is_used_in(text))
-        if plan.language != ENGLISH:  # the reranker cannot tell how a passage fits such a question
-            found = {**found, "behind": 0.0}
+            found = signs.of_the_sources(
+                inquiry, self._read, sources, is_calculated=self._grounds.is_used_in(text)
+            )
         draft = Draft(Route.READ, sources, {**thoughts, **signs.of_the_plan(plan), **found}, claims=claims)
         confidence = draft.confidence(inquiry.tools.reading_calibration)
         conflicts = disagreeing(sources, hits)

@@ -10,7 +10,8 @@ from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import ASIDE_TOKENS, Reply
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.judging import Judging
-from ragctl.answer.plan import Plan, Task
+from ragctl.answer.plan import ENGLISH, Plan, Task
+from ragctl.answer.read.standing import Read
 from ragctl.contract.errors import UnreachableError
 from ragctl.contract.passages import Passage
 
@@ -37,21 +38,27 @@ def of_the_plan(plan: Plan) -> Features:
 
 
 def of_the_sources(
-    inquiry: Inquiry, sources: Sequence[Excerpt], hits: Sequence[Passage], *, is_calculated: bool
+    inquiry: Inquiry, read: Read, sources: Sequence[Excerpt], *, is_calculated: bool
 ) -> Features:
     """The first of `sources` accounts for most of the opening."""
     question, cited = inquiry.question, list({each.passage.key: each.passage for each in sources}.values())
     texts = [passage.labelled for passage in cited]
-    relevances = [passage.relevance or 0.0 for passage in cited]
-    with suppress(UnreachableError):  # what their own searches made of them is then all there is
-        relevances = inquiry.tools.background_search.score(question, texts[:_MOST_SCORED])
     return {
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(" ".join(texts))) and not is_calculated),
         "holds": bounded(sum(inquiry.tools.judging.holds_odds(question, texts[:1]))),
-        # A wrong answer is often taken from a passage that fits the question worse than the best hit does.
-        "behind": min(max(relevances) - max(hit.relevance or 0.0 for hit in hits), 0),
+        # The reranker cannot tell how a passage fits a question in another language.
+        "behind": _behind(inquiry, cited, read.hits) if read.plan.language == ENGLISH else 0.0,
     }
+
+
+def _behind(inquiry: Inquiry, cited: Sequence[Passage], hits: Sequence[Passage]) -> float:
+    """A wrong answer is often taken from a passage that fits the question worse than the best hit does."""
+    relevances = [passage.relevance or 0.0 for passage in cited]
+    with suppress(UnreachableError):  # what their own searches made of them is then all there is
+        texts = [passage.labelled for passage in cited[:_MOST_SCORED]]
+        relevances = inquiry.tools.documents.score(inquiry.question, texts)
+    return min(max(relevances) - max(hit.relevance or 0.0 for hit in hits), 0)
 
 
 def is_a_decline(signs: Features) -> bool:

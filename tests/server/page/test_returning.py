@@ -34,7 +34,7 @@ def test_the_scope_is_kept_and_shown(dated, visit, comes_back):
     set_dates(page, "", "2024-01-01")
     if comes_back == "back":
         page.goto(f"{dated.url}/static/icon.svg")
-        page.evaluate("history.back()")
+        page.go_back(wait_until="commit")  # a page from the cache fires no load event
     else:
         page.reload()
     expect(page.locator("#dates-toggle")).to_have_text("To 1 Jan 2024")
