@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 from ragctl import AskRequest, drain
+from ragctl.answer.documents.fields.surveying import kinds_named
 from tests.fields.conftest import invoice
 
 
@@ -85,6 +86,18 @@ def test_one_among_too_many_is_searched_for_and_several_are_not(survey, script, 
     script.says, asked = "The total is $0.20.", {"wants": "which", "question": "Is the total $0.20?"}
     assert survey("Which invoice has the total $0.20?", **asked).answer == script.says
     assert survey("Which invoices have the total $0.20?", **asked).reason_code == "refused"
+
+
+@pytest.mark.parametrize(
+    ("question", "kinds"),
+    [
+        ("Welche Rechnungen wurden bezahlt?", ["rechnungen"]),
+        ("Welche Stadt wurden sie los?", []),
+        ("Which contracts were taken over?", ["contracts"]),
+    ],
+)
+def test_a_verb_is_no_kind_of_document(question, kinds):
+    assert kinds_named(question, [], capitals_mark_names=False) == kinds
 
 
 def test_a_subject_is_still_read(survey, script):

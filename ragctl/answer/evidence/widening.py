@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count, islice, product
+from itertools import chain, count, islice, pairwise, product, takewhile
 from typing import NamedTuple
 
 from ragctl.answer.evidence.versions import speaks_of
@@ -66,9 +66,14 @@ def rest_of_lists(cut: Sequence[Passage], documents: Documents) -> Evidence:
     return Evidence(found, still_cut)
 
 
+def onwards(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:
+    while following := documents.neighbour(passage, step):
+        yield (passage := following)
+
+
 def _list_from(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:
-    while (other := documents.neighbour(passage, step)) and _list_runs_on(*(passage, other)[::step]):
-        yield (passage := other)
+    steps = pairwise(chain([passage], onwards(passage, step, documents)))
+    return (reached for _, reached in takewhile(lambda pair: _list_runs_on(*pair[::step]), steps))
 
 
 def _ranked(searches: Sequence[Sequence[Passage]]) -> Iterator[tuple[float, Passage]]:

@@ -1,11 +1,11 @@
 """A procedure whose steps each have a heading: "Step 1: Unplug it". They lie further apart than is read."""
 
 import re
-from collections.abc import Iterator
 from itertools import groupby, islice, takewhile
 
 from ragctl.answer.decision import Claim
 from ragctl.answer.evidence.excerpt import Excerpt, pieces_of
+from ragctl.answer.evidence.widening import onwards
 from ragctl.answer.tools import Documents
 from ragctl.contract.blocks import Kind
 from ragctl.contract.passages import Passage
@@ -27,7 +27,7 @@ def outline(entry: Passage, documents: Documents) -> tuple[list[Claim], bool]:
         return heading if (passage.path, parents) == (entry.path, above) and STEP.match(heading) else ""
 
     before, after = (
-        list(islice(takewhile(step_of, _onwards(entry, way, documents)), _MOST_ENTRIES)) for way in (-1, 1)
+        list(islice(takewhile(step_of, onwards(entry, way, documents)), _MOST_ENTRIES)) for way in (-1, 1)
     )
     entries, steps = [*reversed(before), entry, *after], []
     for heading, (first, *others) in groupby(entries, step_of):
@@ -38,11 +38,6 @@ def outline(entry: Passage, documents: Documents) -> tuple[list[Claim], bool]:
     shown = sum(len(source.pieces) for step in steps for source in step.sources)
     is_all = shown == sum(len(pieces_of(each)) for each in entries)
     return steps, is_all and max(len(before), len(after)) < _MOST_ENTRIES
-
-
-def _onwards(passage: Passage, way: int, documents: Documents) -> Iterator[Passage]:
-    while following := documents.neighbour(passage, way):
-        yield (passage := following)
 
 
 def _shown(passage: Passage, *, with_opening: bool) -> Excerpt:

@@ -8,7 +8,7 @@ from ragctl.answer.decision import Decision, Draft
 from ragctl.answer.evidence.gather import Candidate
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.tables.flaws import FlawError, NamelessError, UnclearError, WithheldError
+from ragctl.answer.tables.flaws import FlawError, UnclearError, WithheldError
 from ragctl.answer.tables.links import identity, linked_to
 from ragctl.answer.tables.loading import load, table_of
 from ragctl.answer.tables.mentions import FILLER, title_words
@@ -19,7 +19,7 @@ from ragctl.answer.tables.terms import SUPERLATIVE, Terms
 from ragctl.answer.tables.writing import Written, query_odds, written
 from ragctl.contract.events import Interim, Stream
 from ragctl.contract.passages import Passage
-from ragctl.contract.results import Decline, Route
+from ragctl.contract.results import Route
 from ragctl.contract.tables import Tables
 
 _MOST_TABLES = 3
@@ -114,15 +114,10 @@ class TableRoute:
                 terms = Terms(self._question, linked_to(first, self._tables))
             query = written(terms, inquiry.generator)
             decision = self._decided(self._drafted(terms, query))
-        except NamelessError as flaw:  # reading would give the key too
-            return self._declined(flaw)
+            is_settled = bool(decision.accepted(inquiry.threshold(Route.TABLE)))
         except FlawError as flaw:
-            decision = self._declined(flaw)
+            decision, is_settled = self._declined(flaw), flaw.is_final
         is_of_many_rows = _OVER_ROWS.search(query.sql) and odds > 0 if query else self.instead_of_a_quote()
-        # Reading would take yen from dollars, or read 1.200 one way and say nothing.
-        is_settled = (
-            decision.accepted(inquiry.threshold(Route.TABLE)) or decision.decline is Decline.AMBIGUOUS
-        )
         return decision if is_settled or (is_of_many_rows and self._rows[0] is self._candidates[0]) else None
 
     def _plainly(self, row: Passage) -> dict[Sheet, Draft]:

@@ -70,7 +70,9 @@ def kinds_named(question: str, hits: Sequence[Passage], *, capitals_mark_names: 
         elif _roots(word) & shared:
             is_kind = is_plural or before[-1] in _EACH | _ALL
         else:  # they may go by another word, as contracts do by "agreement"
-            is_kind = before[-1] in _EACH or (is_plural and not _ALL.isdisjoint(before))
+            # Verbs end in -en too, and only a capital tells a German noun from them.
+            is_noun = word.endswith("s") or word.title() in question
+            is_kind = before[-1] in _EACH or (is_plural and is_noun and not _ALL.isdisjoint(before))
         kinds += [word] * (is_kind and word not in STOP_WORDS)
     return kinds
 
