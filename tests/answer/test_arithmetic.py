@@ -1,8 +1,9 @@
+import re
 from datetime import date
 
 import pytest
 
-from ragctl.answer.read.arithmetic import calculated, draws_on, rests_on
+from ragctl.answer.read.arithmetic import calculated, draws_on, pattern_for, rests_on
 from ragctl.answer.read.calculating import in_whole_units
 
 TODAY = date(2026, 12, 30)
@@ -19,6 +20,9 @@ TODAY = date(2026, 12, 30)
         ("100 / 3", "33.33"),
         ("3 March 2025 + 90 days", "Sunday 1 June 2025"),
         ("31 January 2024 + 1 month", "Thursday 29 February 2024"),
+        ("May 12, 2026 + 28 days", "Tuesday 9 June 2026"),
+        ("Friday October 3 + 2 business days", "Tuesday 7 October"),
+        ("June 1, 2025 - March 3, 2025", "90 days"),
         ("10 April + 30 days", "10 May"),
         ("Friday 3 October + 2 business days", "Tuesday 7 October"),
         ("1 June 2025 - 3 March 2025", "90 days"),
@@ -38,9 +42,22 @@ def test_an_operand_must_come_from_somewhere():
     assert not rests_on("40 * 0.8", "10% off 40")
 
 
+def test_a_period_keeps_its_unit():
+    assert rests_on("May 12 + 28 days", "within 28 days of May 12")
+    assert not rests_on("May + 28 months", "within 28 days of May 12")
+
+
+@pytest.mark.parametrize(
+    ("date_", "is_allowed"), [("March 3, 2025", True), ("3 March 2025", True), ("31 March 2025", False)]
+)
+def test_a_date_is_written_in_either_order_and_on_the_day_that_was_given(date_, is_allowed):
+    assert bool(re.fullmatch(pattern_for("90 days from March 3, 2025"), f"{date_} + 90 days")) == is_allowed
+
+
 def test_a_calculation_draws_on_the_asker_s_number_or_month():
     assert draws_on("2000 * 3", "for three quarters")
     assert draws_on("August + 3 months", "I did it in august")
+    assert draws_on("1200 / 2", "I work 20 hours and not 40")
     assert not draws_on("10 August 2023 + 1 day", "it ends this Friday")
 
 

@@ -81,6 +81,14 @@ def test_a_label_or_the_question_may_supply_a_name_or_a_number():
     assert not fault(statement, source, given="And after 3 years?", context="Aquila > KP-400")
 
 
+def test_each_of_many_figures_is_cited_and_one_from_elsewhere_is_not():
+    ports = [sentence(f"- Port {n} - web") for n in (80, 443, 3002, 5672, 8883)]
+    checker = Checker([sentence("These ports must be open:"), *ports, sentence("It weighs 25 kg.")], [], "")
+    support = checker.support("Open the ports 80, 443, 3002, 5672 and 8883.")
+    assert (support.fault, set(ports) <= set(support.sources)) == ("", True)
+    assert checker.support("Open the ports 80, 443, 3002, 5672 and 25.").fault == "number"
+
+
 def test_the_number_of_a_heading_is_no_amount():
     assert fault("It takes 2 minutes.", "It takes a while.", context="Step 2")
     assert not fault("Step 2 takes a while.", "It takes a while.", context="Step 2")

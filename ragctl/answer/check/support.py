@@ -60,6 +60,11 @@ class Checker:
             wanted -= gain
             if gain & numbers:  # the same words around other figures are someone else's rule
                 left = [s for s in left if not exact.amounts(s.text) or terms[s] & numbers]
+        # Words run out before figures do, as in a list of ports.
+        for number in sorted(numbers - askers) if sources else ():
+            holders = [s for s in left if number in terms[s] and len(_terms(text) & terms[s]) >= _LEAST_GAIN]
+            if holders and not any(number in terms[source] for source in sources):
+                sources.append(max(holders, key=lambda s: len(_terms(text) & terms[s])))
         unplaced = numbers - exact.numbers(" ".join(source.text for source in sources))
         pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
         # With no words to go by, a number is looked for beside the sentence that was pointed at.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Set
 from datetime import date
 from fractions import Fraction
+from itertools import permutations
 
 import numpy as np
 from dateutil.relativedelta import relativedelta
@@ -22,18 +23,29 @@ _OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
-_DATE = rf"(?:({'|'.join(WEEKDAYS)}) )?([0-9]{{1,2}}) ({'|'.join(MONTHS)})(?: ([0-9]{{4}}))?"
-_SHIFT = rf"{_DATE} ([-+]) ([0-9]{{1,4}}) ({'|'.join(_UNITS)})s?"
-_MONTH_SHIFT = rf"({'|'.join(MONTHS)}) ([-+]) ([0-9]{{1,3}}) months?"
+_WEEKDAY, _MONTH = f"(?:({'|'.join(WEEKDAYS)}) )?", f"({'|'.join(MONTHS)})"
+_DATE = rf"{_WEEKDAY}([0-9]{{1,2}}) {_MONTH}(?: ([0-9]{{4}}))?"
+_MONTH_FIRST = re.compile(rf"{_MONTH} ([0-9]{{1,2}})\b,?")
+_BY = rf"([-+]) ([0-9]{{1,4}}) ({'|'.join(_UNITS)})s?"
+_SHIFT = f"{_DATE} {_BY}"
+_MONTH_SHIFT = rf"{_MONTH} ([-+]) ([0-9]{{1,3}}) months?"
 _SPAN = rf"{_DATE} - {_DATE}"
 _NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,6})?"
 _TERM = rf"\(?{_NUMBER}%?\)?"
 _SUM = rf"{_TERM}(?: [-+*/] {_TERM}){{1,7}}"
-CALCULATION = f"(?:{_SHIFT}|{_MONTH_SHIFT}|{_SPAN}|{_SUM})"
+
+
+def pattern_for(text: str) -> str:
+    """Of any calculation. A date is in either order, since the generator copies it, and on a day that `text` has."""
+    known = exact.numbers(text, loosely=True)
+    day = "|".join(str(n) for n in range(1, 32) if str(n) in known or n == 1)
+    date_ = rf"{_WEEKDAY}(?:(?:{day}) {_MONTH}(?: [0-9]{{4}})?|{_MONTH} (?:{day})(?:, [0-9]{{4}})?)"
+    return f"(?:{date_} (?:{_BY}|- {date_})|{_MONTH_SHIFT}|{_SUM})"
 
 
 def calculated(calculation: str, today: date) -> str | None:
     """None if it has no result, as with 30 February or a division by zero."""
+    calculation = _MONTH_FIRST.sub(r"\2 \1", calculation)
     if shift := re.fullmatch(_MONTH_SHIFT, calculation):
         return MONTHS[(MONTHS.index(shift[1]) + int(shift[2] + shift[3])) % len(MONTHS)]
     try:
@@ -55,13 +67,20 @@ def calculated(calculation: str, today: date) -> str | None:
 
 def rests_on(calculation: str, text: str) -> bool:
     """Whether each operand is a number of `text`, one of them as a percentage, or a constant of the calendar."""
-    return _operands(calculation) <= _forms(exact.numbers(text, loosely=True)) | _CONSTANTS
+    known = _forms(exact.numbers(text, loosely=True)) | _CONSTANTS
+    return _operands(calculation) <= known and not exact.has_other_units(calculation, text)
+
+
+def is_a_date(result: str) -> bool:
+    return re.search(_MONTH, result) is not None
 
 
 def draws_on(calculation: str, text: str) -> bool:
-    """Whether it has a number or a month of `text`."""
+    """Whether it has a number or a month of `text`, or the ratio of two of its numbers."""
+    numbers = exact.numbers(text)
+    ratios = {one / other for one, other in permutations(_operands(" ".join(numbers)), 2) if other}
     months = (month for month in MONTHS if month in calculation and month.lower() in text.lower())
-    return bool(_operands(calculation) & _forms(exact.numbers(text))) or any(months)
+    return bool(_operands(calculation) & (_forms(numbers) | ratios)) or any(months)
 
 
 def _operands(calculation: str) -> set[Fraction]:

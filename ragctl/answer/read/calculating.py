@@ -14,7 +14,6 @@ CALCULATING = prompt(__package__, "calculating.txt")
 ROOM = 200  # tokens, for all of them with their results
 
 _MOST, _TOKENS = 3, 40
-_CALCULATION = of_pattern(f"{arithmetic.CALCULATION} =")
 _IN_HUNDREDTHS = re.compile(
     r"(?<![\w.,:])(\d\d?(?:[.,]\d+)?)(?:p\b(?!\.m)| ?(?:¢|(?:pence|cents?|centimes?|ct|Rappen)\b))", re.I
 )
@@ -29,7 +28,7 @@ class Calculation(NamedTuple):
 
 
 def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
-    """They end at one that has no result, or a number from nowhere. The first has one of the asker's.
+    """They end at a date, or before one with no result or a number from nowhere. The first has one of the asker's.
 
     The generator is not shown its own answer, for it would write whatever sum comes to that.
     """
@@ -39,7 +38,7 @@ def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
         reply.add(message)
         reply.begin()
         while len(made) < _MOST:
-            expression = reply.write(_TOKENS, _CALCULATION).strip(" =")
+            expression = reply.write(_TOKENS, of_pattern(f"{arithmetic.pattern_for(known)} =")).strip(" =")
             result = arithmetic.calculated(expression, date.today())
             is_theirs = made or arithmetic.draws_on(expression, question)
             if not (result and is_theirs and arithmetic.rests_on(expression, known)):
@@ -47,7 +46,7 @@ def of(question: str, rule: str, generator: Generator) -> list[Calculation]:
             made.append(Calculation(expression, result))
             known += f"\n{result}"
             reply.add(f" {result}")
-            if reply.write(1) != "\n":
+            if arithmetic.is_a_date(result) or reply.write(1) != "\n":
                 break
     return made
 

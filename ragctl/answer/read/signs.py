@@ -7,6 +7,7 @@ from ragctl.answer.check.exact import is_negated, numbers
 from ragctl.answer.check.support import VERDICT
 from ragctl.answer.confidence import Features, bounded
 from ragctl.answer.evidence.excerpt import Excerpt
+from ragctl.answer.evidence.showing import language_in
 from ragctl.answer.generator import ASIDE_TOKENS, Reply
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.judging import Judging
@@ -33,7 +34,6 @@ def of_the_plan(plan: Plan) -> Features:
     return {
         "calculation": float(plan.task is Task.CALCULATION),
         "parts": float(len(plan.searches) > 1),
-        "whether": float(plan.task is Task.WHETHER),
     }
 
 
@@ -43,12 +43,12 @@ def of_the_sources(
     """The first of `sources` accounts for most of the opening."""
     question, cited = inquiry.question, list({each.passage.key: each.passage for each in sources}.values())
     texts = [passage.labelled for passage in cited]
+    is_english = read.plan.language == ENGLISH and language_in(cited) in (None, ENGLISH)
     return {
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(" ".join(texts))) and not is_calculated),
         "holds": bounded(sum(inquiry.tools.judging.holds_odds(question, texts[:1]))),
-        # The reranker cannot tell how a passage fits a question in another language.
-        "behind": _behind(inquiry, cited, read.hits) if read.plan.language == ENGLISH else 0.0,
+        "behind": _behind(inquiry, cited, read.hits) if is_english else 0.0,  # the reranker knows no other
     }
 
 
