@@ -18,9 +18,11 @@ INTRODUCTION = """# Command reference
 `docs/scripts/generate.py` writes this page from the commands.
 
 Options follow the command's name. `--` ends them, so a query may start with a dash. An option that takes a
-GLOB or a list may be given more than once.
+GLOB or a list may be given more than once. `ragctl bench --help` has the [benchmarks](benchmarks.md).
 
 ## Shared options
+
+Every command takes {everywhere}. Each names the others that it takes.
 """
 
 
@@ -46,15 +48,20 @@ def table(lines: list[str]) -> str:
     return f"\n| option | meaning |\n| --- | --- |\n{''.join(lines)}" if lines else ""
 
 
+def flags(some: list[tuple[str, str]]) -> str:
+    return ", ".join(f"`{flag}`" for flag, _ in some)
+
+
 def reference() -> str:
-    found = dict(leaves(commands()))
+    found = {name: command for name, command in leaves(commands()) if not name.startswith("ragctl bench")}
     uses = Counter(row for command in found.values() for row in rows(command) if row[0].startswith("-"))
     commonest = {flag: line for (flag, line), count in reversed(uses.most_common()) if count > 1}
     shared = [row for row in uses if row in commonest.items()]
-    page = INTRODUCTION + table([line for _, line in shared])
+    everywhere = [row for row in shared if uses[row] == len(found)]
+    page = INTRODUCTION.format(everywhere=flags(everywhere)) + table([line for _, line in shared])
     for name, command in found.items():
-        flags = ", ".join(f"`{row[0]}`" for row in rows(command) if row in shared)
-        page += f"\n## {name}\n\n{command.help} Shared options: {flags}.\n"
+        others = flags([row for row in rows(command) if row in shared and row not in everywhere])
+        page += f"\n## {name}\n\n{command.help}" + f" Shared options: {others}." * bool(others) + "\n"
         page += table([row[1] for row in rows(command) if row not in shared])
     return page
 
