@@ -11,7 +11,7 @@ _IDENTIFIER = re.compile(
 
 
 _CODE = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]+(?:[-./][A-Za-z\d]+)*")  # KT-4471, E04, x86
-_QUANTITY = re.compile(r"[\d.,/-]+-?[A-Za-z]+")  # 12th, 10mm, 1990s, 4-hour
+_QUANTITY = re.compile(r"[\d.,/-]+-?[A-Za-z]+(?:-[A-Z]?[a-z]+)*")  # 12th, 10mm, 4-hour, 3-year-old
 _CAMEL_CASE = re.compile(r"[A-Za-z\d]*[a-z]{2}[A-Z][a-z][A-Za-z\d]*")
 _CODE_PART = re.compile(r"[A-Za-z]+|\d+(?:\.\d+)*")
 

@@ -61,6 +61,10 @@ def test_a_confidence_outside_0_to_1_is_refused(value, cli, rag):
         rag.ask(PRESSURE, min_confidence=float(value))
 
 
+def test_words_that_are_hyphenated_to_a_number_are_no_identifier(pump, script, rag):
+    assert "no document" not in (rag.ask("At what pressure does a 3-Year-Old pump run?").reason or "")
+
+
 def test_an_amount_is_no_identifier(pump, script, rag):
     assert "is in no document" not in (rag.ask("At what pressure does the $20 Aquila pump run?").reason or "")
 

@@ -18,13 +18,21 @@ FILLER = " ".join(f"Remark {n} is about something else entirely." for n in range
 def test_a_procedure_is_quoted_whole_with_its_warning_and_nothing_invented(read_of, script):
     script.plan, script.says = (
         {"task": "steps"},
-        "1. Hold the red key.\n2. Press the OK button on the device.",
+        "1. Hold the red key.\n2. Press the green button on the device.",
     )
     result = read_of({"a.md": RESET.format(FILLER)}, "How do I reset the device?")
     assert result.answer.startswith("Warning: a wrong key ruins the device.")
     assert result.answer.endswith("1. Unplug the device.\n2. Hold the red key.\n3. Plug it in again.")
     assert all(statement.quoted for statement in result.statements)
     assert len(result.answer.split()) <= 120
+
+
+def test_steps_from_memory_do_not_vouch_for_a_section_that_resembles_them(read_of, script):
+    script.plan, script.says = (
+        {"task": "steps"},
+        "1. Hold the red key.\n2. Run resetctl --hard on the device.",
+    )
+    assert read_of({"a.md": RESET.format(FILLER)}, "How do I reset the device?").reason_code == "unsure"
 
 
 def test_an_explanation_is_followed_by_the_rest_of_its_paragraph_alone(read_of, script):

@@ -85,6 +85,7 @@ def test_one_among_too_many_is_searched_for_and_several_are_not(survey, script, 
     script.doubt_quick_answers()
     script.says, asked = "The total is $0.20.", {"wants": "which", "question": "Is the total $0.20?"}
     assert survey("Which invoice has the total $0.20?", **asked).answer == script.says
+    assert survey("Which one has, among the invoices, the total $0.20?", **asked).answer == script.says
     assert survey("Which invoices have the total $0.20?", **asked).reason_code == "refused"
 
 

@@ -86,7 +86,13 @@ def is_of_each(question: str, hits: Sequence[Passage]) -> bool:
 
 def is_after_one(question: str, kinds: Sequence[str]) -> bool:
     """As in "which contract", which a search can find, and not "which contracts" or "each contract"."""
-    return not _PLURAL.fullmatch(kinds[0]) and (_EACH | _ALL) & set(all_words(question)) == {"which"}
+    words = all_words(question)
+    if (_EACH | _ALL) & set(words) != {"which"}:
+        return False
+    asked_for = words[words.index("which") :][
+        :4
+    ]  # "which of our contracts"; a later plural is something else
+    return not any(word in kinds and _PLURAL.fullmatch(word) for word in asked_for)
 
 
 def survey_for(question: str, kinds: Sequence[str], generator: Generator) -> Survey | None:
