@@ -17,7 +17,7 @@ from ragctl.models import Role
 from ragctl.service import Service
 
 _FOLDS = 5
-_THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.8)
+_THRESHOLDS = (0.0, 0.5, 0.6, 0.7, 0.75, 0.8)
 _HINT = "Make them with `ragctl bench qa SET --effort read --min-confidence 0 --answers FILE`."
 
 
