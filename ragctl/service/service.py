@@ -1,6 +1,7 @@
 """The one operation: a request goes in, events come out, and it ends in a result or an error."""
 
 from collections.abc import Callable
+from concurrent.futures import wait
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -60,8 +61,7 @@ class Service(Resources):
             case QueryRequest():
                 return query(self, request, cancelled)
             case AskRequest():
-                self.pool.submit(self._preload_judge)  # on the core that the import leaves idle
-                return self._ask(request, cancelled)
+                return self._beside_loading_the_judge(self._ask(request, cancelled))
             case ChatRequest():
                 from ragctl.service.asking import chat
 
@@ -108,6 +108,19 @@ class Service(Resources):
         from ragctl.service.indexing import index_run
 
         return index_run(self, request)
+
+    def _beside_loading_the_judge(self, answering: Stream[AskResult]) -> Stream[AskResult]:
+        """On the core that the imports leave idle.
+
+        The load must not outlast a request that fails early: onnxruntime reads the environment as it loads, and
+        crashes if the caller changes that meanwhile.
+        """
+        loading = self.pool.submit(self._preload_judge)
+        try:
+            return (yield from answering)
+        finally:
+            if not loading.cancel():
+                wait([loading])
 
     def _preload_judge(self) -> None:
         """Whatever fails here fails again, and is reported, when the answer asks for the judge."""

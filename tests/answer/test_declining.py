@@ -1,8 +1,12 @@
 """When no answer is given, and what is said instead."""
 
+import threading
+import time
+
 import pytest
 
 from ragctl import InputError
+from ragctl.service import Service
 
 PRESSURE = "At what pressure does the Aquila pump run?"
 
@@ -83,3 +87,15 @@ def test_a_question_that_nothing_relates_to_is_declined_without_reading(pump, sc
     result = rag.ask("What is the capital of France?")
     assert (result.reason_code, result.evidence) == ("not_found", [])
     assert not any("Document:" in prompt for prompt in script.prompts)
+
+
+def test_a_question_that_fails_early_leaves_no_model_loading(home, cli, monkeypatch):
+    loading = threading.Event()
+
+    def load(service):
+        loading.set()
+        time.sleep(0.5)
+        loading.clear()
+
+    monkeypatch.setattr(Service, "_preload_judge", load)
+    assert (cli("ask", "Is there an index?").code, loading.is_set()) == (5, False)
