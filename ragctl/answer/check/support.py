@@ -47,11 +47,12 @@ class Checker:
         """Greedily, by how much of the statement each accounts for. Of equals, one that was pointed at."""
         sources: list[Excerpt] = []
         wanted, terms = _terms(text), {sentence: _terms(sentence.text) for sentence in self.sentences}
+        shared = {sentence: len(wanted & its_terms) for sentence, its_terms in terms.items()}
         numbers, askers, left = exact.numbers(text), exact.numbers(self.given), self.sentences
         while left and not (self.is_translated and self.quotes) and len(sources) < _MOST_SOURCES:
             best = max(left, key=lambda s: len(wanted & terms[s]) + 0.5 * (s in self.quotes))
             gain = wanted & terms[best]
-            is_in_context = best in self.quotes or len(_terms(text) & terms[best]) >= _LEAST_GAIN
+            is_in_context = best in self.quotes or shared[best] >= _LEAST_GAIN
             brings_a_number = is_in_context and gain & numbers - askers
             # The asker's 9 days are in any sentence about 9:30 on some day.
             if len(gain - askers) < min(_LEAST_GAIN, len(_terms(text) - askers) or 1) and not brings_a_number:
@@ -62,9 +63,9 @@ class Checker:
                 left = [s for s in left if not exact.amounts(s.text) or terms[s] & numbers]
         # Words run out before figures do, as in a list of ports.
         for number in sorted(numbers - askers) if sources else ():
-            holders = [s for s in left if number in terms[s] and len(_terms(text) & terms[s]) >= _LEAST_GAIN]
+            holders = [s for s in left if number in terms[s] and shared[s] >= _LEAST_GAIN]
             if holders and not any(number in terms[source] for source in sources):
-                sources.append(max(holders, key=lambda s: len(_terms(text) & terms[s])))
+                sources.append(max(holders, key=lambda s: shared[s]))
         unplaced = numbers - exact.numbers(" ".join(source.text for source in sources))
         pointed = [quote for quote in self.quotes if not sources or unplaced & exact.numbers(quote.text)]
         # With no words to go by, a number is looked for beside the sentence that was pointed at.

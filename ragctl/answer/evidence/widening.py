@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count, islice, pairwise, product, takewhile
+from itertools import count, islice, product
 from typing import NamedTuple
 
 from ragctl.answer.evidence.versions import speaks_of
@@ -72,8 +72,10 @@ def onwards(passage: Passage, step: int, documents: Documents) -> Iterator[Passa
 
 
 def _list_from(passage: Passage, step: int, documents: Documents) -> Iterator[Passage]:
-    steps = pairwise(chain([passage], onwards(passage, step, documents)))
-    return (reached for _, reached in takewhile(lambda pair: _list_runs_on(*pair[::step]), steps))
+    for other in onwards(passage, step, documents):
+        if not _list_runs_on(*(passage, other)[::step]):
+            return
+        yield (passage := other)
 
 
 def _ranked(searches: Sequence[Sequence[Passage]]) -> Iterator[tuple[float, Passage]]:

@@ -99,9 +99,8 @@ class Answering:
             thoughts = signs.of_the_reply(self._reply)
         if signs.is_a_decline(thoughts):
             return Decision.not_found([], _NOT_SAID, Route.READ)
-        if (
-            procedure
-        ):  # steps with a name that was not read are from memory, and the section only resembles them
+        if procedure:
+            # Steps with a name that was not read are from memory, and the section only resembles them.
             is_cited = any(each.claim and each.claim.sources for each in checks)
             is_sound = is_cited and all(each.fault != "name" for each in checks)
         else:  # what leads up to a result is no answer without it

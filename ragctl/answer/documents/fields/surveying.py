@@ -89,9 +89,8 @@ def is_after_one(question: str, kinds: Sequence[str]) -> bool:
     words = all_words(question)
     if (_EACH | _ALL) & set(words) != {"which"}:
         return False
-    asked_for = words[words.index("which") :][
-        :4
-    ]  # "which of our contracts"; a later plural is something else
+    # As far as in "which of our contracts". A later plural is something else.
+    asked_for = words[words.index("which") :][:4]
     return not any(word in kinds and _PLURAL.fullmatch(word) for word in asked_for)
 
 
