@@ -67,6 +67,13 @@ def look_closer(starts: dict[Span, int], glyphs: Glyphs, turns: int) -> None:
             _mark_scripts(span, at - start, ys, glyphs.sizes(at))
 
 
+def with_scripts(glyphs: Glyphs, start: int, end: int, turns: int) -> str:
+    inked = np.flatnonzero(glyphs.codes[start:end] > 32)
+    span = Span(glyphs.text[start:end], 0, 0, 0, 0)
+    _mark_scripts(span, inked, upright(*glyphs.origins(start + inked), turns)[1], glyphs.sizes(start + inked))
+    return span.text
+
+
 def _mark_scripts(span: Span, inked: Indexes, baselines: Floats, sizes: Floats) -> None:
     """Rewrites superscripts and subscripts, and measures the span by the rest."""
     span.size = float(np.quantile(sizes, 0.9, method="higher"))

@@ -10,7 +10,7 @@ import pypdfium2.raw as raw
 from ragctl.extract.pdf.glyphs import upright
 from ragctl.extract.pdf.page import Rule, Rules
 
-_THIN = 3.0  # points
+_THIN, _HAIR = 3.0, 0.7  # points
 _MAX_SEGMENTS = 20_000  # more on one page is a map or a plan
 _MAX_RULES = 600
 _MAX_NESTING = 4
@@ -29,7 +29,7 @@ def read_rules(page: pdfium.PdfPage, turns: int) -> Rules:
             horizontal.append(Rule(y0, min(x0, x1), max(x0, x1)))
         elif abs(x1 - x0) < 1 and abs(y1 - y0) > _THIN:
             vertical.append(Rule(x0, min(y0, y1), max(y0, y1)))
-    rules = Rules(_merged(horizontal), _merged(vertical))
+    rules = Rules(_merged(horizontal), _merged(vertical), _merged(horizontal, _HAIR)[:_MAX_RULES])
     return rules if len(rules.horizontal) + len(rules.vertical) <= _MAX_RULES else Rules()
 
 
@@ -67,16 +67,16 @@ def _sides(path: object, matrix: pdfium.PdfMatrix) -> Iterator[tuple[_Point, _Po
             yield from pairwise(points)
 
 
-def _merged(rules: list[Rule]) -> list[Rule]:
+def _merged(rules: list[Rule], slack: float = _THIN) -> list[Rule]:
     """One rule for those that touch end to end, or lie side by side as a double rule's do."""
     snapped: list[Rule] = []
     for rule in sorted(rules):
         snapped.append(
-            rule._replace(at=snapped[-1].at) if snapped and rule.at - snapped[-1].at <= _THIN else rule
+            rule._replace(at=snapped[-1].at) if snapped and rule.at - snapped[-1].at <= slack else rule
         )
     merged: list[Rule] = []
     for rule in sorted(snapped):
-        if merged and merged[-1].at == rule.at and merged[-1].covers(rule.start, _THIN):
+        if merged and merged[-1].at == rule.at and merged[-1].covers(rule.start, slack):
             merged[-1] = merged[-1]._replace(end=max(merged[-1].end, rule.end))
         else:
             merged.append(rule)

@@ -7,7 +7,7 @@ than parsing the page, so they are made from `map`, and write straight into an a
 import ctypes
 import re
 from collections import deque
-from functools import cache
+from functools import cache, lru_cache
 from itertools import repeat
 from operator import ne
 from typing import Any, NamedTuple, TypeVar
@@ -15,14 +15,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 _Coordinate = TypeVar("_Coordinate", float, Floats)
 
-_BOLD = re.compile(rb"(?i:bold|black|heavy|demi|-medi(?!um))|(?:CM|SF|EC)\w{0,2}BX|CMB\d|-Bd")
-_MONOSPACED = re.compile(rb"(?i:mono(?!type)|courier|consol|menlo|typewriter|code)|NimbusMon|(?:CM|SF)\w?TT")
+_BOLD = re.compile(r"(?i:bold|black|heavy|demi|-medi(?!um))|(?:CM|SF|EC)\w{0,2}BX|CMB\d|-Bd")
+_MONOSPACED = re.compile(r"(?i:mono(?!type)|courier|consol|menlo|typewriter|code)|NimbusMon|(?:CM|SF)\w?TT")
 
 
 def upright(x: _Coordinate, y: _Coordinate, turns: int) -> tuple[_Coordinate, _Coordinate]:
@@ -36,6 +36,15 @@ class Face(NamedTuple):
     monospaced: bool
 
 
+class Place(NamedTuple):
+    """Where text stands on the upright page."""
+
+    left: float
+    right: float
+    baseline: float
+    size: float
+
+
 class Glyphs:
     """A page's characters. Positions count the code points of `text`."""
 
@@ -44,7 +53,8 @@ class Glyphs:
         self.codes = np.frombuffer(self.text.encode("utf-32-le"), np.uint32)
         self._layer = layer
         self._address = ctypes.cast(layer.raw, ctypes.c_void_p).value
-        self._faces: dict[int | None, Face] = {}
+        self._font_names: dict[int | None, str] = {}
+        self._moved = np.full((4, len(self.codes)), np.nan)  # the boxes of what was rewritten
         self._origins = np.full((2, len(self.codes)), np.nan)
         self._indexes = np.arange(len(self.codes))
         if layer.count_chars() != len(self.codes):  # PDFium counts UTF-16 units, and characters that it hides
@@ -74,10 +84,46 @@ class Glyphs:
         self.text = self.codes.tobytes().decode("utf-32-le")
         self._indexes = np.insert(self._indexes, before, self._indexes[before])
         self._origins = np.insert(self._origins, before, np.nan, axis=1)
+        self._moved = np.insert(self._moved, before, np.nan, axis=1)
+
+    def rewrite(self, start: int, end: int, text: str, *, like: int, place: Place, turns: int) -> None:
+        """Puts `text` at `place`, in the font of the character `like`, for those from `start` to `end`."""
+        inked_so_far = np.cumsum([0, *(character != " " for character in text)])
+        edges = np.interp(inked_so_far, (0, inked_so_far[-1]), (place.left, place.right))
+        baseline = np.full(len(text), place.baseline)
+        # Turning coordinates upright twice gives them back.
+        origins = upright(edges[:-1], baseline, turns)
+        top_left = upright(edges[:-1], baseline - 0.75 * place.size, turns)
+        bottom_right = upright(edges[1:], baseline + 0.25 * place.size, turns)
+
+        def spliced(array: NDArray[Any], new: ArrayLike) -> NDArray[Any]:
+            return np.concatenate([array[..., :start], new, array[..., end:]], axis=-1)
+
+        self.text = self.text[:start] + text + self.text[end:]
+        self.codes = np.frombuffer(self.text.encode("utf-32-le"), np.uint32)
+        self._indexes = spliced(self._indexes, np.full(len(text), self._indexes[like]))
+        self._origins = spliced(self._origins, origins)
+        self._moved = spliced(self._moved, (*top_left, *bottom_right))
+
+    def unmapped(self) -> Indexes:
+        """Those whose font does not say what they stand for."""
+        errors = self._ask("FPDFText_HasUnicodeMapError", ctypes.c_int, np.arange(len(self.codes)))
+        return np.flatnonzero(np.equal(errors, 1))
 
     def boxes(self, at: Indexes) -> Floats:
         """Left, top, right and bottom of the room that each takes in its line."""
-        return self._structs("FPDFText_GetLooseCharBox", at, 4)
+        moved = self._moved[:, at]
+        return np.where(np.isnan(moved), self._structs("FPDFText_GetLooseCharBox", at, 4), moved)
+
+    def place(self, position: int, turns: int) -> Place:
+        at = np.array([position])
+        box, (left, baseline) = self.boxes(at), upright(*self.origins(at), turns)
+        return Place(left[0], upright(box[::2], box[1::2], turns)[0].max(), baseline[0], self.sizes(at)[0])
+
+    def ink_middle(self, position: int, turns: int) -> float:
+        """How far down the upright page the middle of its shape is."""
+        left, bottom, right, top = self._layer.get_charbox(int(self._indexes[position]))
+        return float(upright((left + right) / 2, (bottom + top) / 2, turns)[1])
 
     def origins(self, at: Indexes) -> tuple[Floats, Floats]:
         unknown = at[np.isnan(self._origins[0, at])]
@@ -100,14 +146,16 @@ class Glyphs:
         """Characters of one object share their font, size and baseline."""
         return self._ask("FPDFText_GetTextObject", ctypes.c_void_p, at)
 
-    def faces(self, text_objects: list[int | None]) -> list[Face]:
+    def font_names(self, text_objects: list[int | None]) -> list[str]:
         fonts = list(map(_font_of(), text_objects))
-        for font in set(fonts) - self._faces.keys():
+        for font in set(fonts) - self._font_names.keys():
             name = ctypes.create_string_buffer(256)
             raw.FPDFFont_GetBaseFontName(ctypes.cast(font or 0, raw.FPDF_FONT), name, len(name))
-            family = name.value.rpartition(b"+")[2]
-            self._faces[font] = Face(bool(_BOLD.search(family)), bool(_MONOSPACED.search(family)))
-        return [self._faces[font] for font in fonts]
+            self._font_names[font] = name.value.rpartition(b"+")[2].decode("latin-1")
+        return [self._font_names[font] for font in fonts]
+
+    def faces(self, text_objects: list[int | None]) -> list[Face]:
+        return list(map(_face, self.font_names(text_objects)))
 
     def _ask(self, name: str, result: type, at: Indexes) -> list[Any]:
         return list(map(_bare(name, result), repeat(self._address), self._indexes[at].tolist()))
@@ -122,6 +170,11 @@ class Glyphs:
             slots = [range(a.ctypes.data, a.ctypes.data + a.nbytes, a.nbytes // len(at)) for a in arrays]
             call = _bare(name, ctypes.c_int, len(arrays))
             deque(map(call, repeat(self._address), self._indexes[at].tolist(), *slots), maxlen=0)
+
+
+@lru_cache
+def _face(font: str) -> Face:
+    return Face(bool(_BOLD.search(font)), bool(_MONOSPACED.search(font)))
 
 
 @cache

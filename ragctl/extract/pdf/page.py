@@ -41,6 +41,7 @@ class Rule(NamedTuple):
 class Rules(NamedTuple):
     horizontal: Sequence[Rule] = ()
     vertical: Sequence[Rule] = ()
+    bars: Sequence[Rule] = ()  # the horizontal ones again, each at its exact height, as a fraction needs
 
 
 class Bookmark(NamedTuple):

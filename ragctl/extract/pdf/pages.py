@@ -16,6 +16,7 @@ from ragctl.extract.limits import FailedError
 from ragctl.extract.pdf.document import document_blocks
 from ragctl.extract.pdf.drawing import read_rules
 from ragctl.extract.pdf.forms import fill_in
+from ragctl.extract.pdf.formulas import put_on_the_line
 from ragctl.extract.pdf.glyphs import Glyphs, upright
 from ragctl.extract.pdf.ocr import LONGEST_SIDE, recognise
 from ragctl.extract.pdf.page import Bookmark, Page
@@ -97,6 +98,7 @@ def _read(source: pdfium.PdfPage, number: int) -> Page:
         source.set_rotation(90 * turns)  # PDFium orders text by how the page is shown
         glyphs = Glyphs(source.get_textpage())
     rules = read_rules(source, turns)
+    put_on_the_line(glyphs, rules.bars, turns)
     spans, asides = read_spans(glyphs, turns, rules.vertical, vertical=vertical)
     left, bottom, right, top = source.get_bbox()
     edges = sorted((upright(left, bottom, turns)[1], upright(right, top, turns)[1]))

@@ -14,9 +14,12 @@ MARKER = r"(?:[•◦▪■●○‣☐☒]|[-–*]|\(?(?:\d{1,2}|[a-z]|[ivx]{2,
 ITEM = re.compile(rf"(?:[•◦▪■●‣]|{MARKER}\s)\s*\S")
 OPTION = re.compile(r"[-−]{1,2}[A-Za-z?]|[-−]\d(?:,|$)")
 
-_PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
-_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\ufeff\ufffe\uffff]")
+_PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\U0001d400-\U0001d7ff]+")
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1f\xad\u200b\uf8e5-\uf8fe\ufeff\ufffe\uffff]"
+)  # with the lengths of brackets
 _LOOSE_ACCENT = re.compile("(?<!\\S)[\u0300-\u036f]+")
+_STRUCK_BEFORE = re.compile("(?:\u0338\\s*|/(?=∈))([=<>≤≥≡≈≅∼∈∋⊂⊃⊆⊇∃|∥→⇒⇔])")  # as TeX prints ≠
 _TIGHT_MARKER = re.compile(r"^(\d{1,2}\.(?=[A-Z][a-z])|•(?=\w))")  # it fills its item's indent
 _ACCENT_BEFORE = re.compile("([¨´])([aeiouAEIOU])")  # as TeX prints an accented letter
 _SYMBOL_BULLET = re.compile(
@@ -33,6 +36,7 @@ def plain(text: str) -> str:
         text = text[:-1] + "-" if text.endswith(("\xad", "\ufffe", "\u2010")) else text
         text = _PRESENTATION_FORMS.sub(lambda forms: unicodedata.normalize("NFKC", forms[0]), text)
         text = _ACCENT_BEFORE.sub(_accented, text)
+        text = _STRUCK_BEFORE.sub(lambda pair: unicodedata.normalize("NFC", pair[1] + "\u0338"), text)
         text = _SYMBOL_BULLET.sub("•", _LOOSE_ACCENT.sub("", _INVISIBLE.sub("", text)))
     text = " ".join(text.split())
     return text if text[:1].isalpha() else _TIGHT_MARKER.sub(r"\1 ", text)
