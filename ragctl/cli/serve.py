@@ -143,7 +143,10 @@ def _on_sockets(session: Session, dispatcher: "Dispatcher", web: _Web) -> Iterat
             listener, rules = web.listen(session.settings)
             stack.enter_context(listener)
         warm_socket = stack.enter_context(local.serving(session.service, dispatcher))
+        # A first start may download for half an hour, and a stop must not wait for that.
+        once_serving = signal.signal(signal.SIGTERM, signal.default_int_handler)
         session.follow(session.service.warm_up())
+        signal.signal(signal.SIGTERM, once_serving)
         if web.address is None:
             yield warm_socket, []
         else:

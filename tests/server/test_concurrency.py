@@ -208,3 +208,20 @@ def test_the_load_benchmark_accounts_for_every_request(pump):
     assert counts[:2] == [[1, 2, 0, 2, 0], [3, 2, 0, 2, 0]]
     assert [(row["phase"], row["sent"]) for row in report.rows[2:]] == [(f"soak {n}", 1) for n in range(1, 6)]
     assert all(row["resident_mb"] > 0 for row in report.rows)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send SIGTERM")
+def test_sigterm_does_not_wait_for_the_models(pump, cli, monkeypatch):
+    finished = []
+
+    def fetch_slowly(service):
+        signal.raise_signal(signal.SIGTERM)
+        finished.append(True)
+        yield from ()
+
+    monkeypatch.setattr("ragctl.service.asking.warm_up", fetch_slowly)
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        assert (cli("serve").code, finished) == (130, [])
+    finally:
+        signal.signal(signal.SIGTERM, before)
