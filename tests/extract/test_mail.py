@@ -305,3 +305,8 @@ def test_an_outlook_message_without_a_code_page_goes_by_its_language_in_any_lett
         "a.txt",
         "Dig",
     ]
+
+
+def test_spaces_after_a_header_are_dropped(texts):
+    clean = "From: a@example.org\nTo: b@example.org\nSubject: Pump\n\nIt runs.\n"
+    assert texts("a.eml", clean.replace(".org\n", ".org  \n")) == texts("a.eml", clean)

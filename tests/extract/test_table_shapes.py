@@ -175,3 +175,11 @@ def test_a_form_that_opens_with_an_amount_has_no_header(grid):
     assert [block.text for block in blocks(grid)] == [
         "; ".join(map("{}: {}".format, cells[::2], cells[1::2]))
     ]
+
+
+def test_a_lone_dash_names_no_section(texts):
+    rows = texts("a.csv", "Model,Kg,Bought\n,-,\nAvocet,14,2026-03-14\nBittern,19,2026-04-15\n")
+    assert rows[:2] == [
+        "Model: Avocet; Kg: 14; Bought: 2026-03-14",
+        "Model: Bittern; Kg: 19; Bought: 2026-04-15",
+    ]

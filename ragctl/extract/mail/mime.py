@@ -37,7 +37,7 @@ def _message(part: MIMEPart, encoding: str | None) -> Message:
 def _header(part: MIMEPart, name: str) -> str:
     raw = next((str(value) for key, value in part.raw_items() if key.lower() == name.lower()), "")
     # As plain words: the parser of addresses drops a name in brackets, and trips over what is malformed.
-    return str(policy.default.header_fetch_parse("Comments", raw))
+    return str(policy.default.header_fetch_parse("Comments", raw)).strip()
 
 
 def _contents(part: MIMEPart, encoding: str | None) -> Iterator[Content]:

@@ -152,7 +152,8 @@ def _sectioned(top: Top, rest: Iterator[Row]) -> Iterator[tuple[str | None, Row]
         ):
             if naming:
                 yield None, naming
-            naming = None if is_note(text) or (len(row.filled) == 1 and column not in columns[:2]) else row
+            is_name = any(map(str.isalnum, text)) and not is_note(text)
+            naming = row if is_name and (len(row.filled) > 1 or column in columns[:2]) else None
             if naming is None:
                 yield None, row
         elif row.cells not in repeats:
