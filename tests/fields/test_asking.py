@@ -59,6 +59,13 @@ def test_a_count_with_a_condition_is_never_a_count_of_all(survey):
     assert "There are" not in (survey("How many invoices are overdue?", wants="count").answer or "")
 
 
+def test_a_yes_or_no_with_a_plural_in_it_is_no_survey(survey, script):
+    script.fills, script.says = {"answer": lambda text: True}, "Yes, the total is €5."
+    asked = {"wants": "which", "question": "Is it in euros?"}
+    assert "This covers" in survey("Are all the invoices in euros?", **asked).answer
+    assert "This covers" not in (survey("Are invoices ever in euros?", **asked).answer or "")
+
+
 def test_which_of_them(survey, script):
     script.fills, script.says = {"answer": lambda text: "€" in text}, "The total is"
     assert survey(wants="which", question="Is it in euros?").answer.startswith(

@@ -13,12 +13,18 @@ from ragctl.answer.decision import Claim, Decision
 from ragctl.answer.documents.choosing import CONFIDENCE
 from ragctl.answer.documents.fields.excerpts import READING_TOKENS, all_pieces
 from ragctl.answer.documents.fields.filling import Filled, Filler, Paper
-from ragctl.answer.documents.fields.surveying import Wants, is_after_one, kinds_named, survey_for
+from ragctl.answer.documents.fields.surveying import (
+    Wants,
+    is_after_one,
+    is_quantified,
+    kinds_named,
+    survey_for,
+)
 from ragctl.answer.documents.fields.values import unit_of
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.evidence.versions import file_name
 from ragctl.answer.inquiry import Inquiry
-from ragctl.answer.plan import ENGLISH, Plan
+from ragctl.answer.plan import ENGLISH, Plan, Task
 from ragctl.answer.prefetch.planning import reading_seconds
 from ragctl.contract.events import Progress, Stream
 from ragctl.contract.fields import Field, FieldType
@@ -46,6 +52,8 @@ class _Answer(NamedTuple):
 
 def of_all(inquiry: Inquiry, plan: Plan, hits: Sequence[Passage]) -> Stream[Decision | None]:
     """None if it is not about many documents, or asks for one among more than there is time to read."""
+    if plan.task is Task.WHETHER and not is_quantified(inquiry.question):
+        return None
     if not (kinds := kinds_named(inquiry.question, hits, capitals_mark_names=plan.language == ENGLISH)):
         return None
     with inquiry.timeline.stage("plan"):

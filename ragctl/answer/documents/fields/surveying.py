@@ -84,6 +84,11 @@ def is_of_each(question: str, hits: Sequence[Passage]) -> bool:
     return bool(named and _roots(named) & _shared_names(hits))
 
 
+def is_quantified(question: str) -> bool:
+    """Without a word such as "all" or "which", only a plural suggests that it is about several documents."""
+    return not {*_EACH, *_ALL, "any"}.isdisjoint(all_words(question))
+
+
 def is_after_one(question: str, kinds: Sequence[str]) -> bool:
     """As in "which contract", which a search can find, and not "which contracts" or "each contract"."""
     words = all_words(question)
