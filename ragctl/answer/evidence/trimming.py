@@ -46,7 +46,7 @@ def trimmed(question: Question, passage: Passage, span: str, words: int, *, fill
             nearby = [
                 piece for piece in nearby if question.coverage(piece.text) >= question.coverage(best.text)
             ]
-    elif fill and term_of(passage):  # its first sentence says what the thing is
+    elif fill and (term_of(passage) or best.part == pieces[0].part):  # it says what the thing is
         nearby.insert(0, pieces[0])
     for piece in with_what_it_needs(best, pieces) + nearby * fill:
         if (longer := Excerpt.of(passage, [*chosen.pieces, piece])).words <= words:
