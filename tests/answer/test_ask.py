@@ -164,10 +164,55 @@ def test_the_generator_s_own_citation_is_not_shown(read_of, script):
     assert read_of(LEAVE, "How much leave?").answer == "Staff get 20 days of leave a year."
 
 
+def test_the_generator_s_own_list_of_sources_is_not_shown(read_of, script):
+    script.says = 'Staff get 20 days of leave a year.\n{"id": "citation"}\n1: "Staff get a share of that."'
+    assert read_of(LEAVE, "How much leave?").answer == "Staff get 20 days of leave a year."
+
+
+def test_a_verdict_in_the_question_s_words_is_not_cited_for_those_words(read_of, script):
+    text = "The robot's leadscrew is turned by a motor. Use only dry graphite."
+    script.says, script.points_at = "No, grease is not for the robot's leadscrew.", "Use only dry graphite."
+    result = read_of({"a.md": text}, "Is grease for the robot's leadscrew?")
+    assert [citation.quote for citation in result.citations] == [script.points_at]
+
+
 def test_a_bare_verdict_is_cited_to_the_sentence_that_it_points_at(read_of, script):
     script.says, script.points_at = "Yes.", "Part-time staff get a share of that."
     result = read_of(LEAVE, "Do I get leave if I work two days a week?")
-    assert (result.answer, [citation.quote for citation in result.citations]) == ("Yes.", [script.points_at])
+    assert result.answer == f"Yes.\n\n{script.points_at}"
+    assert [citation.quote for citation in result.citations] == [script.points_at]
+
+
+EQUALIZER = {"a.md": "The equalizer is changed under Sound. It has seven bands."}
+
+
+@pytest.mark.parametrize(
+    ("question", "says", "quoted"),
+    [
+        (
+            "Is the equalizer ever changed?",
+            "Yes, the equalizer is changed.",
+            "The equalizer is changed under Sound.",
+        ),
+        ("Can I change the equalizer?", "Yes, you can change the equalizer.", EQUALIZER["a.md"]),
+        ("Is it changed?", "Yes, the equalizer is changed under Sound.", ""),
+    ],
+)
+def test_a_reason_that_only_repeats_the_question_is_followed_by_the_source(
+    question, says, quoted, read_of, script
+):
+    script.says = says
+    assert read_of(EQUALIZER, question).answer == f"{says}\n\n{quoted}".strip()
+
+
+@pytest.mark.parametrize("judged", [2.0, -2.0])
+def test_the_judge_s_own_reading_of_the_source_counts_towards_a_verdict(judged, read_of, script):
+    script.says = "No, passwords do not expire."
+    script.yes = lambda text: judged if "for good" in text else -3.0
+    features = read_of(
+        {"a.md": "Passwords do not expire: they hold for good."}, "Do passwords expire?"
+    ).features
+    assert (features["seconded"], features["firm"] > 0) == (-judged, True)
 
 
 @pytest.mark.parametrize(

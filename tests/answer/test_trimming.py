@@ -30,6 +30,11 @@ def test_filling_takes_what_follows_first_and_stops_at_the_limit():
     assert trim(text, 20, fill=True) == text
 
 
+def test_a_long_answer_keeps_the_sentence_that_opens_its_paragraph():
+    text = f"The Aquila is our oldest model. {f'{FILLER} ' * 30}The pump pressure is low. {f'{FILLER} ' * 30}"
+    assert trim(text.strip(), 100, fill=True).startswith("The Aquila is our oldest model.")
+
+
 def test_what_is_left_out_between_sentences_is_marked():
     text = f"The pump pressure is low. {FILLER} Raise the pump pressure."
     assert trim(text, 10, fill=True) == "The pump pressure is low. … Raise the pump pressure."

@@ -37,6 +37,11 @@ class Checker:
     def support(self, statement: str) -> Support:
         text = _OPENING.sub("", statement.strip())
         sources = self._sources(text)
+        if self.quotes and is_echo(statement, sources, self.given):
+            sources = [
+                *self.quotes,
+                *(s for s in sources if s not in self.quotes and exact.numbers(text) & exact.numbers(s.text)),
+            ]
         # One that has another source's number too says more than this one, however like it its words are.
         borrowed = exact.numbers(text) & exact.numbers(" ".join(source.text for source in sources))
         whole = (source for source in sources if borrowed <= exact.numbers(source.text))
@@ -98,6 +103,12 @@ class Checker:
         if copied and exact.is_turned(text, copied.text):
             return "turned"
         return "invented" if len(stems(text) - stems(known)) > max(_OWN_WORDS * len(stems(text)), 2) else ""
+
+
+def is_echo(statement: str, sources: Sequence[Excerpt], question: str) -> bool:
+    """A yes or no that only says the question again. Its words then lead to any sentence on the subject."""
+    taken = (_terms(statement) - _terms(question)) & _terms(" ".join(source.text for source in sources))
+    return bool(VERDICT.match(f"{statement} ")) and len(taken) < _LEAST_GAIN
 
 
 def _terms(text: str) -> set[str]:

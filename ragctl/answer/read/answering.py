@@ -29,6 +29,7 @@ _NO_ROOM = "--max-tokens ran out before the first sentence ended."
 _OPENING_TOKENS = 48
 _BREVITY = 1.0  # in logits; left alone, it goes on to advice that nobody asked for
 _OWN_CITATION = re.compile(r' *\{"document_id": "\d+"\}')  # Granite's names all of the evidence at once
+_OWN_APPENDIX = '{"id": "'  # opens Granite's list of those
 
 
 class Answering:
@@ -48,6 +49,7 @@ class Answering:
         """None if it worked a number out wrongly. It is then asked again, and given code's result."""
         inquiry, reply, grounds, pipeline = self._inquiry, self._reply, self._grounds, self._pipeline()
         self._ask()
+        leaning = signs.leaning(reply) if self._read.plan.task is Task.WHETHER else 0.0
         tokens = reply.tokens(
             inquiry.request.max_tokens, bias=dict.fromkeys(reply.chat.stop_tokens, _BREVITY)
         )
@@ -65,7 +67,7 @@ class Answering:
             may_quote = not (checker.is_translated or grounds.calculations)
             section = telling.section_for(inquiry, self._read, texts) if may_quote else None
             procedure = telling.procedure(inquiry, self._read, section, texts) if section else []
-            decision = self._judged("".join(texts).strip(), checks, procedure)
+            decision = self._judged("".join(texts).strip(), checks, procedure, leaning)
             draft = decision.accepted(self._threshold)
             if draft and procedure:
                 yield from inquiry.say(procedure)
@@ -87,7 +89,9 @@ class Answering:
         reply.add(briefing.message(self._inquiry.question, self._read.plan, self._grounds.calculations))
         reply.begin()
 
-    def _judged(self, text: str, checks: Sequence[Checked], procedure: Sequence[Claim]) -> Decision:
+    def _judged(
+        self, text: str, checks: Sequence[Checked], procedure: Sequence[Claim], leaning: float
+    ) -> Decision:
         """A `procedure` is shown in place of the text, so it is what the signs are taken of."""
         inquiry, plan, hits = self._inquiry, self._read.plan, self._read.hits
         if not checks:
@@ -111,10 +115,13 @@ class Answering:
         ):
             return Decision([], reason=_UNSUPPORTED, route=Route.READ)
         with inquiry.timeline.stage("verify"):
-            found = signs.of_the_sources(
-                inquiry, self._read, sources, is_calculated=self._grounds.is_used_in(text)
-            )
-        draft = Draft(Route.READ, sources, {**thoughts, **signs.of_the_plan(plan), **found}, claims=claims)
+            is_calculated = self._grounds.is_used_in(text)
+            features = signs.of_the_verdict(inquiry, self._read, text, sources, leaning) or {
+                **thoughts,
+                **signs.of_the_plan(plan),
+                **signs.of_the_sources(inquiry, self._read, sources, is_calculated=is_calculated),
+            }
+        draft = Draft(Route.READ, sources, features, claims=claims)
         confidence = draft.confidence(inquiry.tools.reading_calibration)
         conflicts = disagreeing(sources, hits)
         decision = Decision([], confidence, draft, conflicts=conflicts, route=Route.READ)
@@ -136,6 +143,8 @@ class Answering:
 def _finished(sentences: Iterator[Sentence], reply: Reply) -> Iterator[Sentence]:
     """Less the generator's own citations, and a sentence that the limit on tokens broke off."""
     for sentence in sentences:
+        if sentence.text.lstrip().startswith(_OWN_APPENDIX):
+            return
         if reply.transcript.was_cut_short and not sentence.text.endswith((".", "!", "?")):
             return
         if (text := _OWN_CITATION.sub("", sentence.text)).strip(". \n"):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ragctl.answer.check import exact
 from ragctl.answer.check.statements import checked
-from ragctl.answer.check.support import Checker
+from ragctl.answer.check.support import Checker, is_echo
 from ragctl.answer.evidence import pointing, showing
 from ragctl.answer.evidence.excerpt import Excerpt
 from ragctl.answer.generator import Reply
@@ -27,13 +27,12 @@ class Grounds:
         self._sentences = showing.quotable(inquiry.evidence)
 
     def checker(self, written: Sequence[str], late: Sequence[Excerpt]) -> Checker:
-        """Shared words tell what most statements rest on. Of a bare or a translated one, the generator is asked."""
+        """Shared words tell what most statements rest on. Of an echo or a translation, the generator is asked."""
         checker = self._checker([]).knowing(late)
         is_plain = (
             checker.is_english and not checker.is_translated and self._plan.task is not Task.CALCULATION
         )
-        supports = map(checker.support, written)
-        if not written or (is_plain and all(each.sources and not each.fault for each in supports)):
+        if not written or (is_plain and all(_is_traced(text, checker) for text in written)):
             return checker
         with self._inquiry.timeline.stage("point"):
             return self._checker(pointing.pointed_at(self._reply, self._sentences)).knowing(late)
@@ -76,6 +75,11 @@ class Grounds:
         theirs = showing.language_in(quoted) or showing.language_in(self._passages) or ENGLISH
         sentences = list(self._sentences.values())
         return Checker(sentences, quotes, self._given, language != theirs, is_english=language == ENGLISH)
+
+
+def _is_traced(statement: str, checker: Checker) -> bool:
+    sources, fault, _ = checker.support(statement)
+    return bool(sources) and not fault and not is_echo(statement, sources, checker.given)
 
 
 def _has_stray_number(written: Sequence[str], checker: Checker) -> bool:

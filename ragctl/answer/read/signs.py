@@ -37,19 +37,44 @@ def of_the_plan(plan: Plan) -> Features:
     }
 
 
+def leaning(reply: Reply) -> float:
+    """Its log-odds of opening with Yes and not No. Afterwards it stands by either with the same assurance."""
+    return reply.odds(["Yes"], ["No"])
+
+
+def of_the_verdict(
+    inquiry: Inquiry, read: Read, answer: str, sources: Sequence[Excerpt], leaning: float
+) -> Features:
+    """How firmly the generator chose its yes or no, and whether the judge draws the same from the sources.
+
+    Empty for any other answer. The other signs tell little of a verdict, and only blur these.
+    """
+    if read.plan.task is not Task.WHETHER or not (verdict := VERDICT.match(answer)):
+        return {}
+    side, seconded = 1 if verdict[1].lower() == "yes" else -1, 0.0
+    if _is_english(read, [source.passage for source in sources]):
+        cited = f"{sources[0].passage.label}: {' '.join(source.text for source in sources)}"
+        (seconded,) = inquiry.tools.judging.yes_odds(read.question.punctuated, [cited])
+    return {"verdict": 1.0, "firm": bounded(side * leaning / 2), "seconded": bounded(side * seconded)}
+
+
 def of_the_sources(
     inquiry: Inquiry, read: Read, sources: Sequence[Excerpt], *, is_calculated: bool
 ) -> Features:
     """The first of `sources` accounts for most of the opening."""
     question, cited = inquiry.question, list({each.passage.key: each.passage for each in sources}.values())
     texts = [passage.labelled for passage in cited]
-    is_english = read.plan.language == ENGLISH and language_in(cited) in (None, ENGLISH)
     return {
         # The asker's own numbers were put to a rule, and not by code.
         "own_case": float(bool(numbers(question) - numbers(" ".join(texts))) and not is_calculated),
         "holds": bounded(sum(inquiry.tools.judging.holds_odds(question, texts[:1]))),
-        "behind": _behind(inquiry, cited, read.hits) if is_english else 0.0,  # the reranker knows no other
+        "behind": _behind(inquiry, cited, read.hits) if _is_english(read, cited) else 0.0,
     }
+
+
+def _is_english(read: Read, cited: Sequence[Passage]) -> bool:
+    """The reranker and the judge know no other language."""
+    return read.plan.language == ENGLISH and language_in(cited) in (None, ENGLISH)
 
 
 def _behind(inquiry: Inquiry, cited: Sequence[Passage], hits: Sequence[Passage]) -> float:

@@ -4,17 +4,22 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 from ragctl.answer.check.statements import Checked
+from ragctl.answer.check.support import is_echo
 from ragctl.answer.decision import Claim
+from ragctl.answer.evidence.trimming import trimmed
 from ragctl.answer.evidence.widening import Evidence, rest_of_lists
 from ragctl.answer.generator import Reply
 from ragctl.answer.inquiry import Inquiry
 from ragctl.answer.plan import Task
+from ragctl.answer.question import Question
+from ragctl.answer.quick import yes_no
 from ragctl.answer.read import stages
 from ragctl.answer.read.quoting import Section
 from ragctl.answer.read.standing import Read
 from ragctl.contract.events import Stream
 from ragctl.contract.passages import Passage
 from ragctl.text.spans import is_item
+from ragctl.text.words import stems
 
 _CUT_SHORT = Claim("(Cut short: the source has more.)", (), gap="\n")
 
@@ -57,6 +62,20 @@ def told(
         yield from inquiry.say([_CUT_SHORT])
     if section and not (read.is_brief or has_run_out or section.is_a_mere_step):
         yield from inquiry.say(section.rest(said))
+    if read.plan.task is Task.WHETHER and not has_run_out:
+        yield from inquiry.say(_reason_for(said, read.question))
+
+
+def _reason_for(said: Sequence[Claim], question: Question) -> Iterator[Claim]:
+    """The source's words, where the generator's reason only says the question again."""
+    text, sources = " ".join(claim.text for claim in said), [s for claim in said for s in claim.sources]
+    is_quoted = any(stems(source.text) <= stems(text) for source in sources)
+    room = yes_no.WORDS - len(text.split())
+    if sources and is_echo(text, sources, question.text) and not is_quoted and sources[0].words <= room:
+        reason = sources[0]
+        if yes_no.asks_how_too(question):
+            reason = trimmed(question, reason.passage, reason.text, room, fill=True)
+        yield Claim(reason.text, (reason,), quoted=True, gap="\n\n")
 
 
 def _steps_of(written: Sequence[str]) -> list[str]:

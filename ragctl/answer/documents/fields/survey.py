@@ -52,9 +52,8 @@ class _Answer(NamedTuple):
 
 def of_all(inquiry: Inquiry, plan: Plan, hits: Sequence[Passage]) -> Stream[Decision | None]:
     """None if it is not about many documents, or asks for one among more than there is time to read."""
-    if plan.task is Task.WHETHER and not is_quantified(inquiry.question):
-        return None
-    if not (kinds := kinds_named(inquiry.question, hits, capitals_mark_names=plan.language == ENGLISH)):
+    kinds = kinds_named(inquiry.question, hits, capitals_mark_names=plan.language == ENGLISH)
+    if not kinds or (plan.task is Task.WHETHER and not is_quantified(inquiry.question)):
         return None
     with inquiry.timeline.stage("plan"):
         survey = survey_for(inquiry.question, kinds, inquiry.generator)
