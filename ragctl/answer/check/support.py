@@ -36,14 +36,14 @@ class Checker:
 
     def support(self, statement: str) -> Support:
         text = _OPENING.sub("", statement.strip())
-        sources = self._sources(text)
+        sources, numbers = self._sources(text), exact.numbers(text)
         if self.quotes and is_echo(statement, sources, self.given):
-            sources = [
-                *self.quotes,
-                *(s for s in sources if s not in self.quotes and exact.numbers(text) & exact.numbers(s.text)),
-            ]
+            with_its_numbers = (
+                s for s in sources if s not in self.quotes and numbers & exact.numbers(s.text)
+            )
+            sources = [*self.quotes, *with_its_numbers]
         # One that has another source's number too says more than this one, however like it its words are.
-        borrowed = exact.numbers(text) & exact.numbers(" ".join(source.text for source in sources))
+        borrowed = numbers & exact.numbers(" ".join(source.text for source in sources))
         whole = (source for source in sources if borrowed <= exact.numbers(source.text))
         copied = next((source for source in whole if _is_near_copy(text, source.text)), None)
         return Support(sources, self._fault(text, sources, copied), copied)
@@ -107,8 +107,10 @@ class Checker:
 
 def is_echo(statement: str, sources: Sequence[Excerpt], question: str) -> bool:
     """A yes or no that only says the question again. Its words then lead to any sentence on the subject."""
+    if not VERDICT.match(f"{statement} "):
+        return False
     taken = (_terms(statement) - _terms(question)) & _terms(" ".join(source.text for source in sources))
-    return bool(VERDICT.match(f"{statement} ")) and len(taken) < _LEAST_GAIN
+    return len(taken) < _LEAST_GAIN
 
 
 def _terms(text: str) -> set[str]:

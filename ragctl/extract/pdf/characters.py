@@ -38,8 +38,8 @@ def hidden_spaces(glyphs: Glyphs, at: Indexes, turns: int) -> Indexes:
     usual = np.bincount(codes, np.minimum(advances, least[codes] + 2))[codes] / counts
     is_common = (counts > 3) & (codes >= ord("a")) & (codes <= ord("z"))
     wide = (advances > usual + 1) | ~is_common
-    at, boxes = at[wide], glyphs.boxes(at[wide])
-    gaps = (next_lefts[wide] - upright(boxes[::2], boxes[1::2], turns)[0].max(axis=0)) / glyphs.sizes(at)
+    at = at[wide]
+    gaps = (next_lefts[wide] - glyphs.rights(at, turns)) / glyphs.sizes(at)
     apart = at[gaps > _THIN_SPACE]
     tracked = np.isin(apart + 1, apart) | np.isin(apart - 1, apart)
     spaced: Indexes = apart[~tracked | (gaps[gaps > _THIN_SPACE] > _TRACKING)]

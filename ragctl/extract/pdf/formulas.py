@@ -44,9 +44,8 @@ def _name_symbols(glyphs: Glyphs, turns: int) -> None:
         symbol, place = named if at in unmapped else glyphs.text[at], glyphs.place(at, turns)
         if has_large_symbols(font):
             place = place._replace(baseline=glyphs.ink_middle(at, turns) + _AXIS * place.size)
-        lengthens = (
-            previous == (symbol, round(place.left)) and symbol in "|‖"
-        )  # a tall bar is a stack of them
+        # A tall bar is a stack of short ones.
+        lengthens = previous == (symbol, round(place.left)) and symbol in "|‖"
         glyphs.rewrite(at, at + 1, NOTHING if lengthens else symbol, like=at, place=place, turns=turns)
         previous = symbol, round(place.left)
 
@@ -66,8 +65,7 @@ class _Ink:
         return plain(with_scripts(self.glyphs, self.at[run.start], self.at[run[-1]] + 1, self.turns))
 
     def width(self, run: range) -> tuple[float, float]:
-        boxes = self.glyphs.boxes(self.at[run])
-        return float(self.xs[run].min()), float(upright(boxes[::2], boxes[1::2], self.turns)[0].max())
+        return float(self.xs[run].min()), float(self.glyphs.rights(self.at[run], self.turns).max())
 
     def beside(self, bar: Rule, start: int, step: int) -> range:
         """The run from `start` that keeps to one side of the bar and to its length, and has no line break."""
@@ -163,8 +161,7 @@ def _write_limits(ink: _Ink, operator: int) -> None:
     upper, lower = range(start, operator) or range(operator + 1, lowered), range(lowered, end)
     if (upper or lower) and (start == operator or lowered == operator + 1):
         text = ink.glyphs.text[ink.at[operator]]
-        text += (subscript(ink.text(lower)) if lower else "") + (
-            superscript(ink.text(upper)) if upper else ""
-        )
+        text += subscript(ink.text(lower)) if lower else ""
+        text += superscript(ink.text(upper)) if upper else ""
         left, right = ink.width(range(start, end))
         ink.rewrite(range(start, end), text, like=operator, left=left, right=right)

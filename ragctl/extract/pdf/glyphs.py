@@ -115,10 +115,15 @@ class Glyphs:
         moved = self._moved[:, at]
         return np.where(np.isnan(moved), self._structs("FPDFText_GetLooseCharBox", at, 4), moved)
 
+    def rights(self, at: Indexes, turns: int) -> Floats:
+        """Where the room of each ends on the upright page."""
+        boxes = self.boxes(at)
+        return np.asarray(upright(boxes[::2], boxes[1::2], turns)[0].max(axis=0))
+
     def place(self, position: int, turns: int) -> Place:
         at = np.array([position])
-        box, (left, baseline) = self.boxes(at), upright(*self.origins(at), turns)
-        return Place(left[0], upright(box[::2], box[1::2], turns)[0].max(), baseline[0], self.sizes(at)[0])
+        left, baseline = upright(*self.origins(at), turns)
+        return Place(left[0], self.rights(at, turns)[0], baseline[0], self.sizes(at)[0])
 
     def ink_middle(self, position: int, turns: int) -> float:
         """How far down the upright page the middle of its shape is."""

@@ -15,9 +15,8 @@ ITEM = re.compile(rf"(?:[•◦▪■●‣]|{MARKER}\s)\s*\S")
 OPTION = re.compile(r"[-−]{1,2}[A-Za-z?]|[-−]\d(?:,|$)")
 
 _PRESENTATION_FORMS = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc\U0001d400-\U0001d7ff]+")
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1f\xad\u200b\uf8e5-\uf8fe\ufeff\ufffe\uffff]"
-)  # with the lengths of brackets
+# The private range has the pieces of tall brackets.
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\xad\u200b\uf8e5-\uf8fe\ufeff\ufffe\uffff]")
 _LOOSE_ACCENT = re.compile("(?<!\\S)[\u0300-\u036f]+")
 _STRUCK_BEFORE = re.compile("(?:\u0338\\s*|/(?=∈))([=<>≤≥≡≈≅∼∈∋⊂⊃⊆⊇∃|∥→⇒⇔])")  # as TeX prints ≠
 _TIGHT_MARKER = re.compile(r"^(\d{1,2}\.(?=[A-Z][a-z])|•(?=\w))")  # it fills its item's indent
