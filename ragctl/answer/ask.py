@@ -31,11 +31,9 @@ def ask(inquiry: Inquiry) -> Stream[AskResult]:
     seconds = round(timeline.now() - started, 4)
     inquiry.retrievals.append(RetrievalRecord(0, seconds, seconds, len(candidates)))
 
-    room = evidence_tokens(request, inquiry.costs, timeline.now()) if tools.generator else 0
-    if decision := (yield from _without_reading(inquiry, gatherer, candidates, can_read=bool(room))):
+    decision = yield from _decided(inquiry, gatherer, candidates)
+    if not inquiry.has_answered:  # the generator says its answer as it writes
         decision = yield from _quoted(inquiry, decision)
-    else:
-        decision = yield from read(inquiry, gatherer, candidates, room)
     result = inquiry.result(decision)
     yield from inquiry.outage.notices()
     if request.budget is not None and (seconds := timeline.now()) > request.budget:
@@ -62,22 +60,25 @@ def _understood(inquiry: Inquiry) -> Stream[str]:
     return text
 
 
-def _without_reading(
-    inquiry: Inquiry, gatherer: Gatherer, candidates: list[Candidate], *, can_read: bool
-) -> Stream[Decision | None]:
-    """A table's decision or the quick route's. None leaves the question to the generator."""
+def _decided(inquiry: Inquiry, gatherer: Gatherer, candidates: list[Candidate]) -> Stream[Decision]:
+    """From the cheapest up: a plain query of a table, a sure quote, a query that the generator writes, a reading."""
     request, tools = inquiry.request, inquiry.tools
-    must_read = can_read and request.effort == Effort.READ
+    room = evidence_tokens(request, inquiry.costs, inquiry.timeline.now()) if tools.generator else 0
+    must_read = room and request.effort == Effort.READ
     tables = TableRoute(inquiry, gatherer.question.text, candidates)
     if settled := (not must_read and tables.plain()) or entry.naming_the_unknown(gatherer, candidates):
         return settled
-    quick = None if must_read else tables.instead_of_a_quote() or _quote(gatherer, candidates)
-    if quick and entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
+    quick = Decision(candidates) if must_read else tables.instead_of_a_quote() or _quote(gatherer, candidates)
+    if entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
         return quick
-    if can_read:
-        return (yield from tables.generated())
-    if tools.generator:
-        yield Notice(f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer.")
+    if not room:
+        if tools.generator:
+            yield Notice(f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer.")
+        return quick
+    decision = (yield from tables.generated()) or (yield from read(inquiry, gatherer, candidates, room))
+    if inquiry.has_answered or not entry.is_seconded(quick, decision, inquiry.threshold):
+        return decision
+    yield Notice("Reading gave no sure answer, so this is a quick one from the passage that it pointed to.")
     return quick
 
 

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ragctl.text.identifiers import Literal, identifiers_in
+from ragctl.text.identifiers import Literal, identifiers_in, is_exact_name
 from ragctl.text.words import STOP_WORDS, all_words, stems
 
 _QUANTITY = "many|much|long|old|far|often|large|big|high|tall|fast|deep|wide|heavy|hot|cold|low|small|soon"
@@ -57,6 +57,10 @@ class Question:
     @cached_property
     def identifiers(self) -> list[Literal]:
         return [Literal(name, decisive=False) for name in identifiers_in(self.text)]
+
+    @property
+    def exact_names(self) -> list[Literal]:
+        return [name for name in self.identifiers if is_exact_name(name.text)]
 
     @property
     def is_yes_or_no(self) -> bool:

@@ -37,6 +37,13 @@ def test_an_identifier_that_a_document_has_is_no_reason(ask_of):
     assert (result.answer, result.reason) == ("The KP-400 runs at 40 bar.", None)
 
 
+def test_a_flag_that_only_an_unread_document_has_is_not_explained(read_of, script):
+    script.says = "The pump option -Z starts the pump in the background."
+    files = {"pump.txt": "The pump option -f starts the pump in the background.", "zip.txt": "Use -Z."}
+    result = read_of(files, "Which pump option -Z starts the pump?", context_tokens=16)
+    assert (result.reason_code, result.reason) == ("not_found", "No passage on it has -Z.")
+
+
 def test_nothing_found_is_a_reason(ask_of):
     result = ask_of({"a.txt": "The pump runs at 40 bar."}, "Who is Zeus?")
     assert ("Nothing" in result.reason, result.nearest, result.confidence) == (True, [], 0)

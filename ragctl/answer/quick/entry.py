@@ -1,6 +1,6 @@
 """An answer from the one best entry: a fact, a yes or no, or an explanation."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from ragctl.answer.judging import WithoutJudge
 from ragctl.answer.question import is_foreign
 from ragctl.answer.quick import explanation, fact, yes_no
 from ragctl.contract.errors import UnreachableError
-from ragctl.text.identifiers import is_exact_name
+from ragctl.contract.results import Route
 from ragctl.text.words import all_words
 
 _SURE = 0.85  # chosen on look-ups at work; docs/benchmarks.md has where it is too low
@@ -22,8 +22,7 @@ _SURE = 0.85  # chosen on look-ups at work; docs/benchmarks.md has where it is t
 
 def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
     """A decline, if the question has a flag, a path or a part number that is nowhere in the index."""
-    names = [name.text for name in gatherer.question.identifiers if is_exact_name(name.text)]
-    unknown = [name for name in names if not gatherer.documents.has(name)]
+    unknown = [name.text for name in gatherer.question.exact_names if not gatherer.documents.has(name.text)]
     reason = f"{' and '.join(unknown)} {'are' if unknown[1:] else 'is'} in no document."
     return Decision.not_found(candidates, reason) if unknown else None
 
@@ -31,9 +30,20 @@ def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> D
 def is_sure(decision: Decision, threshold: float) -> bool:
     """Whether reading would add nothing. A yes or a no turns on words that the judge overlooks, so it is read."""
     draft = decision.accepted(max(_SURE, threshold))
-    if draft is None or draft.verdict:
+    return draft is not None and not draft.verdict and not _is_contested(draft, decision.candidates)
+
+
+def is_seconded(decision: Decision, reading: Decision, threshold: Callable[[Route], float]) -> bool:
+    """Whether it quotes an entry that a reading pointed to. A yes or a no is more than a quote, and must be surer."""
+    draft = decision.draft
+    if draft is None or decision.confidence < threshold(Route.READ if draft.verdict else Route.QUICK):
         return False
-    return not any(_contests(other, draft) for other in decision.candidates[:MAX_JUDGED])
+    is_pointed_to = draft.excerpts[0].passage.key in {each.passage.key for each in reading.pointers}
+    return is_pointed_to and not _is_contested(draft, decision.candidates)
+
+
+def _is_contested(draft: Draft, candidates: Sequence[Candidate]) -> bool:
+    return any(_contests(other, draft) for other in candidates[:MAX_JUDGED])
 
 
 def _contests(other: Candidate, draft: Draft) -> bool:

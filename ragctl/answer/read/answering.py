@@ -103,6 +103,9 @@ class Answering:
             thoughts = signs.of_the_reply(self._reply)
         if signs.is_a_decline(thoughts):
             return Decision.not_found([], _NOT_SAID, Route.READ)
+        # No quote is the answer to a sum, or to a question in parts.
+        is_in_one_place = plan.task is not Task.CALCULATION and len(plan.searches) <= 1
+        pointers = (*sources, *(source for each in checks for source in each.drawn_on)) * is_in_one_place
         if procedure:
             # Steps with a name that was not read are from memory, and the section only resembles them.
             is_cited = any(each.claim and each.claim.sources for each in checks)
@@ -113,7 +116,7 @@ class Answering:
         if not (is_sound and sources) or signs.contradicts_itself(
             inquiry.question, text, inquiry.tools.judging
         ):
-            return Decision([], reason=_UNSUPPORTED, route=Route.READ)
+            return Decision([], reason=_UNSUPPORTED, route=Route.READ, pointers=pointers)
         with inquiry.timeline.stage("verify"):
             is_calculated = self._grounds.is_used_in(text)
             features = signs.of_the_verdict(inquiry, self._read, text, sources, leaning) or {
@@ -124,7 +127,7 @@ class Answering:
         draft = Draft(Route.READ, sources, features, claims=claims)
         confidence = draft.confidence(inquiry.tools.reading_calibration)
         conflicts = disagreeing(sources, hits)
-        decision = Decision([], confidence, draft, conflicts=conflicts, route=Route.READ)
+        decision = Decision([], confidence, draft, conflicts=conflicts, route=Route.READ, pointers=pointers)
         return replace(decision, reason=decision.doubt(self._threshold))
 
     def _pipeline(self) -> Pipeline:

@@ -56,6 +56,8 @@ def read(
         )
     with timeline.stage("widen"):
         evidence = widened(searches, tools.documents, room, generator.count)
+    if len(plan.searches) <= 1 and (unread := _unread_names(gatherer.question, evidence.passages)):
+        return Decision.not_found(candidates, f"No passage on it has {' or '.join(unread)}.", Route.READ)
     hits = [hit for hits in searches for hit in hits]
     is_brief = plan.task is Task.EXPLANATION and (plan.language != ENGLISH or _is_brief(gatherer, candidates))
     decision = yield from reading(inquiry, gatherer.question, plan, hits, evidence, is_brief=is_brief)
@@ -89,6 +91,12 @@ def _relates(question: Question, hits: Sequence[Passage]) -> bool:
         (hit.relevance or 0) > _UNRELATED_RELEVANCE or question.coverage(hit.labelled) > _UNRELATED_COVERAGE
         for hit in hits[:3]
     )
+
+
+def _unread_names(question: Question, evidence: Sequence[Passage]) -> list[str]:
+    """Asked of a flag or a code that it is not shown, the generator explains another under that name."""
+    text = "\n".join(f"{passage.path}\n{passage.labelled}" for passage in evidence)
+    return [name.text for name in question.exact_names if not name.match(text)]
 
 
 def _places(passages: Sequence[Passage]) -> str:

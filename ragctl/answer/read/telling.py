@@ -52,7 +52,7 @@ def told(
 ) -> Stream[None]:
     """The statements that pass their check, as they are written, and then what the source adds."""
     said, has_a_hole = list[Claim](), False
-    for claim, _ in checks:
+    for claim, *_ in checks:
         has_a_hole |= not claim and read.plan.task is Task.STEPS
         if claim:
             said.append(claim)

@@ -34,9 +34,11 @@ def plain_query(question: str, sheet: Sheet) -> str | None:
         return None
     counted = words[words.index("many") + 1] if "many" in words[:-1] else None
     named = [column for column in _columns(words, sheet) if column not in filters]
-    for at in range(1, len(words)):  # a phone number is no count
-        if words[at] == "number" and words[at - 1] is None:
+    for at, word in enumerate(words):
+        if word == "number" and at and words[at - 1] is None:  # a phone number is no count
             words[at] = None
+        elif word == "number" and words[at + 1 : at + 2] != ["of"]:  # nor is the number that a row goes by
+            return None
     asked = [word for word in words if word in OPERATIONS]
     # In "the average total" of a column called Total, that word is the column's. In "the total", it is both.
     beside = [word for word in asked if word == "many" or not any(word in column.words for column in named)]

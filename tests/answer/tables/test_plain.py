@@ -187,6 +187,12 @@ def test_a_cell_that_looks_like_json_stays_in_its_column(ask_table):
     )
 
 
+def test_the_number_that_a_row_goes_by_is_no_count(ask_table):
+    levels = {"levels.csv": "Code,Level\n3,Error\n5,Notice\n7,Debug\n"}
+    assert "count" not in (ask_table("What number is the Notice level?", files=levels).answer or "")
+    assert sentence(ask_table("What is the number of levels?", files=levels)) == "The count is 3."
+
+
 @pytest.mark.parametrize("word", ["for", "of"])
 def test_a_columns_number_is_no_count(word, ask_table):
     firms = {"firms.csv": "Firm,Phone\nAcme,555-7788\nBolt,555-1200\n"}

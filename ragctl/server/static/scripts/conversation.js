@@ -95,7 +95,8 @@ function answerAgain(turn) {
 function outcome({ question, request, dates, result }) {
   const isRewritten = request.messages.length > 1 && result.question !== question;
   const notices = result.notices.filter((text) => !(isRewritten && text.startsWith("Read as:")));
-  const mayReadOn = result.route === "quick" && request.effort !== "read" && result.reason_code !== "not_found";
+  const wasRead = request.effort === "read" || result.timings?.read_s !== undefined;
+  const mayReadOn = result.route === "quick" && !wasRead && result.reason_code !== "not_found";
   const actions = [
     !result.abstained && navigator.clipboard && action("Copy with sources", (event) => copy(result, event.currentTarget)),
     mayReadOn && anew("Read more carefully", result.question, { effort: "read" }),
