@@ -73,7 +73,9 @@ def _decided(inquiry: Inquiry, gatherer: Gatherer, candidates: list[Candidate]) 
         return quick
     if not room:
         if tools.generator:
-            yield Notice(f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer.")
+            yield Notice(
+                f"Reading does not fit the budget of {request.budget:g} s, so this is a quick answer."
+            )
         return quick
     decision = (yield from tables.generated()) or (yield from read(inquiry, gatherer, candidates, room))
     if inquiry.has_answered or not entry.is_seconded(quick, decision, inquiry.threshold):

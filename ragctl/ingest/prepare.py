@@ -21,7 +21,7 @@ from ragctl.store.records import Root
 from ragctl.text.dates import date_in
 
 # Raise it when a reader or the chunker gives something better. The next run then reads every file again.
-EXTRACTOR_VERSION = 6
+EXTRACTOR_VERSION = 7
 _MAX_NAMED = 5  # of the members or attachments that cannot be read
 
 Embed = Callable[[Sequence[str]], NDArray[np.float32]]

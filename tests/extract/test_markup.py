@@ -125,6 +125,31 @@ def test_markdown_is_read_as_it_is_shown(texts, source, shown):
     assert texts("a.md", source) == [shown]
 
 
+def test_a_jekyll_callout_is_read_as_its_words(read):
+    source = (
+        'Fit the belt.\n{%\ninclude callout.html\ntype="danger"\ntitle="No oil"\n'
+        'content="It **rots** the \\"belt\\".\n\nUse graphite."\n%}\n\n{% include note.html content=\'Be patient.\' %}\n'
+    )
+    assert [(block.text, block.lines) for block in read("a.md", source)] == [
+        ("Fit the belt.", (1, 1)),
+        ('Danger: No oil: It rots the "belt".', (2, 9)),
+        ("Use graphite.", (2, 9)),
+        ("Be patient.", (11, 11)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        '```\n{% include note.html content="Hi" %}\n```',
+        '{% include price.html amount="40" %}',
+        '{% include a content="',
+    ],
+)
+def test_any_other_include_stays_as_it_is_written(texts, source):
+    assert texts("a.md", source) == [source.strip("`\n")]
+
+
 def test_a_leading_rule_is_not_front_matter(read):
     assert sketch(read("a.md", "---\n# One\n\nWords here.\n\n---\n")) == ["heading1 One", "prose Words here."]
 

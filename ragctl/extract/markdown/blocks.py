@@ -12,6 +12,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 
 from ragctl.contract.blocks import Block, Kind, heading
 from ragctl.extract.hypertext.flow import markup_blocks
+from ragctl.extract.markdown.callouts import callout_plugin
 from ragctl.extract.markdown.inline import shown
 from ragctl.extract.structure.lines import as_item, joined
 from ragctl.extract.structure.tables import Row, table_blocks
@@ -21,6 +22,7 @@ _PARSER = (
     .enable(["table", "strikethrough"])
     .disable("inline")  # run later, and only on text that has markup
     .use(admon_plugin)
+    .use(callout_plugin)
     .use(deflist_plugin)
     .use(footnote_plugin, inline=False, move_to_end=False)
 )
@@ -65,6 +67,9 @@ class _Document:
                 return self._table(node)
             case "html_block":
                 return [block._replace(lines=_lines(node)) for block in markup_blocks(node.content)]
+            case "callout":
+                inner = Node(_PARSER.parse(node.content, self._env)).children
+                return [block._replace(lines=_lines(node)) for block in self.blocks(inner)]
             case "dt":
                 term = _placed(Kind.TERM, self._words(node), _lines(node)[0])
                 return [term._replace(title=term.text)]
