@@ -128,7 +128,8 @@ def test_markdown_is_read_as_it_is_shown(texts, source, shown):
 def test_a_jekyll_callout_is_read_as_its_words(read):
     source = (
         'Fit the belt.\n{%\ninclude callout.html\ntype="danger"\ntitle="No oil"\n'
-        'content="It **rots** the \\"belt\\".\n\nUse graphite."\n%}\n\n{% include note.html content=\'Be patient.\' %}\n'
+        'content="It **rots** the \\"belt\\".\n\nUse graphite."\n%}\n\n'
+        "{% include note.html content='Be patient.' %}\n"
     )
     assert [(block.text, block.lines) for block in read("a.md", source)] == [
         ("Fit the belt.", (1, 1)),

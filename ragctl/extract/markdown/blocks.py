@@ -1,7 +1,7 @@
 """Turns markdown-it's tree into blocks."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
@@ -65,11 +65,8 @@ class _Document:
                 return [] if _is_contents(node) else [self._list(node)]
             case "table":
                 return self._table(node)
-            case "html_block":
-                return [block._replace(lines=_lines(node)) for block in markup_blocks(node.content)]
-            case "callout":
-                inner = Node(_PARSER.parse(node.content, self._env)).children
-                return [block._replace(lines=_lines(node)) for block in self.blocks(inner)]
+            case "html_block" | "callout":
+                return [block._replace(lines=_lines(node)) for block in self._embedded(node)]
             case "dt":
                 term = _placed(Kind.TERM, self._words(node), _lines(node)[0])
                 return [term._replace(title=term.text)]
@@ -79,6 +76,11 @@ class _Document:
                 note = joined(Kind.PROSE, self.blocks(node.children))
                 return [note._replace(text=note.text and f"[{node.meta['label']}] {note.text}")]
         return list(self.blocks(node.children))
+
+    def _embedded(self, node: Node) -> Iterable[Block]:
+        if node.type == "html_block":
+            return markup_blocks(node.content)
+        return self.blocks(Node(_PARSER.parse(node.content, self._env)).children)
 
     def _words(self, node: Node) -> str:
         return shown(node.children[0].content, _PARSER, self._env) if node.children else ""
