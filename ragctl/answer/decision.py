@@ -57,6 +57,7 @@ class Decision:
     reason: str = ""  # why there is no draft
     decline: Decline = Decline.UNSURE  # of what kind that reason is, or a want of confidence
     route: Route = Route.QUICK
+    leads_on: bool = False  # the best entry names another that has more of the question, and is not quoted
     pointers: tuple[Excerpt, ...] = ()  # where the generator saw the whole answer, whatever it made of that
 
     @classmethod

@@ -14,7 +14,7 @@ from ragctl.answer.decision import MIN_CONFIDENCE
 from ragctl.answer.evidence.gather import Candidate, Gatherer, by_probability, weighed
 from ragctl.answer.judging import PROMPTS, WithJudge
 from ragctl.answer.quick import entry, yes_no
-from ragctl.answer.quick.entry import choose, draft_from
+from ragctl.answer.quick.entry import choose, draft_from, second_hop
 from ragctl.answer.quick.fact import brevity_features
 from ragctl.bench import corpus, verdicts
 from ragctl.bench.datasets import Dataset, Question
@@ -140,7 +140,10 @@ def fit(cases: Sequence[Case]) -> Calibration:
         for case, gatherer, candidates in ranked
         if not gatherer.question.is_yes_or_no
     )
-    chosen = [(case, gatherer, choose(gatherer, candidates)) for case, gatherer, candidates in ranked]
+    chosen = [
+        (case, gatherer, choose(gatherer, candidates, second_hop(gatherer, candidates)))
+        for case, gatherer, candidates in ranked
+    ]
     calibration.fits["brevity"] = regress(
         Example(brevity_features(gatherer, best), case.labels.kind in verdicts.SHORT_KINDS)
         for case, gatherer, best in chosen

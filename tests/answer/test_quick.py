@@ -91,6 +91,18 @@ def test_a_second_hop_follows_a_name(ask_of, script):
     assert [citation.heading for citation in two.citations] == ["Ingrid Halvorsen", "Aquila"]
 
 
+@pytest.mark.parametrize(("other", "route"), [("Ingrid Halvorsen", "read"), ("Astrid Moe", "quick")])
+def test_a_quote_that_stops_short_of_the_entry_it_names_is_not_sure(other, route, ask_of, script):
+    files = {
+        "a.md": "# Aquila\n\nThe Aquila pump was designed by Ingrid Halvorsen in Oslo.\n",
+        "b.md": f"# {other}\n\nShe was born in the town of Bergen.\n",
+    }
+    script.finds, script.odds = "Oslo", lambda text: -3.0 if "Bergen" in text else 3.0
+    question = "In which town was the designer of the Aquila pump born?"
+    assert ask_of(files, question, effort="quick").answer.endswith("in Oslo.")
+    assert ask_of(files, question, effort="auto").route == route
+
+
 def test_a_long_list_has_every_item_in_brief(ask_of):
     names = ["amber", "beryl", "coral", "denim", "ebony", "flint", "garnet", "hazel"]
     items = [f"- The {name} mode suits thin fluids. {FILLER * 3}" for name in names]

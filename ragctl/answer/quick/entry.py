@@ -30,7 +30,7 @@ def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> D
 def is_sure(decision: Decision, threshold: float) -> bool:
     """Whether reading would add nothing. A yes or a no turns on words that the judge overlooks, so it is read."""
     draft = decision.accepted(max(_SURE, threshold))
-    return draft is not None and not draft.verdict and not _is_contested(draft, decision.candidates)
+    return draft is not None and not draft.verdict and _stands_alone(draft, decision)
 
 
 def is_seconded(decision: Decision, reading: Decision, threshold: Callable[[Route], float]) -> bool:
@@ -39,11 +39,12 @@ def is_seconded(decision: Decision, reading: Decision, threshold: Callable[[Rout
     if draft is None or decision.confidence < threshold(Route.READ if draft.verdict else Route.QUICK):
         return False
     is_pointed_to = draft.excerpts[0].passage.key in {each.passage.key for each in reading.pointers}
-    return is_pointed_to and not _is_contested(draft, decision.candidates)
+    return is_pointed_to and _stands_alone(draft, decision)
 
 
-def _is_contested(draft: Draft, candidates: Sequence[Candidate]) -> bool:
-    return any(_contests(other, draft) for other in candidates[:MAX_JUDGED])
+def _stands_alone(draft: Draft, decision: Decision) -> bool:
+    rivals = decision.candidates[:MAX_JUDGED]
+    return not (decision.leads_on or any(_contests(other, draft) for other in rivals))
 
 
 def _contests(other: Candidate, draft: Draft) -> bool:
@@ -62,7 +63,8 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
         return Decision(
             candidates, reason="A quick answer is for English only, and the question seems not to be."
         )
-    best = choose(gatherer, candidates)
+    linked = second_hop(gatherer, candidates)
+    best = choose(gatherer, candidates, linked)
     meant, others = versions.settle(gatherer, best, candidates)
     draft = draft_from(gatherer, meant)
     if draft.verdict and not draft.features["margin"]:  # as with no judge
@@ -78,17 +80,24 @@ def decide(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision:
         rival.text: rival.excerpts[0] for other, rival in rivals if _disagree(draft, rival, meant, other)
     }
     conflicts = tuple(disagreeing.values())
-    return Decision(candidates, confidence, draft, meant.bridge, conflicts)
+    leads_on = linked is not None and meant.bridge is None
+    return Decision(candidates, confidence, draft, meant.bridge, conflicts, leads_on=leads_on)
 
 
-def choose(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate:
+def choose(gatherer: Gatherer, candidates: Sequence[Candidate], linked: Candidate | None) -> Candidate:
     if gatherer.question.is_yes_or_no:
         return candidates[0]  # the judge would prefer whichever entry says yes
     read = gatherer.judge_the_likeliest(candidates)
-    with suppress(UnreachableError):  # the entries in hand are then all there is
-        if gatherer.hops > 1 and (linked := _linked(gatherer, candidates)):
-            read = by_probability([*read, *gatherer.screened([linked])])
+    if linked:
+        read = by_probability([*read, *gatherer.screened([linked])])
     return gatherer.judged(read[0])
+
+
+def second_hop(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate | None:
+    if gatherer.hops > 1 and not gatherer.question.is_yes_or_no:
+        with suppress(UnreachableError):  # the entries in hand are then all there is
+            return _linked(gatherer, candidates)
+    return None
 
 
 def _linked(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Candidate | None:
