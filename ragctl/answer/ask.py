@@ -69,7 +69,8 @@ def _decided(inquiry: Inquiry, gatherer: Gatherer, candidates: list[Candidate]) 
     if settled := (not must_read and tables.plain()) or entry.naming_the_unknown(gatherer, candidates):
         return settled
     quick = Decision(candidates) if must_read else tables.instead_of_a_quote() or _quote(gatherer, candidates)
-    if entry.is_sure(quick, inquiry.threshold(Route.QUICK)):
+    threshold = inquiry.threshold(Route.QUICK)
+    if entry.is_sure(quick, threshold):
         return quick
     if not room:
         if tools.generator:
@@ -78,7 +79,7 @@ def _decided(inquiry: Inquiry, gatherer: Gatherer, candidates: list[Candidate]) 
             )
         return quick
     decision = (yield from tables.generated()) or (yield from read(inquiry, gatherer, candidates, room))
-    if inquiry.has_answered or not entry.is_seconded(quick, decision, inquiry.threshold):
+    if inquiry.has_answered or not entry.is_seconded(quick, decision, threshold):
         return decision
     yield Notice("Reading gave no sure answer, so this is a quick one from the passage that it pointed to.")
     return quick

@@ -13,7 +13,7 @@ MIN_CONFIDENCE = 0.5
 # By route: the least confidence, and that for models which the calibration was not fitted for.
 THRESHOLDS = {
     Route.QUICK: (MIN_CONFIDENCE, 0.7),
-    Route.READ: (0.7, 0.8),  # just below it, two read answers in five are wrong
+    Route.READ: (0.65, 0.8),  # just below it, two read answers in five are wrong
     Route.TABLE: (0.6, 0.7),
 }
 

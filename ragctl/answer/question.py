@@ -69,6 +69,11 @@ class Question:
         )
 
     @property
+    def is_open(self) -> bool:
+        """No part of it can be answered with yes or no."""
+        return bool(_OPEN.search(self.text)) and not _YES_OR_NO.search(self.text)
+
+    @property
     def is_keywords(self) -> bool:
         """A few words with no question among them, such as "pump shows E04"."""
         words = all_words(self.text)

@@ -78,6 +78,14 @@ def test_a_verdict_must_agree_with_its_own_reason(verdict, is_shown, read_of, sc
     assert result.abstained != is_shown
 
 
+def test_an_open_question_is_not_asked_for_a_yes_or_no(pump, script, rag):
+    script.plan = {"task": "whether"}
+    rag.ask("Where can I store the Aquila pump?", effort="read")
+    assert "Yes or No" not in script.prompts[-1]
+    rag.ask("Can I store the Aquila pump, and where?", effort="read")
+    assert "Yes or No" in script.prompts[-1]
+
+
 def test_a_later_sentence_that_fails_is_left_out(pump, script, rag):
     script.says = "Store the pump in a dry room. It is guarded by Zeus. Drain it before the first frost."
     result = rag.ask("How should I store the pump?", effort="read")

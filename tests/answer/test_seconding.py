@@ -54,6 +54,6 @@ def test_it_is_not_given_where_another_document_has_other_figures(ask_of, script
 
 
 @pytest.mark.parametrize(("confidence", "answer"), [(0.6, None), (0.8, f"Yes. {QUOTE}")])
-def test_a_verdict_must_be_as_sure_as_a_read_answer(confidence, answer, ask_of, script):
+def test_a_verdict_must_be_surer_than_a_quote(confidence, answer, ask_of, script):
     script.confidence, script.says = confidence, f"Yes, t{INVENTED[1:]}"
     assert ask_of(FILES, "Does the Aquila pump run at 40 bar?", effort="auto").answer == answer

@@ -1,6 +1,6 @@
 """An answer from the one best entry: a fact, a yes or no, or an explanation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,10 +14,10 @@ from ragctl.answer.judging import WithoutJudge
 from ragctl.answer.question import is_foreign
 from ragctl.answer.quick import explanation, fact, yes_no
 from ragctl.contract.errors import UnreachableError
-from ragctl.contract.results import Route
 from ragctl.text.words import all_words
 
 _SURE = 0.85  # chosen on look-ups at work; docs/benchmarks.md has where it is too low
+_SECONDED_VERDICT = 0.7  # below it, the judge's yes or no is no better than a guess
 
 
 def naming_the_unknown(gatherer: Gatherer, candidates: Sequence[Candidate]) -> Decision | None:
@@ -33,10 +33,10 @@ def is_sure(decision: Decision, threshold: float) -> bool:
     return draft is not None and not draft.verdict and _stands_alone(draft, decision)
 
 
-def is_seconded(decision: Decision, reading: Decision, threshold: Callable[[Route], float]) -> bool:
-    """Whether it quotes an entry that a reading pointed to. A yes or a no is more than a quote, and must be surer."""
-    draft = decision.draft
-    if draft is None or decision.confidence < threshold(Route.READ if draft.verdict else Route.QUICK):
+def is_seconded(decision: Decision, reading: Decision, threshold: float) -> bool:
+    """Whether it quotes an entry that a reading pointed to."""
+    draft = decision.accepted(threshold)
+    if draft is None or (draft.verdict and decision.confidence < _SECONDED_VERDICT):
         return False
     is_pointed_to = draft.excerpts[0].passage.key in {each.passage.key for each in reading.pointers}
     return is_pointed_to and _stands_alone(draft, decision)

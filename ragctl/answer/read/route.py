@@ -36,10 +36,7 @@ def read(
         shown = tuple(to_hits(inquiry.question, nearest))
         yield Interim(f"Reading. The nearest passages: {_places(nearest)}", nearest=shown)
     with timeline.stage("plan"):
-        plan = planned(inquiry.question, generator)
-    is_yes_or_no = plan.language == ENGLISH and gatherer.question.is_yes_or_no  # "Was" opens German ones too
-    if plan.task in (Task.EXPLANATION, Task.FACT) and is_yes_or_no:  # it misses one in four
-        plan = plan._replace(task=Task.WHETHER)
+        plan = _by_its_form(planned(inquiry.question, generator), gatherer.question)
     for search in plan.searches:
         tools.guard.admit(search)
     found = searched(gatherer.question.text, plan, tools.documents, generator, timeline)
@@ -68,6 +65,15 @@ def read(
         inquiry.unanswered = missing
         yield from inquiry.say([Claim(f"Nothing was found on: {'; '.join(missing)}.", (), gap="\n\n")])
     return replace(decision, candidates=candidates)
+
+
+def _by_its_form(plan: Plan, question: Question) -> Plan:
+    """The generator misses one yes-or-no question in four, and takes "Where can I" for one."""
+    if plan.language != ENGLISH:  # "Was" opens German ones too
+        return plan
+    if plan.task in (Task.EXPLANATION, Task.FACT) and question.is_yes_or_no:
+        return plan._replace(task=Task.WHETHER)
+    return plan._replace(task=Task.EXPLANATION) if plan.task is Task.WHETHER and question.is_open else plan
 
 
 def _of_whole_documents(
