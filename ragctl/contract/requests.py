@@ -91,6 +91,7 @@ class QueryRequest:
 
     def __post_init__(self) -> None:
         _require_text("query", self.text)
+        _choose(self, "mode", Mode)
         if self.private and (self.mode is Mode.KEYWORD or self.path or self.since or self.until):
             raise InputError(
                 "bad_option",
@@ -142,7 +143,8 @@ class AskRequest:
 
     def __post_init__(self) -> None:
         _require_text("question", self.question)
-        _require_effort(self.effort)
+        _choose(self, "effort", Effort)
+        _choose(self, "retrieval", Retrieval)
         if self.extractive and self.effort == Effort.READ:
             raise InputError(
                 "bad_option", "--extractive never reads, and --effort is read.", "Leave out one."
@@ -176,7 +178,7 @@ class SummarizeRequest:
     )
 
     def __post_init__(self) -> None:
-        _require_effort(self.effort)
+        _choose(self, "effort", Effort)
         if self.paths and self.file_ids:
             raise InputError("usage", "There are both paths and ids to summarise.", "Give one kind.")
         if not (self.paths or self.file_ids) or "" in self.paths:
@@ -346,11 +348,15 @@ def _require_probability(least: float | None) -> None:
         raise InputError("bad_option", f"--min-confidence is {least}.", "It must be from 0 to 1.")
 
 
-def _require_effort(effort: str | None) -> None:
-    if effort not in (None, *Effort):
+def _choose(request: object, name: str, choices: type[StrEnum]) -> None:
+    """A program may give a choice as its word, which `is` would not take for the member."""
+    if (word := getattr(request, name)) is None:
+        return
+    if word not in tuple(choices):
         raise InputError(
-            "bad_option", f"The effort is {effort!r}.", f"It must be one of: {', '.join(Effort)}."
+            "bad_option", f"The {name} is {word!r}.", f"It must be one of: {', '.join(choices)}."
         )
+    object.__setattr__(request, name, choices(word))
 
 
 def _require_unicode(what: str, text: str) -> None:
