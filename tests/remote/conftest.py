@@ -1,6 +1,7 @@
 import asyncio
 import os
 import secrets
+import time
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
@@ -32,6 +33,14 @@ def assert_terms_are_counted(url):
     assert sql(url, "SELECT (state::json ->> 3)::bigint FROM ragctl.meta") == sql(
         url, "SELECT coalesce(sum(tokens), 0) FROM ragctl.keywords"
     )
+
+
+def wait_for_a_blocked_statement(url):
+    blocked = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'"
+    deadline = time.monotonic() + 60
+    while not sql(url, blocked):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def as_user(url, login):

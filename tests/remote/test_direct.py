@@ -3,7 +3,9 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Event
 
 import dask
 import distributed
@@ -13,14 +15,18 @@ import pytest
 from experiments.scale_direct import dask_processes
 from ragctl import IndexRequest, Progress, Ragctl, drain
 from ragctl.config import load_settings
+from ragctl.contract.passages import Chunk
 from ragctl.contract.urls import stripped_of_passwords
 from ragctl.ingest.direct import dispatch, run
 from ragctl.ingest.executors import scheduler, tasks
 from ragctl.service import Service
+from ragctl.store.postgres.connection import Connection
+from ragctl.store.postgres.loading import Loader, WholeDocument
+from ragctl.store.postgres.publisher import publishing
 from tests.conftest import PUMP
 from tests.documents import xlsx
 from tests.ingest.test_cluster import local_cluster
-from tests.remote.conftest import SERVER, assert_terms_are_counted, sql
+from tests.remote.conftest import SERVER, assert_terms_are_counted, sql, wait_for_a_blocked_statement
 from tests.remote.test_redaction import holders
 
 pytestmark = pytest.mark.skipif(not SERVER, reason="RAGCTL_TEST_POSTGRES names no server")
@@ -281,3 +287,23 @@ def test_a_password_does_not_cross_a_network_in_the_clear(database, many, cli, a
 )
 def test_a_url_less_its_passwords(url, expected):
     assert stripped_of_passwords(url) == expected
+
+
+def test_a_worker_that_outlasts_its_run_does_not_deadlock_the_end_of_it(direct, many, database, monkeypatch):
+    direct()
+    copy, has_paused = Connection.copy, Event()
+
+    def copy_vectors_late(db, table, rows):
+        if table == "vectors":
+            has_paused.set()
+            wait_for_a_blocked_statement(database)
+        copy(db, table, rows)
+
+    monkeypatch.setattr(Connection, "copy", copy_vectors_late)
+    late = WholeDocument(b"late", "2024-01-01", "", [Chunk("Late words.", None, "", None, ())])
+    with ThreadPoolExecutor() as pool, publishing(database, wait=False) as publisher:
+        loading = pool.submit(Loader(database).load, [late], {})
+        has_paused.wait()
+        publisher.build_indexes(publisher.state().embedder, 1)
+        loading.result()
+    assert sql(database, "SELECT version FROM ragctl.documents WHERE hidden") == [(b"late",)]

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
 import pytest
@@ -10,9 +11,10 @@ from ragctl import Progress, PublishRequest, Ragctl, RefusedError
 from ragctl.ingest import publish
 from ragctl.store.postgres.publisher import publishing
 from ragctl.store.postgres.reader import PostgresIndex
+from ragctl.store.scope import Scope
 from ragctl.text.guard import Guard
 from tests.conftest import PUMP
-from tests.remote.conftest import as_user, assert_terms_are_counted, sql
+from tests.remote.conftest import as_user, assert_terms_are_counted, sql, wait_for_a_blocked_statement
 
 # Dies as `kill -9` would, before its Nth statement.
 DYING = """
@@ -222,6 +224,19 @@ def test_a_database_that_cannot_serve_is_named(database, new_database, pump, rag
         rag.publish(database)
 
 
+def turn_back(database, format_):
+    for statement in (
+        "DROP TABLE ragctl.terms",
+        "DROP INDEX ragctl.keywords_by_document, ragctl.keywords_by_date, ragctl.vectors_by_date",
+        "ALTER TABLE ragctl.files DROP record",
+        "ALTER TABLE ragctl.documents ADD tokens bigint NOT NULL DEFAULT 0",
+        *["DROP INDEX ragctl.first_rows"] * (format_ == 1),
+        *["ALTER TABLE ragctl.chunks DROP types, DROP role, DROP inherited"] * (format_ == 1),
+        f"UPDATE ragctl.meta SET format = {format_}, state = (state::jsonb - 4)::text",
+    ):
+        sql(database, statement)
+
+
 @pytest.mark.parametrize("format_", [1, 2])
 def test_an_older_format_is_read_as_it_is_and_migrated_by_a_publish(
     format_, database, role, put, docs, rag, script
@@ -239,17 +254,8 @@ def test_an_older_format_is_read_as_it_is_and_migrated_by_a_publish(
         return total, {hit.text: pytest.approx(hit.score, abs=1e-3) for hit in hits}
 
     as_published = read(database)
-    for statement in (
-        "DROP TABLE ragctl.terms",
-        "DROP INDEX ragctl.keywords_by_document, ragctl.keywords_by_date, ragctl.vectors_by_date",
-        "ALTER TABLE ragctl.files DROP record",
-        "ALTER TABLE ragctl.documents ADD tokens bigint NOT NULL DEFAULT 0",
-        *["DROP INDEX ragctl.first_rows"] * (format_ == 1),
-        *["ALTER TABLE ragctl.chunks DROP types, DROP role, DROP inherited"] * (format_ == 1),
-        f"UPDATE ragctl.meta SET format = {format_}, state = (state::jsonb - 4)::text",
-        f"GRANT SELECT ON ALL TABLES IN SCHEMA ragctl TO {role}",
-    ):
-        sql(database, statement)
+    turn_back(database, format_)
+    sql(database, f"GRANT SELECT ON ALL TABLES IN SCHEMA ragctl TO {role}")
     assert read(reader) == as_published
     assert as_published[0] == [[1275.5]]
 
@@ -258,3 +264,15 @@ def test_an_older_format_is_read_as_it_is_and_migrated_by_a_publish(
     assert rag.publish(database).sent == 2
     assert (read(reader)[0], sql(database, "SELECT format FROM ragctl.meta")) == ([[1205]], [(3,)])
     assert_terms_are_counted(database)
+
+
+def test_a_migration_lets_a_reader_finish(database, pump, rag):
+    rag.publish(database)
+    turn_back(database, 1)
+    with ThreadPoolExecutor() as pool:
+        with PostgresIndex(database, Guard()).snapshot(Scope(patterns=("*.md",))) as snapshot:
+            migration = pool.submit(rag.publish, database)
+            wait_for_a_blocked_statement(database)
+            assert len(snapshot.listed_files()) == 1
+        migration.result()
+    assert sql(database, "SELECT format FROM ragctl.meta") == [(3,)]

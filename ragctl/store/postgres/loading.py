@@ -11,7 +11,7 @@ from ragctl.store.flat_chunks import flattened, starts_a_table
 from ragctl.store.postgres import halfvec
 from ragctl.store.postgres.connection import Connection, Server
 from ragctl.store.postgres.documents import SHOWN
-from ragctl.store.postgres.schema import FIND_PGVECTOR, storable
+from ragctl.store.postgres.schema import ENTER, FIND_PGVECTOR, storable
 from ragctl.store.postgres.terms import tsvector
 from ragctl.store.records import input_hash
 from ragctl.store.sqlite.export import ExportedChunk
@@ -19,7 +19,7 @@ from ragctl.store.sqlite.stemming import terms_of
 from ragctl.text.words import index_terms
 
 _CHUNKS_A_COPY = 500
-_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; {FIND_PGVECTOR}"
+_BEGIN = f"BEGIN ISOLATION LEVEL READ COMMITTED; {ENTER}; {FIND_PGVECTOR}"
 
 
 class Piece(NamedTuple):
@@ -84,7 +84,7 @@ class Loader:
             first = db.value(
                 "UPDATE ragctl.meta SET next_chunk = next_chunk + $1 RETURNING next_chunk - $1", sum(sizes)
             )
-            db.execute(f"COMMIT AND CHAIN; {FIND_PGVECTOR}")  # the other workers wait for that row
+            db.execute(f"COMMIT AND CHAIN; {ENTER}; {FIND_PGVECTOR}")  # the other workers wait for that row
             prepare(db)
             ids = dict(
                 db.rows(

@@ -23,6 +23,7 @@ from ragctl.store.postgres.schema import (
     KEYWORD_INDEX,
     MIGRATIONS,
     SCHEMA,
+    SHUT_OTHERS_OUT,
     graph_index,
     require_format,
 )
@@ -111,7 +112,9 @@ class Publisher:
                 db.execute(f"{SCHEMA}; INSERT INTO ragctl.meta VALUES ({FORMAT}, 1, NULL)")
             require_format(format_ := db.value("SELECT format FROM ragctl.meta"), self.name)
             for older in range(format_, FORMAT):
-                db.execute(f"{MIGRATIONS[older]}; UPDATE ragctl.meta SET format = {older + 1}")
+                db.execute(
+                    f"{SHUT_OTHERS_OUT}; {MIGRATIONS[older]}; UPDATE ragctl.meta SET format = {older + 1}"
+                )
             db.execute(offers.CREATE)
 
     def state(self) -> State | None:
@@ -155,11 +158,15 @@ class Publisher:
             loading.copy(self._db, pieces)
 
     def build_indexes(self, embedder: EmbedderRecord | None, vectors: int) -> None:
-        """Those that are missing. Later loads add to them as they go."""
-        with self._transaction():
-            if embedder:
+        """Those that are missing. Later loads add to them as they go.
+
+        Each locks its table against writers. Holding two such locks would deadlock with a worker that is late.
+        """
+        if embedder:
+            with self._transaction():
                 self._db.execute(_MEMORY_FOR_THE_GRAPH, vectors * (_GRAPH_BYTES + 2 * embedder.dimensions))
                 self._db.execute(_WITH_OR_WITHOUT_HELPERS.format(graph_index(embedder.dimensions)))
+        with self._transaction():
             self._db.execute(KEYWORD_INDEX)
 
     def show(
@@ -185,7 +192,7 @@ class Publisher:
 
     def drop(self) -> None:
         with self._transaction():
-            self._db.execute("DROP SCHEMA ragctl CASCADE")
+            self._db.execute(f"{SHUT_OTHERS_OUT}; DROP SCHEMA ragctl CASCADE")
 
     def _paged(self, query: str, after: object) -> Iterator[Any]:
         """`query` gives the rows whose first column is past $1."""

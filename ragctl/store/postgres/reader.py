@@ -18,7 +18,7 @@ from ragctl.store.postgres import halfvec, terms
 from ragctl.store.postgres.connection import Connection, Server, no_index
 from ragctl.store.postgres.documents import SELECTED, SHOWN, Documents, Selection
 from ragctl.store.postgres.ranking import Ranking, frequencies
-from ragctl.store.postgres.schema import FIND_PGVECTOR, require_format, storable
+from ragctl.store.postgres.schema import ENTER, FIND_PGVECTOR, require_format, storable
 from ragctl.store.postgres.state import State
 from ragctl.store.redactions import Redactions
 from ragctl.store.scope import Scope
@@ -32,6 +32,7 @@ _MAX_EF_SEARCH = 1000  # pgvector's
 _FIRST_MATCHES, _MOST_MATCHES = 128, 5000
 
 _BEGIN = f"""BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    {ENTER};  -- before the snapshot is taken, which then has any migration that it waited for
     {FIND_PGVECTOR};
     SET LOCAL jit = off;
     SET LOCAL work_mem = '64MB';  -- or the index would give pages for a common word, and not rows

@@ -118,6 +118,11 @@ MIGRATIONS = {
         ALTER TABLE ragctl.documents DROP COLUMN tokens""",
 }
 
+# Readers and workers take `meta` before any other table. So a change of the tables that first waits for it
+# waits holding nothing that they need, and cannot deadlock with them.
+ENTER = "LOCK ragctl.meta IN ACCESS SHARE MODE"
+SHUT_OTHERS_OUT = "LOCK ragctl.meta IN ACCESS EXCLUSIVE MODE"
+
 # This and the graph are built after the first load, which is much quicker without them.
 KEYWORD_INDEX = "CREATE INDEX IF NOT EXISTS keywords_by_term ON ragctl.keywords USING gin (terms)"
 
