@@ -1,4 +1,4 @@
-/* What two cores with AVX-512 VNNI can do: multiply int8 in registers, which bounds prefill, and read memory,
+/* What two cores with AVX2 or AVX-512 VNNI can do: multiply int8 in registers, which bounds prefill, and read memory,
    which bounds decoding.   cc -O2 -march=native -pthread experiments/limits.c -o limits && ./limits */
 #include <immintrin.h>
 #include <pthread.h>
@@ -7,20 +7,28 @@
 #include <string.h>
 #include <time.h>
 
-enum { ROUNDS = 5, PRODUCTS = 50000000, BYTES = 1 << 30, STREAMS = 4 };
+#ifdef __AVX512VNNI__
+typedef __m512i Vector;
+#define MULTIPLY_INTO_SUM "vpdpbusd %%zmm16, %%zmm17, %%zmm\\sum"
+#else /* the same in three steps */
+typedef __m256i Vector;
+#define MULTIPLY_INTO_SUM \
+    "vpmaddubsw %%ymm12, %%ymm13, %%ymm15\n vpmaddwd %%ymm14, %%ymm15, %%ymm15\n vpaddd %%ymm15, %%ymm\\sum, %%ymm\\sum"
+#endif
+
+enum { ROUNDS = 5, PRODUCTS = 50000000, SUMS = 12, BYTES = 1 << 30, STREAMS = 4 };
 
 static void *multiply(void *unused) {
-    for (long n = 0; n < PRODUCTS; n++) /* sixteen sums, so that none waits for another */
-        asm volatile(".irp sum,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n vpdpbusd %%zmm16, %%zmm17, %%zmm\\sum\n .endr"
-                     ::: "memory");
+    for (long n = 0; n < PRODUCTS; n++) /* many sums, so that none waits for another */
+        asm volatile(".irp sum,0,1,2,3,4,5,6,7,8,9,10,11\n" MULTIPLY_INTO_SUM "\n .endr" ::: "memory");
     return unused;
 }
 
 static void *sweep(void *memory) {
-    volatile __m512i *lines = memory;
-    const long each = BYTES / 64 / STREAMS;
+    volatile Vector *vectors = memory;
+    const long each = BYTES / sizeof(Vector) / STREAMS;
     for (long n = 0; n < each; n++)
-        for (int stream = 0; stream < STREAMS; stream++) (void)lines[stream * each + n];
+        for (int stream = 0; stream < STREAMS; stream++) (void)vectors[stream * each + n];
     return NULL;
 }
 
@@ -42,6 +50,7 @@ static double best_seconds(void *(*work)(void *), void *own, void *other) {
 
 int main(void) {
     char *memory = memset(aligned_alloc(64, 2L * BYTES), 1, 2L * BYTES);
-    printf("%.0f billion int8 products a second\n", 2e-9 * PRODUCTS * 16 * 64 / best_seconds(multiply, NULL, NULL));
+    double billions = 2e-9 * PRODUCTS * SUMS * sizeof(Vector);
+    printf("%.0f billion int8 products a second\n", billions / best_seconds(multiply, NULL, NULL));
     printf("%.1f GB a second\n", 2e-9 * BYTES / best_seconds(sweep, memory, memory + BYTES));
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from ragctl.models import Model
 from ragctl.runtime.compute import Compute
 from ragctl.runtime.encoders.batcher import Batcher
 from ragctl.runtime.library import ort
-from ragctl.runtime.lookup import copying_from
+from ragctl.runtime.lookup import guesses
 from ragctl.runtime.providers.catalogue import CPU
 from ragctl.runtime.providers.devices import provider_lock
 from ragctl.runtime.providers.session import describe, open_session, provider_of
@@ -84,7 +85,8 @@ class Judge:
         ids, past = [int(allowed.argmax())], reading.past
         total = float(allowed[ids[0]])
         while ids[-1] != _END and len(ids) < max_tokens:
-            draft = copying_from(reading.prompt, ids)[1][: min(_DRAFT, max_tokens - len(ids) - 1)]
+            most = min(_DRAFT, max_tokens - len(ids) - 1)
+            draft = [token for token, _ in islice(guesses(reading.prompt, ids), most)]
             rows, past = self._decode([ids[-1], *draft], past)
             for log_probs, guess in zip(rows, [*draft, None], strict=True):
                 ids.append(int(log_probs.argmax()))

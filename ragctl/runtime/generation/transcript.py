@@ -7,6 +7,7 @@ tokens that a grammar forces and a draft all share one pass over the weights.
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import closing
+from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,13 +15,14 @@ import numpy as np
 from ragctl.contract.timeline import Timeline
 from ragctl.host.interruptible import result_of
 from ragctl.runtime.generation.engine import Decoder, Engine, Logits
-from ragctl.runtime.lookup import copying_from, shared_length
+from ragctl.runtime.lookup import guesses, shared_length
 
 if TYPE_CHECKING:
     from ragctl.runtime.generation.grammar import Constraint
 
 _PREFILL_TOKENS = 128  # between two of these a cancelled request stops
-_LOOKUP_TOKENS = 8
+# A drafted token pays if its chance is above what it adds to a step. An engine that checks only one pays dearly for it.
+_WORTH_A_DRAFT, _WORTH_THE_ONLY_DRAFT = 0.15, 0.45
 
 
 class Token(NamedTuple):
@@ -126,10 +128,9 @@ class Transcript:
             raise
 
     def _draft(self, most: int) -> list[int]:
-        """Guess that the text goes on copying from earlier. A longer match earns a longer guess."""
-        matched, following = copying_from(self.tokens[:-1], self.tokens[-_LOOKUP_TOKENS:])
-        # Where only one token is worth drafting, it doubles the step, and one matching token is too weak a sign.
-        return following[: min(most, 2 * matched)] if matched > 1 or self._max_draft > 1 else []
+        least = _WORTH_A_DRAFT if self._max_draft > 1 else _WORTH_THE_ONLY_DRAFT
+        likely = takewhile(lambda guess: guess[1] >= least, guesses(self.tokens, self.tokens))
+        return [token for token, _ in islice(likely, max(most, 0))]
 
 
 def continuation(
