@@ -124,7 +124,7 @@ class Ragctl:
         private: bool = QueryRequest.private,
     ) -> QueryResult:
         request = QueryRequest(
-            text, k, Mode(mode), rerank, private=private, **_selection(path, collections, since, until)
+            text, k, cast(Mode, mode), rerank, private=private, **_selection(path, collections, since, until)
         )
         return drain(self.stream(request), on_event)
 

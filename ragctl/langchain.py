@@ -86,7 +86,7 @@ class RagctlRetriever(_Component, BaseRetriever):
         k, mode, rerank, path = (
             overrides.get(name, getattr(self, name)) for name in ("k", "mode", "rerank", "path")
         )
-        request = QueryRequest(query, k, Mode(mode), rerank, _several(path))
+        request = QueryRequest(query, k, mode, rerank, _several(path))
         documents = []
         for hit in drain(self._service().run(request)).hits:
             metadata = asdict(hit)
