@@ -6,6 +6,7 @@ from collections import defaultdict
 from itertools import compress
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 from ragctl.bench import answer_prompts, corpus, metrics, plain, verdicts
 from ragctl.bench.datasets import Dataset
@@ -49,7 +50,7 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
             if peer:
                 result = plain.ask(service, peer.answer, AskRequest(question.text), passages=3)
                 answers[_PEER] = result.timings["total_s"], result.answer
-            routes.append(replies["ask, warm"]["route"])
+            routes.append(_route(replies["ask, warm"]))
             if routes[-1] == Route.READ:
                 quotes = [excerpt["quote"] for excerpt in replies["ask, warm"]["evidence"]]
                 written.append(answer_prompts.Written(question.text, quotes))
@@ -63,6 +64,12 @@ def run(service: Service, dataset: Dataset, peer_gguf: Path | None) -> Stream[Re
     return Report(
         "latency", rows + start_up, {"dataset": dataset.name, "peer": peer.settings if peer else None}
     )
+
+
+def _route(reply: dict[str, Any]) -> str:
+    """A quote that follows an unsure reading has cost that reading, so it is timed apart."""
+    was_read_first = reply["route"] == Route.QUICK and reply["usage"]["completion_tokens"]
+    return "quick, after reading" if was_read_first else str(reply["route"])
 
 
 def _by_route(
