@@ -145,16 +145,14 @@ def test_the_original_t5_is_refused(source):
         judge_of(source)
 
 
-def test_drafts_from_the_prompt_change_no_completion(tmp_path, monkeypatch):
-    model = build(write_checkpoint(Role.JUDGE, tmp_path / "source"), tmp_path / "models", precision="fp32")
-    judge = Judge(model, Compute(1))
+@pytest.mark.parametrize("precision", ["fp32", "int8"])
+def test_drafts_from_the_prompt_change_no_completion(source, precision, monkeypatch):
+    judge = judge_of(source, precision)
     (reading,) = judge.read(["The pump runs at 40 bar."])
     steps, decode = [], judge._decode
     monkeypatch.setattr(judge, "_decode", lambda ids, past: steps.append(ids[0]) or decode(ids, past))
     plain, written = judge.complete(replace(reading, prompt=[]), 12), steps.copy()
     for prompt in (written, [*written[:3], 9, *written[3:]]):  # the guesses are right, or go wrong midway
         steps.clear()
-        drafted = judge.complete(replace(reading, prompt=prompt), 12)
-        assert drafted.text == plain.text
-        assert drafted.total_log_prob == pytest.approx(plain.total_log_prob, abs=1e-3)
+        assert judge.complete(replace(reading, prompt=prompt), 12) == plain
         assert len(steps) < len(written)

@@ -85,13 +85,13 @@ class Judge:
         ids, past = [int(allowed.argmax())], reading.past
         total = float(allowed[ids[0]])
         while ids[-1] != _END and len(ids) < max_tokens:
-            most = min(_DRAFT, max_tokens - len(ids) - 1)
-            draft = [token for token, _ in islice(guesses(reading.prompt, ids), most)]
+            # Never empty: a lone token is rounded differently, so the drafts would change the answer.
+            draft = [token for token, _ in islice(guesses(reading.prompt, ids), _DRAFT)] or [_END]
             rows, past = self._decode([ids[-1], *draft], past)
             for log_probs, guess in zip(rows, [*draft, None], strict=True):
                 ids.append(int(log_probs.argmax()))
                 total += float(log_probs[ids[-1]])
-                if ids[-1] != guess or guess == _END:
+                if ids[-1] != guess or guess == _END or len(ids) == max_tokens:
                     break
             past = {
                 name: held if name == _ENCODED else held[..., : len(ids), :] for name, held in past.items()

@@ -34,6 +34,10 @@ class StepBatcher:
         self._running: list[range] = []
         self._is_led = False
 
+    @property
+    def has_company(self) -> bool:
+        return len(self._owners) > 1
+
     def join(self, owner: object) -> int:
         """The lowest free slot, which is the owner's until it leaves or is collected."""
         with self._changed:

@@ -44,7 +44,9 @@ class OrtEngine(Engine):
     ) -> Decoder:
         require_length(max_length, self._model.manifest.max_tokens)
         avoids_int4 = self._model.manifest.int4_is_optional and faithful
-        decoder = OrtDecoder(self._model, self._cache(max_length, batched, avoids_int4), max_length)
+        steps_in_int8 = avoids_int4 or self._model.manifest.kernel == Kernel.INT8_ROWS
+        cache = self._cache(max_length, batched, avoids_int4)
+        decoder = OrtDecoder(self._model, cache, max_length, steps_in_int8=steps_in_int8)
         if prefix:
             decoder.begin_with(prefix, self._prefixes)
         return decoder
@@ -71,9 +73,12 @@ class OrtEngine(Engine):
 
 
 class OrtDecoder(BaseDecoder):
-    def __init__(self, model: Model, cache: SlotCache | PagedCache, max_length: int) -> None:
+    def __init__(
+        self, model: Model, cache: SlotCache | PagedCache, max_length: int, *, steps_in_int8: bool
+    ) -> None:
         super().__init__(model, max_length, cache.slice_tokens)
         self._cache = cache
+        self._steps_in_int8 = steps_in_int8
         self._options = ort.RunOptions()
 
     def begin_with(self, prefix: Sequence[int], prefixes: PrefixCache) -> None:
@@ -98,4 +103,14 @@ class OrtDecoder(BaseDecoder):
         self._cache.close()
 
     def _forward(self, tokens: list[int], logit_count: int) -> Logits:
-        return self._cache.extend(len(self.tokens), tokens, logit_count, self._options)
+        # Attention sums a lone token in another order, and int8's rounding magnifies that until words change.
+        # With the one before it, a token gets the very logits that it gets in a draft of any length.
+        again = (
+            self.tokens[-1:] if len(tokens) == 1 and self._steps_in_int8 and not self._shares_steps else []
+        )
+        return self._cache.extend(len(self.tokens) - len(again), again + tokens, logit_count, self._options)
+
+    @property
+    def _shares_steps(self) -> bool:
+        """Only lone tokens can be batched."""
+        return isinstance(self._cache, SlotCache) and self._cache.has_company

@@ -101,6 +101,10 @@ class SlotCache:
         self._slot = array.batcher.join(self)
         self._array = array
 
+    @property
+    def has_company(self) -> bool:
+        return self._array.batcher.has_company
+
     def first(self, length: int) -> NDArray[np.float32]:
         """A view of the keys and values of that many tokens."""
         return self._array.memory[:, :, self._slot, :, :length]
